@@ -1,0 +1,1 @@
+"""Tables in: files, column kinds, blocks of columns, folds."""
