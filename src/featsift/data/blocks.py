@@ -1,0 +1,85 @@
+"""A few columns in memory, with what several methods want from them computed once."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from featsift.data.sources import SparseSource
+from featsift.kernels.sorting import Ranks, rank_dense, rank_sparse
+from featsift.kernels.ties import bin_columns
+
+if TYPE_CHECKING:
+    from featsift.data.dataset import Dataset
+
+NUMBER_BINS = 32
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Columns as small integers. ``codes`` is uint8, columns x rows; bin 0 is for missing values.
+
+    ``counts`` gives each column's number of bins, that one included.
+    """
+
+    codes: np.ndarray
+    counts: np.ndarray
+    category: np.ndarray
+
+    def take(self, rows: np.ndarray | None, columns: np.ndarray | None) -> Bins:
+        picked = slice(None) if columns is None else columns
+        codes = self.codes[picked]
+        codes = codes if rows is None else codes.take(rows, axis=1)
+        return Bins(codes, self.counts[picked], self.category[picked])
+
+    @staticmethod
+    def join(parts: list[Bins]) -> Bins:
+        fields = zip(*((part.codes, part.counts, part.category) for part in parts), strict=True)
+        return Bins(*(np.concatenate(field) for field in fields))
+
+
+class Block:
+    """Some of a Dataset's columns. ``data`` has those columns alone, and all the rest of it."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        self.category = data.category
+
+    @functools.cached_property
+    def values(self) -> np.ndarray:
+        """Read-only float64, columns x rows. Whatever is not finite counts as missing."""
+        values = self.data.source.read(self.data.columns, self.data.rows).view()
+        values.flags.writeable = False
+        return values
+
+    @functools.cached_property
+    def stored(self) -> Any:
+        """The columns as a SciPy CSC array, if they are sparse, numeric and complete."""
+        source = self.data.source
+        if not isinstance(source, SparseSource) or self.category.any():
+            return None
+        stored = source.stored(self.data.columns, self.data.rows)
+        return stored if np.isfinite(stored.data).all() else None
+
+    @functools.cached_property
+    def ranks(self) -> Ranks:
+        if (stored := self.stored) is None:
+            return rank_dense(self.values)
+        rows, bounds = stored.indices.astype(np.int32), stored.indptr.astype(np.int64)
+        return rank_sparse(stored.data, rows, bounds, self.data.n_rows)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """The number of rows that each column has."""
+        return np.where(self.ranks.zero >= 0, self.data.n_rows, self.ranks.count)
+
+    def bins(self, wanted: int = NUMBER_BINS) -> Bins:
+        """Numbers in ``wanted`` bins of even weight, at most 255, and categories by level."""
+        data = self.data
+        codes = np.empty((data.n_columns, data.n_rows), np.uint8)
+        weights, total = data.kernel_weights, data.total_weight
+        counts = bin_columns(self.ranks, self.category, weights, total, wanted, codes)
+        return Bins(codes, counts, self.category)

@@ -1,0 +1,256 @@
+"""The Dataset: columns, target and row roles behind one face, whatever the input was."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from featsift import parallel
+from featsift.data.blocks import Bins, Block
+from featsift.data.copies import find_copies
+from featsift.data.kinds import Kind
+from featsift.data.memory import DEFAULT_LIMIT, require_memory
+from featsift.data.resampling import Resampler, generator, renumber
+from featsift.data.sources import LazySource, Source, SparseSource
+from featsift.data.target import Target
+from featsift.errors import InputError, unknown
+
+Result = TypeVar("Result")
+
+BLOCK_CELLS = 400_000
+# Reading a cell, converting it, sorting it and a method's own scratch space.
+BYTES_PER_CELL = 32
+NO_WEIGHTS = np.empty(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A view of a source: some columns, some rows, and what is known about those rows.
+
+    Methods see positions 0 to ``n_columns`` and 0 to ``n_rows``. ``weights`` are positive: counts
+    as given if all were whole numbers, and otherwise scaled to the effective sample size.
+    """
+
+    source: Source
+    columns: np.ndarray
+    rows: np.ndarray | None = None
+    known_target: Target | None = None
+    weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    time: np.ndarray | None = None
+    seed: int = 0
+    memory_limit: int = DEFAULT_LIMIT
+    notes: tuple[str, ...] = ()
+    roles: tuple[tuple[str, str], ...] = ()
+
+    def __sizeof__(self) -> int:
+        # Dask sends an argument ahead, and only once, if it says that it is large.
+        return self.n_rows * self.n_columns * 8
+
+    @property
+    def n_rows(self) -> int:
+        return self.source.n_rows if self.rows is None else len(self.rows)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.columns)
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        names = self.source.names
+        return [names[j] for j in self.columns.tolist()]
+
+    @property
+    def kinds(self) -> np.ndarray:
+        return self.source.kinds[self.columns]
+
+    @property
+    def category(self) -> np.ndarray:
+        """Which columns are categories."""
+        return self.kinds == Kind.CATEGORY
+
+    @property
+    def is_sparse(self) -> bool:
+        return isinstance(self.source, SparseSource)
+
+    @property
+    def target(self) -> Target:
+        if self.known_target is None:
+            raise InputError("this method requires y to be passed, but the target y is None")
+        return self.known_target
+
+    @property
+    def kernel_weights(self) -> np.ndarray:
+        """The weights as kernels take them: empty where all rows count alike."""
+        return NO_WEIGHTS if self.weights is None else self.weights
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.n_rows if self.weights is None else self.weights.sum())
+
+    def levels(self, column: int) -> list[str]:
+        """The labels of a category's codes."""
+        return self.source.levels(self.columns[column])
+
+    def find(self, names: Iterable[str | int] | str | None, option: str) -> np.ndarray:
+        """The positions of the columns that an option names, by name or by number."""
+        wanted = [] if names is None else [names] if isinstance(names, str | int) else list(names)
+        known = {name: j for j, name in enumerate(self.names)} if wanted else {}
+        found = []
+        for name in wanted:
+            if str(name) in known:
+                found.append(known[str(name)])
+            elif isinstance(name, int | np.integer) and 0 <= name < self.n_columns:
+                found.append(int(name))
+            else:
+                raise unknown(f"{option}: column", name, self.names)
+        return np.array(list(dict.fromkeys(found)), np.int64)
+
+    def rng(self, *key: int | str) -> np.random.Generator:
+        """The random stream named by ``key``, under this run's seed."""
+        return generator(self.seed, *key)
+
+    def take(self, rows: np.ndarray | None = None, columns: Any = None) -> Dataset:
+        """A view of some rows and columns, by position. Bins already made are passed on."""
+        changes: dict[str, Any] = {}
+        if columns is not None:
+            columns = np.asarray(columns, np.int64)
+            changes["columns"] = self.columns[columns]
+        if rows is not None:
+            changes["rows"] = rows if self.rows is None else self.rows[rows]
+            if self.known_target is not None:
+                changes["known_target"] = self.known_target.take(rows)
+            for role in ("weights", "groups", "time"):
+                if (values := getattr(self, role)) is not None:
+                    changes[role] = values[rows]
+        view = replace(self, **changes)
+        if "bins" in self.__dict__:
+            view.__dict__["_inherited_bins"] = (self.bins, rows, columns)
+        elif "_inherited_bins" in self.__dict__:
+            bins, old_rows, old_columns = self.__dict__["_inherited_bins"]
+            inherited = (bins, _compose(old_rows, rows), _compose(old_columns, columns))
+            view.__dict__["_inherited_bins"] = inherited
+        if "copies" in self.__dict__:
+            copies = self.copies
+            view.__dict__["copies"] = copies if copies is None or rows is None else copies[rows]
+        return view
+
+    def matrix(self, columns: Any = None) -> np.ndarray:
+        """A fresh rows x columns array in Fortran order: NaN for missing, codes for levels."""
+        picked = self.columns if columns is None else self.columns[np.asarray(columns, np.int64)]
+        require_memory(8 * self.n_rows * len(picked), f"holding {len(picked):,} columns at once")
+        values = self.source.read(picked, self.rows)
+        values = values if values.flags.owndata else values.copy()
+        values[np.isinf(values)] = np.nan
+        return values.T
+
+    def stored(self) -> Any:
+        """A sparse table's columns as a SciPy CSC array."""
+        assert isinstance(self.source, SparseSource)
+        return self.source.stored(self.columns, self.rows)
+
+    def scan(
+        self,
+        function: Callable[..., Result],
+        *shared: Any,
+        label: str | None = None,
+        dense: bool = True,
+    ) -> list[Result]:
+        """``function(block, *shared)`` for consecutive blocks of columns, in parallel.
+
+        ``dense=False`` promises that the function uses a sparse block as it is stored.
+        """
+        if self.source.on_disk or parallel.on_cluster():
+            parts = [self._part(span) for span in self._spans(self._part_width())]
+            frame = replace(self, source=self._part(np.arange(0)))
+            nested = parallel.run(_scan_part, parts, frame, function, dense, *shared, label=label)
+            return [result for results in nested for result in results]
+        spans = self._spans(self._block_width(dense))
+        return parallel.run(_scan_block, spans, self, function, *shared, label=label)
+
+    @functools.cached_property
+    def bins(self) -> Bins:
+        """Every column binned once, without the target, for the forest and other counting."""
+        if "_inherited_bins" in self.__dict__:
+            bins, rows, columns = self.__dict__.pop("_inherited_bins")
+            return bins.take(rows, columns)
+        require_memory(2 * self.n_rows * self.n_columns, f"binning {self.n_columns:,} columns")
+        return Bins.join(self.scan(Block.bins, label="Binning"))
+
+    @functools.cached_property
+    def copies(self) -> np.ndarray | None:
+        """A group for each row that its copies share, or None where chance explains all repeats."""
+        return find_copies(self.n_rows, self._row_keys)
+
+    @functools.cached_property
+    def resampler(self) -> Resampler:
+        groups = self.copies if self.groups is None else self.groups
+        return Resampler(
+            n=self.n_rows,
+            seed=self.seed,
+            classes=None if self.known_target is None else self.known_target.codes,
+            groups=None if groups is None else renumber(groups),
+            time=None if self.time is None else renumber(self.time),
+            origin=self.rows,
+            copies=self.groups is None and groups is not None,
+        )
+
+    def _row_keys(self) -> Iterator[np.ndarray]:
+        if self.known_target is not None:
+            yield self.known_target.values
+        if self.is_sparse:
+            yield from (self.stored() @ self.rng("copies").random((self.n_columns, 3))).T
+            return
+        for span in self._spans(min(8, self._part_width())):
+            yield from self.source.read(self.columns[span], self.rows)
+
+    def _spans(self, width: int) -> list[np.ndarray]:
+        return np.array_split(np.arange(self.n_columns), max(1, -(-self.n_columns // width)))
+
+    def _block_width(self, dense: bool) -> int:
+        cells: float = self.n_rows
+        if isinstance(self.source, SparseSource) and not dense:
+            cells = 1 + self.source.matrix.nnz / self.source.matrix.shape[1]
+        if cells * self.n_columns < BLOCK_CELLS / 20:
+            return max(1, self.n_columns)
+        # Several blocks a worker keep the cores level, and scratch space below the table's size.
+        return max(1, min(int(BLOCK_CELLS / cells), self.n_columns // (4 * parallel.workers())))
+
+    def _part_width(self) -> int:
+        column_bytes = BYTES_PER_CELL * self.source.n_rows
+        if self.source.on_disk and column_bytes > self.memory_limit:
+            raise InputError(
+                f"one column of {self.source.n_rows:,} rows needs {column_bytes / 1e6:,.1f} MB; "
+                "raise memory_limit (--memory-limit) to at least that"
+            )
+        fitting = self.memory_limit // (column_bytes * parallel.workers())
+        spread = -(-self.n_columns // (16 if parallel.on_cluster() else parallel.workers()))
+        return max(1, spread if self.is_sparse else min(fitting, spread))
+
+    def _part(self, span: np.ndarray) -> Source:
+        return self.source.part(self.columns[span])
+
+
+def _compose(outer: np.ndarray | None, inner: np.ndarray | None) -> np.ndarray | None:
+    return outer if inner is None else inner if outer is None else outer[inner]
+
+
+def _scan_block(
+    span: np.ndarray, data: Dataset, function: Callable[..., Result], *shared: Any
+) -> Result:
+    return function(Block(data.take(columns=span)), *shared)
+
+
+def _scan_part(
+    part: Source, frame: Dataset, function: Callable[..., Result], dense: bool, *shared: Any
+) -> list[Result]:
+    columns = np.arange(len(part.kinds))
+    data = replace(
+        frame, source=part.load(columns) if isinstance(part, LazySource) else part, columns=columns
+    )
+    spans = data._spans(data._block_width(dense))
+    return parallel.run(_scan_block, spans, data, function, *shared, local=True)

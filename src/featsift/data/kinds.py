@@ -1,0 +1,104 @@
+"""Column kinds, and how a column of each kind becomes numbers."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from featsift.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+EXACT_INTEGERS = 2**53
+
+
+class Kind(IntEnum):
+    """What a column holds. Every kind before CATEGORY has an order."""
+
+    NUMBER = 0
+    BOOLEAN = 1
+    DATE = 2
+    CATEGORY = 3
+    OTHER = 4
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+def kind_of(dtype: pl.DataType) -> Kind:
+    import polars as pl
+
+    if dtype.is_numeric() or dtype in (pl.Duration, pl.Null):
+        return Kind.NUMBER
+    if dtype.is_temporal():
+        return Kind.DATE
+    if dtype == pl.Boolean:
+        return Kind.BOOLEAN
+    return Kind.CATEGORY if dtype in (pl.String, pl.Categorical, pl.Enum) else Kind.OTHER
+
+
+def as_floats(values: np.ndarray) -> np.ndarray:
+    """Numbers as float64. Integers too large for it are measured from their row's least."""
+    if values.dtype.kind in "iu" and values.dtype.itemsize == 8 and values.size:
+        low, high = values.min(axis=-1, keepdims=True), values.max(axis=-1, keepdims=True)
+        huge = (high > EXACT_INTEGERS) | (low.astype(float) < -EXACT_INTEGERS)
+        if huge.any():
+            return np.where(huge, (values - low).view(np.uint64).astype(float), values)
+    return np.asarray(values, np.float64)
+
+
+def numbers_of(series: pl.Series) -> np.ndarray:
+    """An ordered column as float64, with NaN for missing. Dates and times count seconds."""
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype.is_temporal():
+        unit = "day" if dtype == pl.Date else getattr(dtype, "time_unit", "ns")
+        seconds = {"day": 86400.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}[unit]
+        return series.to_physical().cast(pl.Float64).to_numpy() * seconds
+    if dtype in (pl.Int64, pl.UInt64) and series.null_count() < len(series):
+        values = as_floats(series.fill_null(strategy="min").to_numpy())
+        if series.has_nulls():
+            values[series.is_null().to_numpy()] = np.nan
+        return values
+    return (series if dtype == pl.Float64 else series.cast(pl.Float64)).to_numpy()
+
+
+def codes_of(series: pl.Series) -> tuple[np.ndarray, list[str]]:
+    """A column as level numbers, commonest first so that labels never matter, and the labels."""
+    import polars as pl
+
+    text = (series.fill_nan(None) if series.dtype.is_float() else series).cast(pl.String)
+    counted = text.drop_nulls().to_frame("level").group_by("level", maintain_order=True).len()
+    levels = counted.sort("len", descending=True, maintain_order=True)["level"]
+    codes = text.cast(pl.Enum(levels)).to_physical().cast(pl.Float64).to_numpy()
+    return codes, levels.to_list()
+
+
+def numbers_in_text(series: pl.Series) -> pl.Series | None:
+    """The numbers in a text column that plainly holds measurements, and otherwise None."""
+    import polars as pl
+
+    def parse(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+        text = text.str.strip_chars().replace("", None)
+        return text, text.cast(pl.Float64, strict=False)
+
+    text, numbers = parse(series.drop_nulls().head(200))
+    if numbers.count() <= 0.5 * text.count():
+        return None
+    text, numbers = parse(series)
+    is_code = text.str.contains(r"^0\d|^\d{16,}$").any()
+    if is_code or numbers.count() < 0.9 * text.count() or numbers.n_unique() <= 20:
+        return None
+    stray = (numbers.is_null() & text.is_not_null()).arg_true()
+    if len(stray):
+        raise InputError(
+            f"column {series.name!r}, row {stray[0] + 1}: {text[stray[0]]!r} is not a number, "
+            "though most of the column is; make it a missing value, or name the column in "
+            "categorical (--categorical)"
+        )
+    return numbers

@@ -1,0 +1,215 @@
+"""The one resampler: every fold, subsample, bag and shadow, honouring groups and time."""
+
+from __future__ import annotations
+
+import functools
+import numbers
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featsift.errors import InputError
+
+Fold = tuple[np.ndarray, np.ndarray]
+UNUSED, TRAIN, HELD_OUT = 0, 1, 2
+TIME_BLOCKS = 24
+
+
+def generator(seed: int, *key: int | str) -> np.random.Generator:
+    """The random stream that belongs to a task, whichever worker runs it."""
+    words = [zlib.crc32(part.encode()) if isinstance(part, str) else int(part) for part in key]
+    return np.random.default_rng([seed, *words])
+
+
+def renumber(labels: np.ndarray) -> np.ndarray:
+    """Labels as 0, 1, ... in their sorted order."""
+    return np.unique(labels, return_inverse=True)[1]
+
+
+@dataclass(frozen=True)
+class Resampler:
+    """Draws rows. Rows of a group stay together, time runs forward, classes keep their shares.
+
+    ``groups`` and ``time`` are numbered from 0 without gaps. ``origin`` maps rows to the
+    caller's, where some were left out, and ``copies`` says that the groups are copied rows.
+    """
+
+    n: int
+    seed: int
+    classes: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    time: np.ndarray | None = None
+    origin: np.ndarray | None = None
+    copies: bool = False
+
+    @functools.cached_property
+    def units(self) -> np.ndarray:
+        """For each row, the independent piece it belongs to: a stretch of time, a group, itself."""
+        if self.time is not None:
+            return self._stretches(TIME_BLOCKS)
+        return np.arange(self.n) if self.groups is None else self.groups
+
+    @functools.cached_property
+    def n_units(self) -> int:
+        return int(self.units.max()) + 1
+
+    def folds(self, cv: Any = None) -> list[Fold]:
+        """Training and held-out rows. ``cv`` is a count, a scikit-learn splitter, or index pairs."""
+        if cv is not None and not isinstance(cv, numbers.Integral):
+            return self._given_folds(cv)
+        count = 5 if cv is None else int(cv)
+        if count < 2:
+            raise InputError(f"cv must be at least 2, not {count}")
+        if self.time is not None:
+            return self._forward_folds(count)
+        if cv is None:
+            count = min(count, self.n_units)
+        if self.n_units < max(count, 2):
+            what = "rows (n_samples)" if self.groups is None else "groups"
+            raise InputError(f"{max(count, 2)} folds need as many {what}; there are {self.n_units}")
+        fold = self.deal(count, generator(self.seed, "folds"))
+        return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
+
+    def describe(self, folds: list[Fold], cv: Any = None) -> str:
+        """How these folds were made, in a few words."""
+        if cv is not None and not isinstance(cv, numbers.Integral):
+            return f"{len(folds)} folds as given"
+        if self.time is not None:
+            return f"{len(folds)} forward folds in time order"
+        manner = "shuffled" if self.classes is None else "stratified"
+        whole = ", copied rows together" if self.copies else ", groups kept whole"
+        return f"{len(folds)} {manner} folds{whole if self.groups is not None else ''}"
+
+    def deal(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """For each row, one of ``count`` even parts, with its unit whole."""
+        part = np.empty(self.n_units, np.int64)
+        part[self._shuffled_units(rng)] = np.arange(self.n_units) % count
+        return part[self.units]
+
+    def halves(self, rng: np.random.Generator) -> Fold:
+        """Two disjoint halves of the rows."""
+        half = self.deal(2, rng)
+        return np.flatnonzero(half == 0), np.flatnonzero(half == 1)
+
+    def subsample(self, rng: np.random.Generator, fraction: float) -> np.ndarray:
+        """About this share of the rows, in order, without replacement."""
+        step = (np.arange(self.n_units + 1) + rng.random()) * fraction
+        chosen = np.zeros(self.n_units, bool)
+        chosen[self._shuffled_units(rng)] = np.diff(np.floor(step)) > 0
+        return np.flatnonzero(chosen[self.units])
+
+    def bootstrap(self, rng: np.random.Generator, fraction: float = 1.0) -> np.ndarray:
+        """About this share of the rows, with replacement."""
+        drawn = rng.integers(self.n_units, size=max(1, round(fraction * self.n_units)))
+        return np.repeat(np.arange(self.n), np.bincount(drawn, minlength=self.n_units)[self.units])
+
+    def thin(self, most: int) -> np.ndarray:
+        """At most about ``most`` rows from all over the table, taking small classes whole."""
+        sizes = np.array([self.n]) if self.classes is None else np.bincount(self.classes)
+        share = np.maximum(most / self.n, most / (10 * len(sizes)) / np.maximum(sizes, 1))
+        chance = share[0] if self.classes is None else share[self.classes]
+        return np.flatnonzero(generator(self.seed, "thin").random(self.n) < chance)
+
+    def bags(self, rng: np.random.Generator, trees: int, fraction: float) -> np.ndarray:
+        """Trees x units: whether each unit is TRAIN, HELD_OUT or UNUSED for that tree."""
+        if self.time is None:
+            drawn = np.frombuffer(rng.bytes(trees * self.n_units), np.uint8)
+            roles = (drawn >= round(256 * fraction)).view(np.uint8) + np.uint8(TRAIN)
+            return roles.reshape(trees, self.n_units)
+        cut = rng.integers(self.n_units // 2, max(self.n_units * 9 // 10, 1) + 1, size=(trees, 1))
+        earlier = np.where(rng.random((trees, self.n_units)) < 0.85, TRAIN, UNUSED)
+        return np.where(np.arange(self.n_units) < cut, earlier, HELD_OUT).astype(np.uint8)
+
+    def donors(self, rng: np.random.Generator) -> np.ndarray:
+        """For each row, the row whose value it takes in a shadow or permuted column.
+
+        Time is rotated and groups change places, so the column keeps its own structure.
+        """
+        if self.time is not None:
+            sequence = np.argsort(self.time, kind="stable")
+            donors = np.empty(self.n, np.int64)
+            donors[sequence] = np.roll(sequence, int(self.n * rng.uniform(0.1, 0.9)) or 1)
+            return donors
+        if self.groups is None:
+            return rng.permutation(self.n)
+        sizes = np.bincount(self.groups)
+        starts = np.cumsum(sizes) - sizes
+        members = np.lexsort((rng.random(self.n), self.groups))
+        place = np.empty(self.n, np.int64)
+        place[np.argsort(self.groups, kind="stable")] = np.arange(self.n)
+        other = rng.permutation(len(sizes))[self.groups]
+        return members[starts[other] + (place - starts[self.groups]) % sizes[other]]
+
+    def _shuffled_units(self, rng: np.random.Generator) -> np.ndarray:
+        """The units at random, then sorted so that dealing them out balances classes and sizes."""
+        units = rng.permutation(self.n_units)
+        if self.time is not None:
+            return units
+        if self.groups is not None:
+            magnitude = np.log2(np.bincount(self.groups)).astype(np.int8)
+            units = units[np.argsort(-magnitude[units], kind="stable")]
+        if self.classes is None:
+            return units
+        rarity = np.argsort(np.argsort(np.bincount(self.classes), kind="stable"))
+        rarest = np.full(self.n_units, len(rarity), np.int16)
+        np.minimum.at(rarest, self.units, rarity[self.classes].astype(np.int16))
+        return units[np.argsort(rarest[units], kind="stable")]
+
+    def _stretches(self, count: int) -> np.ndarray:
+        """Cut time into at most ``count`` even stretches, never between equal times."""
+        assert self.time is not None
+        sizes = np.bincount(self.time)
+        if len(sizes) <= count:
+            return self.time
+        return renumber((np.cumsum(sizes) - sizes) * count // self.n)[self.time]
+
+    def _forward_folds(self, count: int) -> list[Fold]:
+        stretch = self._stretches(count + 1)
+        folds = []
+        if self.groups is not None and not self.copies:
+            side = Resampler(self.n, self.seed, None, self.groups).deal(count, generator(self.seed))
+        for k in range(1, int(stretch.max()) + 1):
+            train, test = stretch < k, stretch == k
+            if self.groups is not None:
+                unseen = ~np.isin(self.groups, self.groups[train])
+                if not self.copies and (test & unseen).sum() < test.sum() / count:
+                    # The groups run all through time, so each fold sets some of them aside.
+                    unseen = (unseen | (side == k - 1)) & np.isin(self.groups, self.groups[test])
+                    train &= ~unseen
+                test &= unseen
+            if train.any() and test.any():
+                folds.append((np.flatnonzero(train), np.flatnonzero(test)))
+        if len(folds) < 2:
+            raise InputError("time (--time) needs at least 3 distinct values to make forward folds")
+        return folds
+
+    def _given_folds(self, cv: Any) -> list[Fold]:
+        folds: Iterable[Any] = cv
+        if hasattr(cv, "split") and not isinstance(cv, str):
+            uses_groups = "Group" in type(cv).__name__ or not type(cv).__module__.startswith("skl")
+            y = np.zeros(self.n) if self.classes is None else self.classes
+            given = self.groups if uses_groups and not self.copies else None
+            folds = cv.split(np.zeros((self.n, 1)), y, given)
+        elif isinstance(cv, str) or not isinstance(cv, Iterable):
+            raise InputError(f"cv must be a number of folds, a splitter or index pairs, not {cv!r}")
+        pairs = [(self._own(train, cv), self._own(test, cv)) for train, test in folds]
+        if not pairs:
+            raise InputError("cv gave no folds; pass a list, since a generator is soon used up")
+        for train, test in pairs:
+            if self.time is not None and self.time[train].max() > self.time[test].min():
+                raise InputError("cv trains on rows later than those it scores; give cv a number")
+            grouped = self.groups is not None and not self.copies
+            if grouped and np.isin(self.groups[test], self.groups[train]).any():  # type: ignore[index]
+                raise InputError("cv splits a group across folds; give cv a number, or GroupKFold")
+        return pairs
+
+    def _own(self, rows: Any, cv: Any) -> np.ndarray:
+        """The caller's row numbers as positions here."""
+        rows = np.asarray(rows)
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
+        if self.origin is None or hasattr(cv, "split"):
+            return rows
+        return np.flatnonzero(np.isin(self.origin, rows))

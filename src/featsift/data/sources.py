@@ -1,0 +1,231 @@
+"""Where columns come from: an array, a sparse matrix, a table in memory or a table on disk."""
+
+from __future__ import annotations
+
+import functools
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from featsift.data.kinds import Kind, as_floats, codes_of, kind_of, numbers_in_text, numbers_of
+from featsift.kernels.layout import gather_columns
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Source(ABC):
+    """A table that hands out its columns as numbers."""
+
+    n_rows: int
+    kinds: np.ndarray
+    given_names: list[str] | None = None
+    on_disk = False
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        return self.given_names or [f"x{j}" for j in range(len(self.kinds))]
+
+    @functools.cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: j for j, name in enumerate(self.names)}
+
+    @abstractmethod
+    def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        """The values, as C-ordered float64 (columns x rows): NaN for missing, codes for levels."""
+
+    @abstractmethod
+    def series(self, column: int) -> pl.Series:
+        """One column with its own type."""
+
+    @abstractmethod
+    def part(self, columns: np.ndarray) -> Source:
+        """A source of only these columns, light enough to send to a worker."""
+
+    def levels(self, column: int) -> list[str]:
+        """The labels of a category's codes."""
+        return codes_of(self.series(column))[1]
+
+    def _narrowed(self, part: Source, columns: np.ndarray) -> Source:
+        part.kinds = self.kinds[columns]
+        part.given_names = [self.names[j] for j in columns]
+        return part
+
+
+def as_slice(columns: np.ndarray) -> slice | np.ndarray:
+    """A run of consecutive positions as a slice, which indexes without copying."""
+    if len(columns) and columns[-1] - columns[0] == len(columns) - 1:
+        if (np.diff(columns) == 1).all():
+            return slice(int(columns[0]), int(columns[-1]) + 1)
+    return columns
+
+
+class ArraySource(Source):
+    """A numeric array in either memory order. It is never copied whole."""
+
+    def __init__(self, array: np.ndarray, names: list[str] | None = None) -> None:
+        self.array, self.given_names, self.n_rows = array, names, len(array)
+        kind = Kind.BOOLEAN if array.dtype == bool else Kind.NUMBER
+        self.kinds = np.full(array.shape[1], kind, np.uint8)
+
+    @functools.cached_property
+    def row_major(self) -> np.ndarray | None:
+        """The array, if kernels can walk its rows as they lie."""
+        array = self.array
+        if not array.flags.c_contiguous or array.flags.f_contiguous or not array.dtype.isnative:
+            return None
+        if array.dtype.char in "eg" or (array.dtype.kind in "iu" and self._has_huge_integers()):
+            return None
+        view = array.view()
+        view.flags.writeable = False
+        return view
+
+    def _has_huge_integers(self) -> bool:
+        return self.array.itemsize == 8 and max(self.array.max(), -int(self.array.min())) > 2**53
+
+    def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        if self.array.size > 100_000 and self.row_major is not None:
+            rows = np.empty(0, np.int64) if rows is None else rows
+            values = np.empty((len(columns), len(rows) or self.n_rows))
+            gather_columns(self.row_major, np.array(columns, np.int64), np.array(rows), values)
+        else:
+            values = as_floats(self.array.T[as_slice(columns)])
+            values = np.ascontiguousarray(values) if rows is None else values.take(rows, axis=1)
+        categories = np.flatnonzero(self.kinds[columns] == Kind.CATEGORY)
+        if len(categories):
+            values = values.copy()
+        for j in categories:
+            codes = codes_of(self.series(columns[j]))[0]
+            values[j] = codes if rows is None or not len(rows) else codes[rows]
+        return values
+
+    def series(self, column: int) -> pl.Series:
+        import polars as pl
+
+        return pl.Series(self.names[column], self.array[:, column], nan_to_null=True)
+
+    def part(self, columns: np.ndarray) -> Source:
+        return self._narrowed(ArraySource(self.array[:, columns]), columns)
+
+
+class SparseSource(Source):
+    """A SciPy sparse matrix, held by columns without stored zeros."""
+
+    def __init__(self, matrix: Any) -> None:
+        import scipy.sparse
+
+        columns = scipy.sparse.csc_array(matrix, dtype=np.float64)
+        if not (columns.has_canonical_format and columns.data.all()):
+            columns = columns.copy()
+            columns.sum_duplicates()
+            columns.eliminate_zeros()
+        self.matrix, self.n_rows = columns, columns.shape[0]
+        self.kinds = np.zeros(columns.shape[1], np.uint8)
+
+    def stored(self, columns: np.ndarray, rows: np.ndarray | None) -> Any:
+        """These columns and rows, still sparse."""
+        part = self.matrix[:, as_slice(columns)]
+        return part if rows is None else part[rows]
+
+    def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        values = self.stored(columns, rows).toarray(order="F").T
+        for j in np.flatnonzero(self.kinds[columns] == Kind.CATEGORY):
+            values[j] = codes_of(self.series(columns[j]))[0][slice(None) if rows is None else rows]
+        return values
+
+    def series(self, column: int) -> pl.Series:
+        import polars as pl
+
+        values = self.matrix[:, [column]].toarray().ravel()
+        return pl.Series(self.names[column], values, nan_to_null=True)
+
+    def part(self, columns: np.ndarray) -> Source:
+        return self._narrowed(SparseSource(self.matrix[:, columns]), columns)
+
+
+class FrameSource(Source):
+    """A polars table in memory. Each category is coded once."""
+
+    def __init__(self, columns: list[pl.Series], n_rows: int) -> None:
+        self.columns, self.n_rows = list(columns), n_rows
+        self.given_names = [series.name for series in columns]
+        kind = functools.cache(kind_of)
+        self.kinds = np.array([kind(series.dtype) for series in columns], np.uint8)
+        self._coded: dict[int, tuple[np.ndarray, list[str]]] = {}
+
+    def parse_numeric_text(self, columns: np.ndarray) -> None:
+        """Treat as numbers those of these columns that hold numbers written as text."""
+        import polars as pl
+
+        for j in columns[self.kinds[columns] == Kind.CATEGORY]:
+            if self.columns[j].dtype == pl.String:
+                if (numbers := numbers_in_text(self.columns[j])) is not None:
+                    self.columns[j], self.kinds[j] = numbers, Kind.NUMBER
+
+    def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        values = np.empty((len(columns), self.n_rows if rows is None else len(rows)))
+        for out, j, kind in zip(
+            values, columns.tolist(), self.kinds[columns].tolist(), strict=True
+        ):
+            if kind == Kind.OTHER:
+                out[:] = np.nan
+                continue
+            column = self._code(j)[0] if kind == Kind.CATEGORY else numbers_of(self.columns[j])
+            out[:] = column if rows is None else column[rows]
+        return values
+
+    def _code(self, column: int) -> tuple[np.ndarray, list[str]]:
+        if column not in self._coded:
+            self._coded[column] = codes_of(self.columns[column])
+        return self._coded[column]
+
+    def levels(self, column: int) -> list[str]:
+        return self._code(int(column))[1]
+
+    def series(self, column: int) -> pl.Series:
+        return self.columns[column]
+
+    def part(self, columns: np.ndarray) -> Source:
+        return self._narrowed(FrameSource([self.columns[j] for j in columns], self.n_rows), columns)
+
+
+class LazySource(Source):
+    """A table on disk, or a polars query. Each read fetches only the columns asked for."""
+
+    on_disk = True
+
+    def __init__(self, query: pl.LazyFrame, keep_alive: object = None) -> None:
+        import polars as pl
+
+        schema = query.collect_schema()
+        self.query, self.given_names, self._keep_alive = query, schema.names(), keep_alive
+        self.kinds = np.array([kind_of(dtype) for dtype in schema.dtypes()], np.uint8)
+        self.n_rows = query.select(pl.len()).collect().item()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_keep_alive": None}
+
+    def load(self, columns: np.ndarray) -> Source:
+        """These columns, brought into memory."""
+        import polars as pl
+
+        frame = self.query.select(pl.nth(columns.tolist())).collect()
+        return self._narrowed(FrameSource(frame.get_columns(), self.n_rows), columns)
+
+    def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        return self.load(columns).read(np.arange(len(columns)), rows)
+
+    def series(self, column: int) -> pl.Series:
+        return self.load(np.array([column])).series(0)
+
+    def part(self, columns: np.ndarray) -> Source:
+        import copy
+
+        import polars as pl
+
+        part = copy.copy(self)
+        part.__dict__.pop("names", None)
+        part.__dict__.pop("positions", None)
+        part.query = self.query.select(pl.nth(columns.tolist()))
+        return self._narrowed(part, columns)

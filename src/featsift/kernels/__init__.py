@@ -1,0 +1,1 @@
+"""Compiled loops. They know NumPy arrays and nothing else of the project."""

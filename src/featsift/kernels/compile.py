@@ -1,0 +1,56 @@
+"""How every kernel is compiled: serial, without the GIL, and cached on disk where possible."""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+
+# Sums may be regrouped, which lets them vectorise. NaN and infinity keep their meaning.
+REGROUP = {"reassoc", "contract", "nsz"}
+
+on_first_compilation: list[Callable[[], bool]] = []
+"""Functions to call when compiling starts. One that returns True is not called again."""
+
+
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Decorate a kernel, bare or with numba's options, such as ``fastmath=REGROUP``."""
+    if function is None:
+        return functools.partial(kernel, **options)
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    # numba checks only a kernel's own file for changes, so the cache is also named for the
+    # files whose helpers other kernels call.
+    function.__qualname__ += f"_{_source_digest()}"
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # no cache folder can be written
+        return numba.njit(**options)(function)
+
+
+def helper(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Decorate a function that only kernels call. It compiles sooner without a Python entry."""
+    if function is None:
+        return functools.partial(helper, **options)
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, **options}
+    return numba.njit(no_cfunc_wrapper=True, **options)(function)
+
+
+@functools.cache
+def _source_digest() -> str:
+    shared = [Path(__file__).with_name(f"{name}.py") for name in ("compile", "ties", "prefix")]
+    return hashlib.sha1(b"".join(path.read_bytes() for path in shared)).hexdigest()[:8]
+
+
+class _Announcer(event.Listener):
+    def on_start(self, started: event.Event) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith(__package__):
+            on_first_compilation[:] = [call for call in on_first_compilation if not call()]
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

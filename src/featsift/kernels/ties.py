@@ -1,0 +1,175 @@
+"""Steps on sorted columns that the rank-based kernels share. An empty ``weights`` means ones."""
+
+import numpy as np
+from numpy import int32, uint32
+
+from featsift.kernels.compile import helper, kernel
+from featsift.kernels.sorting import Ranks
+
+
+@helper
+def column(ranks: Ranks, j: int) -> tuple[np.ndarray, np.ndarray]:
+    """Column j's rows in ascending order, and their levels."""
+    first, end = ranks.start[j], ranks.start[j] + ranks.count[j]
+    return ranks.order[first:end], ranks.level[first:end]
+
+
+@helper
+def tie_sizes(
+    order: np.ndarray, level: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> np.ndarray:
+    """The weight of each level, in the front of ``out``."""
+    sizes = out[: level[-1] + 1 if len(level) else 0]
+    sizes[:] = 0.0
+    if len(weights):
+        for i in range(len(order)):
+            sizes[uint32(level[i])] += weights[uint32(order[i])]
+    else:  # marking where each level ends is quicker than counting into one cell
+        for i in range(len(level)):
+            sizes[uint32(level[i])] = i + 1.0
+        before = 0.0
+        for k in range(len(sizes)):
+            end = max(sizes[k], before)
+            sizes[k], before = end - before, end
+    return sizes
+
+
+@helper
+def column_sizes(
+    ranks: Ranks, j: int, weights: np.ndarray, total: float, out: np.ndarray
+) -> np.ndarray:
+    """`tie_sizes` of column j, where unstored zeros make the weight up to ``total``."""
+    order, level = column(ranks, j)
+    sizes = out[: ranks.levels[j]]
+    if len(sizes) == len(order) and not len(weights) and ranks.zero[j] < 0:
+        sizes[:] = 1.0
+        return sizes
+    sizes[len(tie_sizes(order, level, weights, out)) :] = 0.0
+    if ranks.zero[j] >= 0:
+        sizes[ranks.zero[j]] = total - sizes.sum()
+    return sizes
+
+
+@helper
+def centre_ranks(sizes: np.ndarray) -> tuple[float, float]:
+    """Replace tie sizes by mid-ranks less their mean. Returns the weight and the sum of squares."""
+    total = 0.0
+    for k in range(len(sizes)):
+        total += sizes[k]
+    below, squares = 0.0, 0.0
+    for k in range(len(sizes)):
+        size = sizes[k]
+        sizes[k] = below + (size - total) / 2
+        squares += size * sizes[k] ** 2
+        below += size
+    return total, squares
+
+
+@helper
+def equal_frequency(sizes: np.ndarray, wanted: int, bin_of: np.ndarray) -> int:
+    """Cut levels into at most ``wanted`` bins of even weight, never splitting one (Reshef 2011).
+
+    Fills ``bin_of`` for each level and returns the number of bins.
+    """
+    unplaced = 0.0
+    for k in range(len(sizes)):
+        unplaced += sizes[k]
+    current, held, aim = 0, 0.0, unplaced / wanted
+    for k in range(len(sizes)):
+        if held > 0 and abs(held + sizes[k] - aim) >= abs(held - aim) and current + 1 < wanted:
+            unplaced -= held
+            current, held = current + 1, 0.0
+            aim = unplaced / (wanted - current)
+        bin_of[k] = current
+        held += sizes[k]
+    return current + 1
+
+
+@helper
+def bin_levels(sizes: np.ndarray, wanted: int, bin_of: np.ndarray) -> int:
+    """One bin a level where they fit, and otherwise `equal_frequency`."""
+    if len(sizes) > wanted:
+        return equal_frequency(sizes, wanted, bin_of)
+    for k in range(len(sizes)):
+        bin_of[k] = k
+    return len(sizes)
+
+
+@helper
+def spread(order: np.ndarray, values: np.ndarray, by_row: np.ndarray) -> None:
+    """Write values that are in sorted order to their rows."""
+    for i in range(len(order)):
+        by_row[uint32(order[i])] = values[i]
+
+
+@helper
+def restrict(
+    order: np.ndarray, level: np.ndarray, rows: np.ndarray, n: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A sorted column on only some of its rows, with the levels numbered afresh."""
+    if len(rows) == len(order):
+        return order, level
+    wanted = np.zeros(n, np.uint8)
+    for i in range(len(rows)):
+        wanted[uint32(rows[i])] = 1
+    kept_order, kept_level = np.empty(len(rows) + 1, int32), np.empty(len(rows) + 1, int32)
+    kept = 0
+    for i in range(len(order)):
+        kept_order[uint32(kept)], kept_level[uint32(kept)] = order[i], level[i]
+        kept += wanted[uint32(order[i])]
+    current, previous = -1, -1
+    for i in range(kept):
+        current += kept_level[i] != previous
+        previous, kept_level[i] = kept_level[i], current
+    return kept_order[:kept], kept_level[:kept]
+
+
+@helper
+def break_ties(order: np.ndarray, level: np.ndarray, by: np.ndarray, n: int) -> np.ndarray:
+    """``order`` with each tie put in the sequence that its rows have in ``by``."""
+    if len(order) == 0 or level[-1] + 1 == len(order):
+        return order
+    spare = level[-1] + 1  # collects the rows of ``by`` that the column lacks
+    level_at = np.full(n, spare, int32)
+    spread(order, level, level_at)
+    place = np.empty(spare + 1, int32)
+    for i in range(len(level) - 1, -1, -1):
+        place[uint32(level[i])] = i
+    place[spare] = len(order)
+    result = np.empty(len(order) + 1, int32)
+    for i in range(len(by)):
+        tie = uint32(level_at[uint32(by[i])])
+        result[uint32(place[tie])] = by[i]
+        place[tie] += tie != spare
+    return result[:-1]
+
+
+@kernel
+def bin_columns(
+    ranks: Ranks,
+    category: np.ndarray,
+    weights: np.ndarray,
+    total: float,
+    wanted: int,
+    codes: np.ndarray,
+) -> np.ndarray:
+    """Fill ``codes`` (columns x rows) with bins from 1, and 0 for missing; return the bin counts.
+
+    Numbers get ``wanted`` bins of even weight. A category keeps its 255 first levels apart.
+    """
+    counts = np.empty(len(codes), np.int64)
+    scratch, bin_of = np.empty(codes.shape[1] + 1), np.empty(codes.shape[1] + 1, int32)
+    for j in range(len(codes)):
+        order, level = column(ranks, j)
+        if category[j]:
+            for k in range(ranks.levels[j]):
+                bin_of[k] = min(k, 254)
+            counts[j] = min(ranks.levels[j], 255) + 1
+        else:
+            sizes = column_sizes(ranks, j, weights, total, scratch)
+            counts[j] = bin_levels(sizes, wanted, bin_of) + 1
+        code = codes[j]
+        code[:] = bin_of[ranks.zero[j]] + 1 if ranks.zero[j] >= 0 else 0
+        for i in range(len(order)):
+            code[uint32(order[i])] = bin_of[uint32(level[i])] + 1
+    return counts

@@ -1,0 +1,281 @@
+"""The one parallel layer: threads over kernels that release the GIL, or joblib's back end.
+
+A public call opens a `session`; everything below it calls `run`. Tasks carry their own seeds and
+results come back in order, so the number of workers never changes an answer.
+"""
+
+import contextvars
+import functools
+import multiprocessing
+import numbers
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from featsift.errors import InputError
+from featsift.progress import Display, wanted
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class _Session:
+    limit: int
+    display: Display | None = None
+    remote: bool = False
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+
+class _Cores:
+    """Counts busy workers across the process, so nested and concurrent calls share the cores."""
+
+    def __init__(self) -> None:
+        self.reset(forked=False)
+
+    def reset(self, forked: bool = True) -> None:
+        self.lock, self.busy, self.forked = threading.Lock(), 0, forked
+
+    @contextmanager
+    def claim(self, wish: int, limit: int, own: int) -> Iterator[int]:
+        """Take up to ``wish`` cores, the caller's among them. Each helper gives back its own."""
+        with self.lock:
+            granted = max(1, min(wish, limit - self.busy + own))
+            self.busy += granted - own
+        try:
+            yield granted
+        finally:
+            self.add(own - 1)
+
+    def add(self, count: int) -> None:
+        with self.lock:
+            self.busy += count
+
+
+_cores = _Cores()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_cores.reset)
+_session: contextvars.ContextVar[_Session | None] = contextvars.ContextVar("session", default=None)
+_in_task = contextvars.ContextVar("in_task", default=False)
+_in_stage = contextvars.ContextVar("in_stage", default=False)
+
+
+@contextmanager
+def session(n_jobs: int | None = None, progress: bool | None = None) -> Iterator[None]:
+    """Set the workers and the progress display for a public call. An outer session prevails."""
+    if _session.get() is not None:
+        yield
+        return
+    nested, remote = _joblib_state()
+    display = Display() if wanted(progress) and (progress or not nested) else None
+    token = _session.set(_Session(_resolve(n_jobs, nested), display, remote))
+    try:
+        yield
+    finally:
+        _session.reset(token)
+
+
+def workers() -> int:
+    """How many threads the current call may use."""
+    current = _session.get()
+    return current.limit if current else 1
+
+
+def on_cluster() -> bool:
+    """Whether `run` would send its tasks to other processes."""
+    current = _session.get()
+    return bool(current and current.remote)
+
+
+def showing_progress() -> bool:
+    current = _session.get()
+    return bool(current and current.display)
+
+
+def checkpoint() -> None:
+    """Stop here if the call was interrupted. Long loops inside a task call this."""
+    current = _session.get()
+    if current and current.cancelled.is_set():
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def stage(label: str | None, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """Name a step for the progress display; yields the function that counts one unit done."""
+    current = _session.get()
+    if not (label and current and current.display) or _in_stage.get():
+        yield checkpoint
+        return
+    token = _in_stage.set(True)
+    try:
+        with current.display.stage(label, total):
+            yield current.display.advance
+    finally:
+        _in_stage.reset(token)
+
+
+def run(
+    function: Callable[..., Result],
+    tasks: Iterable[Any],
+    *shared: Any,
+    label: str | None = None,
+    processes: bool = False,
+    local: bool = False,
+) -> list[Result]:
+    """Return ``[function(task, *shared) for task in tasks]``, computed in parallel.
+
+    ``function`` and its arguments must pickle and it must not write to them, since a cluster
+    receives copies (of ``shared``, one for each call). ``local`` lifts both rules by staying on
+    this process's threads. ``processes`` is for long tasks that hold the GIL.
+    """
+    tasks = list(tasks)
+    current = _session.get() or _Session(1)
+    nested = _in_task.get()
+    with stage(label, len(tasks)) as advance:
+        spawn = processes and current.limit > 1 and not nested
+        if len(tasks) > 1 and not local and (current.remote or spawn):
+            return _on_joblib(function, tasks, shared, current, advance)
+        if min(len(tasks), current.limit) > 1:
+            with _cores.claim(min(len(tasks), current.limit), current.limit, nested) as granted:
+                return _on_threads(function, tasks, shared, current, advance, granted)
+        return _in_turn(function, tasks, shared, advance)
+
+
+def _in_turn(
+    function: Callable[..., Result],
+    tasks: list[Any],
+    shared: tuple[Any, ...],
+    advance: Callable[[], None],
+) -> list[Result]:
+    results = []
+    for task in tasks:
+        checkpoint()
+        results.append(function(task, *shared))
+        advance()
+    return results
+
+
+def _on_threads(
+    function: Callable[..., Result],
+    tasks: list[Any],
+    shared: tuple[Any, ...],
+    current: _Session,
+    advance: Callable[[], None],
+    count: int,
+) -> list[Result]:
+    # joblib's own threading back end polls every 10 ms, longer than many of these calls last.
+    results: list[Any] = [None] * len(tasks)
+    failures: dict[int, BaseException] = {}
+    queue = iter(list(enumerate(tasks)))
+    share = _Session(current.limit, current.display, False, current.cancelled)
+
+    def work() -> None:
+        _in_task.set(True)
+        _session.set(share)
+        for index, task in queue:
+            if failures:
+                break
+            try:
+                checkpoint()
+                results[index] = function(task, *shared)
+                advance()
+            except BaseException as error:
+                failures[index] = error
+
+    def assist() -> None:
+        work()
+        _cores.add(-1)
+
+    helpers = [
+        threading.Thread(target=contextvars.copy_context().run, args=(assist,), daemon=True)
+        for _ in range(count - 1)
+    ]
+    try:
+        for helper in helpers:
+            helper.start()
+        contextvars.copy_context().run(work)
+        for error in list(failures.values()):
+            if isinstance(error, KeyboardInterrupt):
+                raise error
+        _wait(helpers)
+    except KeyboardInterrupt:
+        # The helpers hold the old flag; a caller that catches the interrupt may go on working.
+        current.cancelled.set()
+        if not _in_task.get():
+            current.cancelled = threading.Event()
+        raise
+    if failures:
+        raise failures[min(failures)]
+    return results
+
+
+def _wait(helpers: list[threading.Thread]) -> None:
+    """Join the helpers, lending this thread's core to their nested calls meanwhile."""
+    _cores.add(-1)
+    try:
+        for helper in helpers:
+            helper.join()
+    finally:
+        _cores.add(1)
+
+
+def _on_joblib(
+    function: Callable[..., Result],
+    tasks: list[Any],
+    shared: tuple[Any, ...],
+    current: _Session,
+    advance: Callable[[], None],
+) -> list[Result]:
+    import joblib
+
+    calls = (joblib.delayed(_alone)(function, task, *shared) for task in tasks)
+    if current.remote:
+        results: list[Result] = joblib.Parallel(n_jobs=-1, batch_size=1)(calls)
+        return results
+    results = []
+    for result in joblib.Parallel(n_jobs=current.limit, return_as="generator")(calls):
+        results.append(result)
+        advance()
+    return results
+
+
+def _alone(function: Callable[..., Result], task: Any, *shared: Any) -> Result:
+    """Run a task in another process, on the one core that it was given."""
+    token = _session.set(_Session(1))
+    try:
+        return function(task, *shared)
+    finally:
+        _session.reset(token)
+
+
+def _joblib_state() -> tuple[bool, bool]:
+    """Whether this is another library's worker, and whether a cluster back end is active."""
+    nested = _cores.forked or multiprocessing.parent_process() is not None
+    if "joblib" not in sys.modules:
+        return nested, False
+    from joblib.parallel import BACKENDS, get_active_backend
+
+    backend, _ = get_active_backend()
+    nested = nested or bool(backend.nesting_level)
+    built_in = (
+        BACKENDS.get(name) for name in ("loky", "threading", "sequential", "multiprocessing")
+    )
+    return nested, not nested and type(backend) not in built_in
+
+
+def _resolve(n_jobs: int | None, nested: bool) -> int:
+    if n_jobs is None:
+        return 1 if nested else _cpu_count()
+    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs (--jobs) must be a whole number other than 0, not {n_jobs!r}")
+    return int(n_jobs) if n_jobs > 0 else max(1, _cpu_count() + 1 + int(n_jobs))
+
+
+@functools.cache
+def _cpu_count() -> int:
+    import joblib
+
+    return int(joblib.cpu_count())

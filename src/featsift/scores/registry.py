@@ -1,0 +1,85 @@
+"""The registry of scores. It drives validation, `featsift methods`, the docs and the tests."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from featsift.errors import InputError, unknown
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass
+class Statistic:
+    """What a score's function returns, one entry for each column that it was given.
+
+    ``strength`` defaults to the values' size for a signed method, and else to the values.
+    ``notes`` is keyed by position.
+    """
+
+    values: np.ndarray
+    log_pvalues: np.ndarray | None = None
+    strength: np.ndarray | None = None
+    errors: np.ndarray | None = None
+    notes: dict[int, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Method:
+    """A score, and what it can take.
+
+    ``scope`` says what the function's first argument is. For "moments" and "ranks" it is a Block,
+    and each column's score depends on no other. For "table" it is a Dataset of the columns that
+    can be scored, so none is constant or empty. Options are the function's keyword-only arguments.
+
+    ``target`` is "none", "any", "classes", or "ordered" for numbers and two classes.
+    ``categories`` says whether it takes categories of three levels or more, ``sparse`` that it
+    costs in proportion to the stored values, and ``seeded`` that it draws random numbers.
+    """
+
+    name: str
+    function: Callable[..., Statistic]
+    family: Literal["filter", "embedded", "wrapper"]
+    scope: Literal["moments", "ranks", "table"]
+    cost: str
+    reference: str
+    target: Literal["none", "any", "classes", "ordered"] = "any"
+    categories: bool = True
+    weights: bool = False
+    signed: bool = False
+    sparse: bool = False
+    seeded: bool = False
+    fewest_rows: int = 3
+
+    @property
+    def summary(self) -> str:
+        """The first line of the function's docstring."""
+        return inspect.cleandoc(self.function.__doc__ or "").partition("\n")[0]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Each option's default."""
+        return dict(self.function.__kwdefaults__ or {})
+
+    def check_options(self, options: dict[str, Any]) -> None:
+        for option in options:
+            if not self.options:
+                raise InputError(f"{self.name} takes no options, but was given {option!r}")
+            if option not in self.options:
+                raise unknown(f"{self.name}'s option", option, list(self.options))
+
+
+METHODS: dict[str, Method] = {}
+
+
+def method(**record: Any) -> Callable[[Function], Function]:
+    """Register a function as the score of its own name. The keywords are `Method`'s fields."""
+
+    def register(function: Function) -> Function:
+        METHODS[function.__name__] = Method(function.__name__, function, **record)
+        return function
+
+    return register

@@ -1,0 +1,1 @@
+"""Searches for a subset of the columns."""

@@ -1,0 +1,1 @@
+"""The public calls: select, rank and score."""
