@@ -1,0 +1,64 @@
+"""From bytes to UTF-8 text."""
+
+import codecs
+import re
+from pathlib import Path
+
+import charset_normalizer
+
+from featsift.data.files.source import BLOCK, Scratch
+from featsift.errors import InputError
+
+_ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "gb18030": "GB18030",
+    "big5": "Big5",
+    "cp932": "cp932",
+    "cp1252": "cp1252",
+    "cp1251": "cp1251",
+}
+_SAMPLE_BYTES = 1 << 24
+
+
+def as_utf8(path: Path, encoding: str | None, scratch: Scratch, notes: list[str]) -> Path:
+    """The file itself if it is UTF-8, or else a copy that is."""
+    encoding = encoding or _detect(path)
+    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
+        return path
+    name = _ENCODINGS.get(encoding, encoding)
+    notes.append(f"{name} text")
+    copy = scratch.file(path.suffix)
+    try:
+        with path.open(encoding=encoding, newline="") as text, copy.open("wb") as out:
+            while block := text.read(BLOCK):
+                out.write(block.encode())
+    except UnicodeError:
+        raise InputError(
+            f"the file is not {name} text; name its encoding with --encoding"
+        ) from None
+    return copy
+
+
+def _detect(path: Path) -> str:
+    with path.open("rb") as file:
+        sample = _telling_part(file.read(_SAMPLE_BYTES))
+    match = charset_normalizer.from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=9).best()
+    if match is None:
+        raise InputError(
+            "the file is neither a known kind of table nor text in a usual encoding; "
+            "if it is text, name its encoding with --encoding"
+        )
+    return match.encoding
+
+
+def _telling_part(start: bytes) -> bytes:
+    """The cells that are not ASCII. Among thousands of numbers they would count for nothing."""
+    if b"\0" in start[:200] or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return start[:4096]
+    if start.isascii():
+        return b""
+    lines = start.splitlines()[: -1 if len(start) == _SAMPLE_BYTES else None]
+    telling = b"\n".join([line for line in lines if not line.isascii()][:2000])
+    cells = dict.fromkeys(re.split(rb'[,;\t\n"]', telling))
+    return b" ".join(cell for cell in cells if not cell.isascii())
