@@ -1,0 +1,205 @@
+"""The design matrix: a table as plain numbers, by rules learned from the training rows alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featsift.data.dataset import Dataset
+from featsift.data.memory import require_memory
+from featsift.kernels.scaling import locate, rescale
+
+MOST_LEVELS = 32
+Levels = dict[int, list[str | None]]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """How a Dataset's columns become a matrix: Fortran-ordered, or CSC for a sparse table.
+
+    ``owner`` gives, in ascending order, the table's column behind each of the matrix's, and every
+    column of the table owns at least one. ``levels`` lists each category's levels that are told
+    apart, None standing for missing. ``fills``, ``centers`` and ``scales`` go by the matrix.
+    """
+
+    owner: np.ndarray
+    levels: Levels
+    one_hot: bool
+    fills: np.ndarray
+    centers: np.ndarray
+    scales: np.ndarray
+
+    @classmethod
+    def learn(
+        cls,
+        data: Dataset,
+        *,
+        standardize: bool = False,
+        center: bool = True,
+        impute: bool = True,
+        most_codes: int | None = None,
+    ) -> tuple[Design, Any]:
+        """The design for these training rows, and their matrix.
+
+        A missing number becomes the mean, unless ``impute`` is off. A category becomes a 0/1 column
+        for each of its commonest recurring levels or, given ``most_codes``, one column of at most
+        that many codes. ``standardize`` gives weighted variance 1 and, with ``center``, mean 0;
+        a sparse column is centred only if it has no zeros to lose.
+        """
+        one_hot = most_codes is None
+        categories = np.flatnonzero(data.category).tolist()
+        levels = {j: _common_levels(data, j, most_codes) for j in categories}
+        widths = np.ones(data.n_columns, np.int64)
+        widths[categories] = [max(1, len(levels[j])) if one_hot else 1 for j in categories]
+        owner = np.repeat(np.arange(data.n_columns), widths)
+        matrix = _encode(data, owner, levels, one_hot)
+
+        fills, centers = np.full(len(owner), np.nan), np.zeros(len(owner))
+        scales = np.ones(len(owner))
+        if standardize or impute:
+            means, spreads = _locate(matrix, data.weights)
+            numbers = np.ones(len(owner), bool) if one_hot else ~data.category[owner]
+            fills = np.where(numbers & impute, means, fills)
+            if standardize:
+                full = np.diff(matrix.indptr) == data.n_rows if data.is_sparse else True
+                centers = np.where(numbers & full & center, means, centers)
+                scales = np.where(numbers & (spreads > 0), spreads, scales)
+        design = cls(owner, levels, one_hot, fills, centers, scales)
+        return design, design._finish(matrix)
+
+    def apply(self, data: Dataset) -> Any:
+        """The matrix of other rows with the same columns. Levels are matched by their labels."""
+        return self._finish(_encode(data, self.owner, self.levels, self.one_hot))
+
+    def places(self, columns: np.ndarray) -> np.ndarray:
+        """Where in the matrix these columns of the table are."""
+        wanted = np.zeros(self.owner[-1] + 1, bool)
+        wanted[columns] = True
+        return np.flatnonzero(wanted[self.owner])
+
+    def take(self, columns: np.ndarray) -> Design:
+        """The design of some columns, given in ascending order."""
+        places = self.places(columns)
+        owner = np.searchsorted(columns, self.owner[places])
+        coded = np.flatnonzero(np.isin(columns, list(self.levels))) if self.levels else []
+        levels = {int(j): self.levels[columns[j]] for j in coded}
+        rules = self.fills[places], self.centers[places], self.scales[places]
+        return Design(owner, levels, self.one_hot, *rules)
+
+    def _finish(self, matrix: Any) -> Any:
+        if isinstance(matrix, np.ndarray):
+            rescale(matrix.T, self.fills, self.centers, self.scales)
+            return matrix
+        from scipy.sparse import csc_array
+
+        gaps = ~np.isfinite(matrix.data)
+        matrix.data[gaps] = self.fills[_entry_columns(matrix)[gaps]]
+        if self.centers.any():
+            ones = csc_array(np.ones((matrix.shape[0], 1)))
+            matrix = matrix - ones @ csc_array(self.centers[np.newaxis])
+        matrix.data /= self.scales[_entry_columns(matrix)]
+        if matrix.nnz < 2**31:  # many estimators refuse 64-bit indices
+            matrix.indices = matrix.indices.astype(np.int32, copy=False)
+            matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
+        return matrix
+
+
+def coefficient_sizes(coefficients: np.ndarray, owner: np.ndarray) -> np.ndarray:
+    """For each owner, the root of the sum of its squared coefficients (outputs x places)."""
+    sizes = np.hypot.reduce(np.abs(np.atleast_2d(coefficients)), axis=0)
+    return np.hypot.reduceat(sizes, np.flatnonzero(np.diff(owner, prepend=-1)))
+
+
+def varying(data: Dataset) -> np.ndarray:
+    """Which columns hold more than one value. Being missing counts as a value."""
+    if data.is_sparse:
+        stored = data.stored().copy()
+        stored.data[~np.isfinite(stored.data)] = np.finfo(float).max
+        return np.ravel(stored.min(axis=0).toarray() < stored.max(axis=0).toarray())
+    # A few rows settle nearly every column.
+    found = _differ(data.take(np.arange(0, data.n_rows, max(1, data.n_rows // 32))).matrix())
+    doubtful = np.flatnonzero(~found)
+    for first in range(0, len(doubtful), 64):
+        found[doubtful[first : first + 64]] = _differ(data.matrix(doubtful[first : first + 64]))
+    return found
+
+
+def _differ(matrix: np.ndarray) -> np.ndarray:
+    matrix[np.isnan(matrix)] = np.inf
+    return (matrix != matrix[0]).any(axis=0)
+
+
+def _codes(data: Dataset, column: int) -> tuple[np.ndarray, list[str | None]]:
+    """A column's codes and their labels, of which the last is for missing values."""
+    labels = [*data.levels(column), None]
+    return np.nan_to_num(data.matrix([column])[:, 0], nan=len(labels) - 1).astype(int), labels
+
+
+def _common_levels(data: Dataset, column: int, most_codes: int | None) -> list[str | None]:
+    codes, labels = _codes(data, column)
+    sizes = np.bincount(codes, data.weights, len(labels))
+    common = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    if most_codes is not None:
+        return [labels[code] for code in common[common < len(labels) - 1][:most_codes]]
+    if len(common) <= 2:
+        return [labels[common[-1]]]
+    # A level seen once can only memorise its row.
+    recurring = common[sizes[common] >= 2 * min(1, sizes[common].min())]
+    return [labels[code] for code in recurring[:MOST_LEVELS]]
+
+
+def _encode_category(
+    data: Dataset, column: int, levels: list[str | None], one_hot: bool
+) -> np.ndarray:
+    codes, labels = _codes(data, column)
+    place = {label: code for code, label in enumerate(levels)}
+    recoded = np.array([place.get(label, np.nan) for label in labels])[codes, np.newaxis]
+    return (recoded == np.arange(max(1, len(levels)))).astype(float) if one_hot else recoded
+
+
+def _encode(data: Dataset, owner: np.ndarray, levels: Levels, one_hot: bool) -> Any:
+    """A fresh matrix with the categories encoded and the numbers as they are."""
+    if not levels:
+        return data.stored().copy() if data.is_sparse else data.matrix()
+    numbers = np.setdiff1d(np.arange(data.n_columns), list(levels))
+    if data.is_sparse:
+        from scipy.sparse import csc_array, hstack
+
+        parts = [data.take(columns=numbers).stored()]
+        parts += [csc_array(_encode_category(data, j, levels[j], one_hot)) for j in levels]
+        stacked = np.concatenate([numbers, owner[np.isin(owner, list(levels))]])
+        return hstack(parts, format="csc")[:, np.argsort(stacked, kind="stable")]
+    require_memory(8 * data.n_rows * len(owner), f"encoding {len(levels):,} categories")
+    matrix = np.empty((data.n_rows, len(owner)), order="F")
+    if len(numbers):
+        matrix[:, np.searchsorted(owner, numbers)] = data.matrix(numbers)
+    for j in levels:
+        matrix[:, owner == j] = _encode_category(data, j, levels[j], one_hot)
+    return matrix
+
+
+def _entry_columns(matrix: Any) -> np.ndarray:
+    return np.repeat(np.arange(matrix.shape[1]), np.diff(matrix.indptr))
+
+
+def _locate(matrix: Any, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Weighted means, and standard deviations with the gaps filled by those means."""
+    n_rows, width = matrix.shape
+    weights = np.ones(n_rows) if weights is None else np.array(weights, float)
+    if isinstance(matrix, np.ndarray):
+        means, spreads = np.empty(width), np.empty(width)
+        locate(matrix.T, weights, means, spreads)
+        return means, spreads
+    column, present = _entry_columns(matrix), np.isfinite(matrix.data)
+    values, weight = np.where(present, matrix.data, 0), weights[matrix.indices]
+    full = np.diff(matrix.indptr) == n_rows
+    zeros = np.where(full, 0, weights.sum() - np.bincount(column, weight, width))
+    weight = weight * present
+    origins = np.zeros(width)
+    origins[column[present]] = (values * full[column])[present]
+    seen = np.maximum(zeros + np.bincount(column, weight, width), np.finfo(float).tiny)
+    means = origins + np.bincount(column, weight * (values - origins[column]), width) / seen
+    squares = np.bincount(column, weight * (values - means[column]) ** 2, width) + zeros * means**2
+    return means, np.sqrt(squares / weights.sum())

@@ -1,0 +1,166 @@
+"""What every selector shares: intake, the mask, and a `transform` that only picks columns."""
+
+from __future__ import annotations
+
+import os
+from abc import abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from featsift import parallel
+from featsift.data.dataset import Dataset
+from featsift.data.inputs import is_sparse
+from featsift.data.intake import make_dataset
+from featsift.data.picking import column_names, pick_positions
+from featsift.errors import InputError, listed
+from featsift.scores.estimators import task_of
+from featsift.search.choice import Choice
+
+
+def by_input_column(data: Dataset, values: Any, fill: Any = np.nan) -> np.ndarray:
+    """Line up the last axis of ``values`` with the caller's columns instead of the Dataset's.
+
+    A column that is no feature, such as a target given by name, gets ``fill``.
+    """
+    values = np.asarray(values)
+    dtype = object if values.dtype.kind in "OU" else np.result_type(values, fill)
+    spread = np.full((*values.shape[:-1], len(data.source.kinds)), fill, dtype)
+    spread[..., data.columns] = values
+    return spread
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """The base of the selectors. A subclass stores its parameters and writes `_choose`.
+
+    The parameters ``task``, ``categorical``, ``random_state``, ``n_jobs``, ``progress`` and
+    ``memory_limit`` are acted on here. Without a ``task``, that of ``estimator`` is taken.
+    """
+
+    # Ignoring any of these would give a wrong selection, so they are requested from the start.
+    __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True, "time": True}
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        sample_weight: Any = None,
+        groups: Any = None,
+        time: Any = None,
+    ) -> Self:
+        """Choose the columns.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, table or path
+        y, sample_weight, groups, time : str or array-like, optional
+            Each is a column of ``X`` by name, which is then never selected, or a value for each
+            row. Rows of a group stay together in every split, and splits run forward in time.
+
+        Returns
+        -------
+        self
+        """
+        for stale in ("support_", "feature_names_in_"):
+            vars(self).pop(stale, None)
+        with parallel.session(getattr(self, "n_jobs", None), getattr(self, "progress", None)):
+            data = make_dataset(
+                X,
+                y,
+                task=getattr(self, "task", None) or task_of(getattr(self, "estimator", None)),
+                groups=groups,
+                time=time,
+                sample_weight=sample_weight,
+                categorical=getattr(self, "categorical", None),
+                random_state=getattr(self, "random_state", 0),
+                memory_limit=getattr(self, "memory_limit", None),
+            )
+            self.n_features_in_ = len(data.source.kinds)
+            labels = X.columns if hasattr(X, "iloc") else ()
+            if data.source.given_names and all(isinstance(label, str) for label in labels):
+                self.feature_names_in_ = np.array(data.source.names, object)
+            self._adopt(data, self._choose(data))
+        return self
+
+    @abstractmethod
+    def _choose(self, data: Dataset) -> Choice:
+        """Set the subclass's own fitted attributes, and return a Choice that has a size."""
+
+    def _adopt(self, data: Dataset, choice: Choice) -> None:
+        """Make this choice the selection."""
+        assert choice.size is not None
+        chosen = np.zeros(data.n_columns, bool)
+        chosen[np.asarray(choice.best(choice.size), np.int64)] = True
+        self.support_ = by_input_column(data, chosen, False)
+        self.n_features_ = int(chosen.sum())
+
+    def transform(self, X: Any) -> Any:
+        """Keep the selected columns, in the order that they had in `fit`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, table or path
+            Columns are found by name if they had names in `fit`, and otherwise by position.
+
+        Returns
+        -------
+        The same kind of table, with its values and types untouched.
+        """
+        return self._pick(X)
+
+    def _pick(self, X: Any) -> Any:
+        """`transform`, whatever `set_output` says."""
+        chosen = self.get_support(indices=True)
+        if isinstance(X, str | os.PathLike):
+            from featsift.data.files import read_table
+
+            X = read_table(X)
+        names = column_names(X)
+        if names is None or not hasattr(self, "feature_names_in_"):
+            self._require_width(_width(X) if names is None else len(names))
+            return pick_positions(X, chosen)
+        wanted, place = self.feature_names_in_[chosen], {name: j for j, name in enumerate(names)}
+        if absent := [name for name in wanted if name not in place]:
+            raise InputError(f"the table lacks the selected columns {listed(absent, 100)}")
+        if len(place) < len(names) and (twice := [n for n in wanted if names.count(n) > 1]):
+            raise InputError(f"the selected columns {listed(twice)} appear more than once")
+        return pick_positions(X, [place[name] for name in wanted])
+
+    def _require_width(self, width: int) -> None:
+        if width != self.n_features_in_:
+            raise InputError(
+                f"X has {width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "support_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        estimator: Any = getattr(self, "estimator", None)
+        tagged = hasattr(estimator, "__sklearn_tags__")
+        tags.input_tags.sparse = not tagged or get_tags(estimator).input_tags.sparse
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _width(array: Any) -> int:
+    shape = array.shape if is_sparse(array) else np.asarray(array).shape
+    if len(shape) != 2:
+        raise InputError(
+            f"X must be a table of rows and columns, but its shape is {shape}. "
+            "Reshape your data: X.reshape(1, -1) makes one row"
+        )
+    return int(shape[1])
