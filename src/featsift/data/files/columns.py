@@ -1,6 +1,6 @@
 """The type of each column, decided on all of its cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -20,6 +20,7 @@ class Cells:
     frame: pl.LazyFrame
     typed: bool = False  # The format has types, so its text is meant as text.
     usual_decimal: str | None = "."  # What the point of 1.234 is when nothing else tells.
+    saw_points: bool = False  # Columns already parsed were written with decimal points.
 
 
 def for_analysis(cells: Cells, options: ReadOptions, notes: list[str]) -> pl.LazyFrame:
@@ -43,14 +44,16 @@ def for_analysis(cells: Cells, options: ReadOptions, notes: list[str]) -> pl.Laz
 
 def for_copying(cells: Cells, options: ReadOptions) -> pl.LazyFrame:
     """The table with numbers and dates parsed, but with words and whatever is in doubt as is."""
-    return cells.frame if cells.typed else _with_types(cells.frame, cells, options, [], True)
+    if cells.typed:
+        return cells.frame
+    words = tuple(word for word in options.missing if not numerals.sentinels((word,)))
+    return _with_types(cells.frame, cells, replace(options, missing=words), [], faithful=True)
 
 
 def _with_types(
     frame: pl.LazyFrame, cells: Cells, options: ReadOptions, notes: list[str], faithful: bool
 ) -> pl.LazyFrame:
-    dtypes = frame.collect_schema().dtypes()
-    if pl.String not in dtypes:
+    if pl.String not in frame.collect_schema().dtypes():
         return frame
     survey = Survey(frame, options.missing)
     parsed = {
@@ -58,7 +61,7 @@ def _with_types(
         for name, tally in survey.tallies.items()
         if not cells.typed and tally.values and name not in options.categorical
     }
-    numbers = NumberColumns(survey, parsed, options, cells.usual_decimal, pl.Float64 in dtypes)
+    numbers = NumberColumns(survey, parsed, options, cells.usual_decimal, cells.saw_points)
     dates = DateColumns(survey, parsed, options)
 
     def column(tally: Tally) -> pl.Expr | None:

@@ -16,6 +16,7 @@ from pathlib import Path
 import polars as pl
 
 from featsift.data.files import limits, numerals
+from featsift.data.files.encoding import lines_of
 from featsift.data.files.header import (
     JUNK,
     ROWS_SEEN,
@@ -63,7 +64,7 @@ class _Layout:
         """Each record's first line, last line and cells."""
         csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
         reader = csv.reader(
-            _lines(self.path), delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True
+            lines_of(self.path), delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True
         )
         last = 0
         try:
@@ -106,25 +107,11 @@ def read_delimited(
     return without_empty_columns(frame, header), layout.delimiter
 
 
-def _lines(path: Path) -> Iterator[str]:
-    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-        for number in itertools.count(1):
-            if not (line := file.readline(limits.LINE_CHARACTERS + 1)):
-                return
-            limits.check(len(line), limits.LINE_CHARACTERS, f"line {number}", "characters")
-            if "\0" in line or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
-                raise InputError(
-                    f"line {number} is not UTF-8 text; if the file is text at all, "
-                    "name its encoding with --encoding"
-                )
-            yield line
-
-
 def _sniff(path: Path, delimiter: str | None) -> tuple[_Layout, bool]:
     """The dialect, and whether it is one that polars does not read."""
     import clevercsv
 
-    lines = (line for line in _lines(path) if line.strip())
+    lines = (line for line in lines_of(path) if line.strip())
     first = list(itertools.islice(_within(lines, 1_000_000), 40))
     text = "".join(line[:1000].rstrip("\r\n") + "\n" for line in first)
     if delimiter is None and (declared := re.match(r'"?sep=([,;\t|])"?\n', text)):

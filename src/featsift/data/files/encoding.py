@@ -1,11 +1,14 @@
 """From bytes to UTF-8 text."""
 
 import codecs
+import itertools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import charset_normalizer
 
+from featsift.data.files import limits
 from featsift.data.files.source import BLOCK, Scratch
 from featsift.errors import InputError
 
@@ -40,16 +43,36 @@ def as_utf8(path: Path, encoding: str | None, scratch: Scratch, notes: list[str]
     return copy
 
 
+def lines_of(path: Path) -> Iterator[str]:
+    """The lines of a UTF-8 file, with their endings."""
+    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        for number in itertools.count(1):
+            if not (line := file.readline(limits.LINE_CHARACTERS + 1)):
+                return
+            limits.check(len(line), limits.LINE_CHARACTERS, f"line {number}", "characters")
+            if "\0" in line:
+                raise InputError(
+                    f"line {number} holds a NUL byte, so the file is not a table of a known "
+                    "format; if it is UTF-16 text, pass --encoding utf-16-le"
+                )
+            if not line.isascii() and re.search("[\udc80-\udcff]", line):
+                raise InputError(f"line {number} is not UTF-8; name the encoding with --encoding")
+            yield line
+
+
 def _detect(path: Path) -> str:
     with path.open("rb") as file:
         sample = _telling_part(file.read(_SAMPLE_BYTES))
-    match = charset_normalizer.from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=9).best()
-    if match is None:
+    # Every encoding that decodes the sample is rated, however odd the text that it gives.
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=99)
+    oddness = {name: match.chaos for match in matches for name in match.could_be_from_charset}
+    if not oddness:
         raise InputError(
-            "the file is neither a known kind of table nor text in a usual encoding; "
+            "the file is neither a table of a known format nor text in a usual encoding; "
             "if it is text, name its encoding with --encoding"
         )
-    return match.encoding
+    # Text is hardly ever valid UTF-8 by chance. A tie goes to the commoner encoding.
+    return "utf_8" if "utf_8" in oddness else min(_ENCODINGS, key=lambda e: oddness.get(e, 99))
 
 
 def _telling_part(start: bytes) -> bytes:
@@ -61,4 +84,5 @@ def _telling_part(start: bytes) -> bytes:
     lines = start.splitlines()[: -1 if len(start) == _SAMPLE_BYTES else None]
     telling = b"\n".join([line for line in lines if not line.isascii()][:2000])
     cells = dict.fromkeys(re.split(rb'[,;\t\n"]', telling))
-    return b" ".join(cell for cell in cells if not cell.isascii())
+    text = b"".join(cell + b" " for cell in cells if not cell.isascii())
+    return text * 20 if len(text) < 200 else text  # A short sample is hardly rated at all.

@@ -1,7 +1,5 @@
 """The cells of a file of any format, before their types are decided."""
 
-import codecs
-import shutil
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +8,7 @@ from featsift.data.files import limits
 from featsift.data.files.columns import Cells
 from featsift.data.files.delimited import Hold, read_delimited
 from featsift.data.files.encoding import as_utf8
+from featsift.data.files.json_lines import is_json, read_json
 from featsift.data.files.options import ReadOptions
 from featsift.data.files.source import Scratch, format_of, is_partitioned, parquet_files
 from featsift.data.files.workbook import read_workbook
@@ -31,11 +30,14 @@ def read_cells(
     if kind != "text":
         return Cells(_within_limits(_scan_binary(path, kind)), typed=True)
     path = as_utf8(path, options.encoding, scratch, notes)
-    if (records := _scan_json(path, scratch)) is not None:
-        return Cells(hold(_within_limits(records)))
+    if is_json(path):
+        return Cells(hold(_within_limits(read_json(path, scratch))))
     frame, delimiter = read_delimited(path, options, scratch, notes, hold, verbatim)
     # Semicolons are how spreadsheets save where 1.234 is a thousand and more.
-    return Cells(frame, usual_decimal=None if delimiter == ";" else ".")
+    usual = None if delimiter == ";" else "."
+    return Cells(
+        frame, usual_decimal=usual, saw_points=pl.Float64 in frame.collect_schema().dtypes()
+    )
 
 
 def in_memory(query: pl.LazyFrame) -> pl.LazyFrame:
@@ -60,22 +62,6 @@ def _scan_binary(path: Path, kind: str) -> pl.LazyFrame:
     if kind == "arrow stream":
         return pl.read_ipc_stream(path).lazy()
     raise InputError("the file is compressed twice; unpack it first")
-
-
-def _scan_json(path: Path, scratch: Scratch) -> pl.LazyFrame | None:
-    """JSON Lines or an array of records, or None if the text is neither."""
-    with path.open("rb") as file:
-        start = file.read(1000)
-        opening = b"".join(start.removeprefix(codecs.BOM_UTF8).split())
-        if not opening.startswith((b'{"', b'[{"')):
-            return None
-        file.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
-        if opening.startswith(b"["):
-            return pl.read_json(file.read(), infer_schema_length=None).lazy()
-        # polars takes neither a byte-order mark nor brackets in the file's name.
-        with (copy := scratch.file()).open("wb") as out:
-            shutil.copyfileobj(file, out)
-    return pl.scan_ndjson(copy, infer_schema_length=None)
 
 
 def _within_limits(frame: pl.LazyFrame) -> pl.LazyFrame:

@@ -54,6 +54,11 @@ def find_header(rows: Sequence[Row], options: ReadOptions, notes: list[str]) -> 
     if start:
         notes.append("skipped a title line" if start == 1 else f"skipped {start} title lines")
     index = list(seen)[start]
+    if named and options.header is None and sum(map(_is_value, top.rows[start])) > 1:
+        notes.append("numbers in the first row taken as column names")
+    if named and top.is_units(start + 1):
+        notes.append("skipped a row of units")
+        return _named(rows[index], list(seen)[start + 1] + 1)
     if named:
         return _named(rows[index], index + 1)
     notes.append("no header row, so the columns are x0, x1, ...")
@@ -129,22 +134,43 @@ class _Top:
             return True
         below = [row for row in below if row != first] or below
         columns = list(itertools.zip_longest(*below, fillvalue=""))
-        if _counts_up(over_values, [self._over_values(row) for row in below]):
+        numbers = [self._over_values(row) for row in below]
+        if _dates(over_values) > max(map(_dates, numbers)) + 1:
+            return True  # a column for each day
+        if _is_series(over_values) and _differs_in_kind(over_values, numbers):
             return True
         # A column of a few repeated words tells by whether its first cell is one of them.
         labels = {
             cell: cell.lower() in map(str.lower, column)
             for position, (cell, column) in enumerate(zip(first, columns, strict=False))
-            if position not in self.valued and cell and 2 * len(set(column)) <= len(column)
+            if position not in self.valued
+            and self._is_word(cell)
+            and 2 * len(set(column)) <= len(column)
         }
         if not any(map(_is_value, over_values)):
             return 2 * sum(labels.values()) <= len(labels)
-        if labels and not any(labels.values()):
+        counts_up = len(over_values) >= 5 and _is_series(over_values) and not _is_series(numbers[0])
+        if counts_up or (labels and not any(labels.values())):
             raise InputError(
                 f"the first row ({listed(first, 4)}) could be column names or data; "
                 "pass --header or --no-header"
             )
         return False
+
+    def is_units(self, number: int) -> bool:
+        """Whether a row has only words or dashes above numbers, and nothing above text."""
+        if len(self.valued) < 2 or number + 1 >= len(self.rows):
+            return False
+        cells = {position: cell for position, cell in enumerate(self.rows[number]) if cell}
+        below = {cell for row in self.rows[number + 1 :] for cell in row}
+        return (
+            not below & set(cells.values())
+            and all(
+                cell == "-" or (position in self.valued and self._is_word(cell))
+                for position, cell in cells.items()
+            )
+            and len(cells) > 1
+        )
 
     def _is_word(self, cell: str) -> bool:
         return not (cell in self.gaps or cell.lower() in self.gaps or _is_value(cell))
@@ -168,19 +194,30 @@ def _is_value(cell: str) -> bool:
     return bool(_VALUE.match(cell))
 
 
-def _counts_up(first: Row, below: Sequence[Row]) -> bool:
-    """Whether numbers are names: evenly rising positions, years or wavelengths, unlike the rest."""
+def _dates(row: Row) -> int:
+    return sum(bool(re.match(dates.SHAPE, cell)) for cell in row)
 
-    def rising(row: Row) -> bool:
-        cells = [cell for cell in row if cell]
-        if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
-            return False
-        steps = {int(b) - int(a) for a, b in itertools.pairwise(cells)}
-        return len(steps) == 1 and min(steps) > 0
 
-    if not rising(first) or rising(below[0]):
+def _is_series(row: Row) -> bool:
+    """Whether numbers rise as positions, years and wavelengths do: evenly, or for long."""
+    try:
+        numbers = [float(cell) for cell in row if cell]
+    except ValueError:
         return False
-    years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in first)
-    whole_below = all(re.fullmatch(r"-?\d*", cell) for row in below for cell in row)
-    years_below = all(re.fullmatch(r"(19|20)\d\d|", cell) for cell in below[0])
-    return len(first) >= 5 or (years and not years_below) or (len(first) >= 3 and not whole_below)
+    steps = {after - before for before, after in itertools.pairwise(numbers)}
+    return min(steps, default=0) > 0 and (len(steps) == 1 or len(numbers) >= 10)
+
+
+def _differs_in_kind(series: Row, below: Sequence[Row]) -> bool:
+    """Whether a series is unlike the numbers under it, and so must be their names."""
+
+    def only_above(pattern: str) -> bool:
+        fits = [
+            all(re.fullmatch(pattern, cell) for cell in row if cell) for row in (series, *below)
+        ]
+        return fits[0] and not all(fits)
+
+    if only_above(r"(19|20)\d\d"):
+        return True
+    long = len(series) >= 10 or (len(series) >= 3 and only_above(r"-?\d+"))
+    return long and not _is_series(below[0])

@@ -27,9 +27,9 @@ def respellings(counts: Mapping[str, int]) -> dict[str, str]:
 
 
 def _evened(level: str) -> str:
-    """The level with single spaces, composed accents and no full-width letters."""
+    """The level with single spaces, composed accents, no full-width letters and no full stop."""
     narrow = re.sub("[！-～]", lambda wide: unicodedata.normalize("NFKC", wide[0]), level)
-    return " ".join(unicodedata.normalize("NFC", narrow).split())
+    return " ".join(unicodedata.normalize("NFC", narrow).split()).removesuffix(".")
 
 
 def _is_retyped(level: str, usual: str, counts: Mapping[str, int]) -> bool:

@@ -17,11 +17,11 @@ class NumberColumns:
         tallies: dict[str, Tally],
         options: ReadOptions,
         usual_decimal: str | None,
-        has_floats: bool,
+        saw_points: bool,
     ) -> None:
         self._survey, self._given, self._usual = survey, options.decimal, usual_decimal
         self._count([t.name for t in tallies.values() if t.numberlike and t.plain < t.values])
-        self._seen = {"."} if has_floats else set()
+        self._seen = {"."} if saw_points else set()
         for tally in tallies.values():
             if tally.plain == tally.values:
                 tally.numbers = tally.fit_point = tally.plain

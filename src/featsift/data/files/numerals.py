@@ -1,5 +1,8 @@
 """Numbers as people write them: 1,234.5, 1.234,5, 12%, $3, (4), 70 kg."""
 
+import re
+from contextlib import suppress
+
 import polars as pl
 
 # A loose test that spares most words the costly ones below.
@@ -48,6 +51,8 @@ def plain(digits: pl.Expr, decimal: str) -> pl.Expr:
 
 def sentinels(missing: tuple[str, ...]) -> list[float]:
     """The values of those spellings of missing that are numbers."""
-    digits = pl.col("missing").str.strip_chars().str.replace(",", ".", literal=True)
-    spellings = pl.DataFrame({"missing": missing}, schema={"missing": pl.String})
-    return spellings.select(digits.cast(pl.Float64, strict=False).drop_nulls())["missing"].to_list()
+    values = []
+    for spelling in missing:
+        with suppress(ValueError):
+            values.append(float(re.sub(r",(?=[0-9]{3}\b)", "", spelling).replace(",", ".")))
+    return values

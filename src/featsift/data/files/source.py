@@ -11,7 +11,7 @@ import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import fastexcel
@@ -84,8 +84,10 @@ def locate(path: PathLike, scratch: Scratch) -> Path:
     file = Path(os.path.expanduser(path))
     if os.fspath(path) == "-" or not (file.is_file() or file.is_dir()):
         copy = scratch.file()
-        stream = sys.stdin.buffer if os.fspath(path) == "-" else file.open("rb")
-        with copy.open("wb") as out:
+        with (
+            nullcontext(sys.stdin.buffer) if os.fspath(path) == "-" else file.open("rb") as stream,
+            copy.open("wb") as out,
+        ):
             shutil.copyfileobj(stream, out, BLOCK)
         file = copy
     return _gunzip(file, scratch) if format_of(file) == "gzip" else file

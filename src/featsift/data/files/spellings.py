@@ -38,15 +38,19 @@ def is_placeholder(cell: pl.Expr) -> pl.Expr:
 
 def true_words(levels: Collection[str]) -> list[str] | None:
     """The levels that mean true, or None unless all that mean something are true or false."""
-    words = {level.lower() for level in levels if not is_undecided(level, levels)}
+    words = {_word(level) for level in levels if not is_undecided(level, levels)}
     for short in _SHORT:
         truth = TRUTH | short | {"1": True, "0": False}
         # A lone F is more likely a sex or a grade.
         if words <= truth.keys() and (words & TRUTH.keys() or words >= short.keys()):
-            return [level for level in levels if truth.get(level.lower())]
+            return [level for level in levels if truth.get(_word(level))]
     return None
 
 
 def is_undecided(level: str, levels: Collection[str]) -> bool:
     """Whether a level is a gap among true and false. Beside Yes and No, None is an answer."""
     return level in DASHES or (level == "None" and ("True" in levels or "False" in levels))
+
+
+def _word(level: str) -> str:
+    return level.lower().removesuffix(".")

@@ -9,6 +9,7 @@ import polars as pl
 
 from featsift.data.files import limits
 from featsift.data.files.header import ROWS_SEEN, find_header, without_empty_columns
+from featsift.data.files.numerals import GROUPED_BY_POINT
 from featsift.data.files.options import ReadOptions
 from featsift.errors import InputError, unknown
 
@@ -27,6 +28,12 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> pl.Lazy
     header = find_header(text.head(ROWS_SEEN).fill_null("").rows(), options, notes)
     # fastexcel's text for a number stops at nine decimals, so the values are read as well.
     values = book.load_sheet(sheet.name, header_row=None, dtypes="float").to_polars()
+    if text.select(pl.any_horizontal(pl.all().str.contains(GROUPED_BY_POINT)).any()).item():
+        # As text, 1.234 may be a thousand and more. Only true numbers can be read as Booleans.
+        stored = book.load_sheet(sheet.name, header_row=None, dtypes="boolean").to_polars()
+        values = values.with_columns(
+            pl.when(s.is_not_null()).then(s.name).alias(s.name) for s in stored
+        )
     filled = text.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
     text, values = (part[header.body :].filter(filled[header.body :]) for part in (text, values))
     columns = [

@@ -1,0 +1,56 @@
+"""JSON Lines, and JSON that is an array of records."""
+
+import json
+import re
+from pathlib import Path
+
+import polars as pl
+
+from featsift.data.files.encoding import lines_of
+from featsift.data.files.source import Scratch
+from featsift.errors import InputError
+
+# Python writes NaN and Infinity, which JSON does not have.
+_STRING_OR_CONSTANT = re.compile(r'("(?:[^"\\]|\\.)*")|(NaN|-?Infinity)')
+
+
+def is_json(path: Path) -> bool:
+    """Whether UTF-8 text opens with a record or an array of them."""
+    return _opening(path).startswith(('{"', '[{"'))
+
+
+def read_json(path: Path, scratch: Scratch) -> pl.LazyFrame:
+    """The records, with a column for each key that any of them has."""
+    copy = scratch.file()
+    with copy.open("w", encoding="utf-8") as out:
+        out.writelines(_standard(line.rstrip("\r\n")) + "\n" for line in lines_of(path))
+    if _opening(path).startswith("["):
+        return pl.read_json(copy, infer_schema_length=None).lazy()
+    records = pl.scan_ndjson(copy, infer_schema_length=None)
+    try:
+        records.collect_schema()
+    except pl.exceptions.PolarsError:
+        _name_the_bad_line(copy)
+        raise
+    return records
+
+
+def _opening(path: Path) -> str:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return "".join(file.read(1000).split())
+
+
+def _standard(line: str) -> str:
+    if "NaN" not in line and "Infinity" not in line:
+        return line
+    return _STRING_OR_CONSTANT.sub(lambda found: found[1] or f'"{found[2]}"', line)
+
+
+def _name_the_bad_line(path: Path) -> None:
+    for number, line in enumerate(lines_of(path), 1):
+        try:
+            json.loads(line.strip() or "{}")
+        except (ValueError, RecursionError):
+            raise InputError(
+                f"line {number} is not valid JSON; each line must be one whole record"
+            ) from None
