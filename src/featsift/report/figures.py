@@ -1,0 +1,83 @@
+"""The page's pictures, each in a frame that suits a desk or a phone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+
+from featsift.report.pictures import curve, profiles, traces
+from featsift.report.pictures.lettering import room_for
+from featsift.report.svg import FONT_SIZE, Frame, inline_svg, page_settings
+from featsift.results import Profile, Ranking, Selection, Trace
+
+WIDTHS = {"wide": 880, "narrow": 340}
+CARD = 300
+ROW = 19
+# The room for a name beside a picture, in ems.
+NAME_ROOM = {"wide": 22, "narrow": 11, "card": 10}
+
+Drawing = tuple[Callable[[Axes], object], Frame]
+
+
+@dataclass(frozen=True)
+class Figures:
+    """SVG for the template. The curve and the trace come once for each of WIDTHS."""
+
+    curve: dict[str, Markup] = field(default_factory=dict)
+    profiles: list[tuple[Profile, Markup]] = field(default_factory=list)
+    trace: dict[str, Markup] = field(default_factory=dict)
+
+
+def draw_figures(result: Selection | Ranking) -> Figures:
+    """Every picture that the result has the data for."""
+    figures, trace = Figures(), result.evidence.trace
+    with page_settings():
+        for size in WIDTHS:
+            if isinstance(result, Selection) and curve.has_curve(result):
+                label = "Held-out score against the number of columns"
+                figures.curve[size] = inline_svg(*_curve(result, size), f"curve-{size}", label)
+            if trace is not None and traces.has_points(trace):
+                figures.trace[size] = inline_svg(
+                    *_trace(trace, size), f"trace-{size}", trace.y_label
+                )
+        for i, profile in enumerate(profiles.drawable(result)):
+            label = f"{result.run.target} against {profile.name}"
+            svg = inline_svg(*_profile(result, profile), f"profile-{i}", label)
+            figures.profiles.append((profile, svg))
+    return figures
+
+
+def _curve(selection: Selection, size: str) -> Drawing:
+    wide = size == "wide"
+    frame = Frame(WIDTHS[size], 330 if wide else 300, left=64, top=30 if wide else 66)
+    return partial(curve.draw_curve, selection=selection, compact=not wide), frame
+
+
+def _profile(result: Selection | Ranking, profile: Profile) -> Drawing:
+    room = NAME_ROOM["card"]
+    if profile.positions is None:
+        height = max(190, 15 * len(profile.labels) + 34)
+        left = _margin(profile.labels, room)
+        frame = Frame(CARD, height, left=left, right=44, bottom=26)
+    else:
+        frame = Frame(CARD, 190, left=48, right=16, bottom=26)
+    return partial(profiles.draw_profile, result=result, profile=profile, room=room), frame
+
+
+def _trace(trace: Trace, size: str) -> Drawing:
+    width, room = WIDTHS[size], NAME_ROOM[size]
+    if labels := traces.row_labels(trace):
+        top = 8 if trace.kind == "search" else 30 if size == "wide" else 48
+        height = top + 44 + ROW * max(len(labels), 4)
+        frame = Frame(width, height, left=_margin(labels, room), right=20, top=top)
+    elif trace.kind == "stability":
+        frame = Frame(width, 340, right=_margin(traces.named_paths(trace), room) + 10, top=30)
+    else:
+        frame = Frame(width, 300, left=64)
+    return partial(traces.draw_trace, trace=trace, room=room, compact=size == "narrow"), frame
+
+
+def _margin(labels: list[str], room: float) -> float:
+    return FONT_SIZE * room_for(labels, room) + 14

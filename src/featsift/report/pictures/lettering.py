@@ -1,0 +1,89 @@
+"""Users' text in a picture: never markup, never wider than its room, in a font that has it."""
+
+import functools
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+
+ROOM = 20.0
+CJK_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "PingFang SC"),
+    *("Hiragino Sans GB", "Microsoft YaHei", "SimHei", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
+    *("Arial Unicode MS", "Droid Sans Fallback", "Yu Gothic", "Malgun Gothic"),
+)
+
+
+def literal(*texts: str) -> dict[str, Any]:
+    """The text properties under which these texts show as typed."""
+    properties: dict[str, Any] = {"parse_math": False, "usetex": False}
+    if any(_is_wide(letter) for text in texts for letter in text):
+        properties["fontfamily"] = [*matplotlib.rcParams["font.family"], *_cjk_font()]
+    return properties
+
+
+def shorten(text: str, room: float = ROOM) -> str:
+    """One line of at most ``room`` ems. The middle goes, since names often differ at the end."""
+    text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+    widths = [_width(letter) for letter in text]
+    if sum(widths) <= room:
+        return text
+    head = sum(used <= 0.6 * (room - 1) for used in accumulate(widths))
+    tail = sum(used <= 0.4 * (room - 1) for used in accumulate(reversed(widths)))
+    return f"{text[:head]}…{text[len(text) - tail :]}"
+
+
+def room_for(texts: Iterable[str], room: float) -> float:
+    """The width in ems of the widest text, once shortened."""
+    return max((sum(map(_width, shorten(text, room))) for text in texts), default=0.0)
+
+
+def name_axis(axis: Axis, text: str, room: float = 2 * ROOM) -> None:
+    """Label an axis."""
+    axis.set_label_text(shorten(text, room), **literal(text))
+
+
+def name_ticks(axis: Axis, texts: Sequence[str], room: float = ROOM, **style: Any) -> None:
+    """Label the positions 0, 1, 2, ... of an axis."""
+    labels = [shorten(text, room) for text in texts]
+    axis.set_ticks(range(len(texts)), labels, **literal(*texts), **style)
+    axis.set_tick_params(length=0)
+
+
+def add_legend(ax: Axes, entries: Sequence[tuple[str, Artist]], **placing: Any) -> None:
+    """Add a legend, by default in a row above the axes."""
+    above = {"loc": "lower right", "bbox_to_anchor": (1, 1.01), "ncols": len(entries)}
+    spacing = {"borderaxespad": 0, "borderpad": 0.2, "handlelength": 1.5, "handletextpad": 0.5}
+    # The labels go in afterwards, because a legend may drop one that starts with an underscore.
+    legend = ax.legend(
+        [handle for _, handle in entries],
+        ["-"] * len(entries),
+        **{"frameon": False, "columnspacing": 1.2, **spacing, **above, **placing},
+    )
+    for text, (label, _) in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=shorten(label), **literal(label))
+
+
+@functools.cache
+def _cjk_font() -> list[str]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return [name for name in CJK_FONTS if name in installed][:1]
+
+
+def _is_wide(letter: str) -> bool:
+    return unicodedata.east_asian_width(letter) in "WF"
+
+
+def _width(letter: str) -> float:
+    """A letter's width in ems, on the generous side, since the reader's font is not known."""
+    if _is_wide(letter) or letter in "mwMW@%…":
+        return 1.0
+    if letter in "fijlrtI .,:;|!'()[]/-":
+        return 0.38
+    return 0.84 if letter in "<>=+#&~^" else 0.75 if letter.isupper() else 0.64

@@ -1,0 +1,166 @@
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import matplotlib
+import pytest
+
+from featsift import InputError
+from featsift.report import notebook_html, render_report, rows
+from featsift.results import Association, Curve, Estimate, Evidence, Profile, Selection, Trace
+from tests.report import records
+from tests.report.records import AWKWARD, NAN
+
+
+class Page(HTMLParser):
+    """A page's tags, ids and pieces of text, with those inside pictures kept apart."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.ids, self.texts, self.drawn = [], [], [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.ids += [value for key, value in attrs if key == "id"]
+
+    def handle_data(self, data):
+        (self.drawn if self.lasttag == "text" else self.texts).append(data)
+
+    @property
+    def text(self):
+        return " ".join("".join(self.texts).split())
+
+
+@pytest.fixture(scope="module")
+def html():
+    return render_report(records.selection(AWKWARD))
+
+
+def test_parts_come_in_the_order_a_reader_needs(html):
+    parts = ["findings", "curve", "columns", "methods", "profiles", "association", "trace", "run"]
+    assert [name for name in Page(html).ids if name in parts] == parts
+    assert "3 of 8 columns: R² 0.871 [0.842, 0.900]; all columns 0.890" in Page(html).text
+
+
+def test_names_stay_text_in_tables_and_pictures(html):
+    page = Page(html)
+    assert set(AWKWARD) <= set(page.texts) & set(page.drawn)
+    assert "img" not in page.tags
+    assert page.tags.count("script") == 1
+
+
+def test_every_other_field_stays_text():
+    mark = "<blink>"
+    changes = {"target": mark, "source": mark, "split": mark, "options": {"keep": [mark]}}
+    run = replace(records.run(AWKWARD, [mark, "a", "b"]), notes=[mark], **changes)
+    plain = records.selection(AWKWARD, run.classes, run=run)
+    column = replace(plain.columns[0], kind=mark, verdict='">' + mark, reason=mark)
+    estimate = replace(plain.estimate, metric=mark)
+    result = replace(plain, columns=[column], estimate=estimate)
+    for html in render_report(result), notebook_html(result):
+        assert "blink" not in Page(html).tags
+        assert mark in Page(html).text
+
+
+def test_pictures_share_no_id_and_every_reference_resolves(html):
+    ids = Page(html).ids
+    assert len(ids) == len(set(ids))
+    references = set(re.findall(r'(?:href="#|url\(#)([^")]+)', html))
+    assert references
+    assert references <= set(ids)
+
+
+def test_a_saved_selection_gives_the_same_page_under_any_style(html, tmp_path):
+    records.selection(AWKWARD).save(tmp_path / "selection.json")
+    with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black", "font.size": 30}):
+        before = dict(matplotlib.rcParams.copy())
+        assert render_report(Selection.load(tmp_path / "selection.json")) == html
+        assert dict(matplotlib.rcParams.copy()) == before
+
+
+def test_kept_columns_lead_the_table_best_first():
+    names = [column.name for column in rows.by_verdict(records.selection())]
+    assert names[:4] == ["area", "district", "built", "rooms"]
+    assert names[-1] == "sold on"
+
+
+def test_absent_parts_leave_no_empty_section():
+    page = Page(render_report(records.bare()))
+    assert {"curve", "methods", "profiles", "association", "trace"}.isdisjoint(page.ids)
+    assert {"columns", "run"} <= set(page.ids)
+
+
+def test_no_signal_claims_no_score_for_a_selection():
+    page = Page(render_report(records.bare(kept=[], curve=records.selection().curve)))
+    assert "No signal: 0 of 8 columns" in page.text
+    assert "0.871" not in page.text
+    assert "no columns" in page.drawn
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("classes", [[], ["a", "b"], ["a", "b", "c"]])
+def test_unknown_numbers_and_single_points_render(classes):
+    step = records.summaries(1, classes)
+    profiles = [
+        Profile("empty", "number", [], [], [], []),
+        Profile("constant", "number", ["7"], [9], step, [7.0]),
+        Profile("all missing", "date", ["missing"], [9], step, [NAN]),
+    ]
+    trace = Trace("boruta", "round", "importance", [1.0], {"a": [NAN]})
+    result = records.bare(
+        classes=classes,
+        estimate=Estimate("r2", 0.5, [0.4, 0.6], 0.5, NAN),
+        curve=Curve([1], [0.5], [NAN], [NAN]),
+        stability=NAN,
+        evidence=Evidence(profiles, Association(["a", "b"], [[1, NAN], [NAN, 1]]), trace),
+    )
+    html = render_report(result)
+    assert not re.search(r"\bnan\b", html)
+    assert html.count("<figcaption>") == 2
+    assert "trace" not in Page(html).ids
+
+
+def test_20000_columns_are_all_listed_in_under_5_mb():
+    html = render_report(records.selection([f"measurement_{i}" for i in range(20_000)]))
+    assert len(html.encode()) < 5e6
+    assert html.count("<th>measurement_") == 20_000 + 30
+    assert "This shows the top 20 of 20,000 columns" in html
+    assert "To stay small" not in html
+
+
+@pytest.mark.parametrize("make", [records.bare, records.ranking])
+def test_a_table_too_large_for_the_page_is_cut_and_says_so(make):
+    html = render_report(make([f"{'长' * 400}{i}" for i in range(5000)]))
+    assert len(html.encode()) < 5e6
+    assert f"the first {html.count('<th>长'):,} of 5,000 columns" in " ".join(html.split())
+
+
+def test_report_is_written_as_utf8_with_nothing_left_beside_it(tmp_path):
+    result = records.ranking(AWKWARD)
+    result.report(tmp_path / "report.html")
+    assert (tmp_path / "report.html").read_text("utf-8") == render_report(result)
+    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
+
+
+def test_report_never_replaces_the_table(tmp_path):
+    table = tmp_path / "homes.csv"
+    table.write_text("a,b\n")
+    with pytest.raises(InputError, match="is an input"):
+        records.bare(run=records.run(AWKWARD, source=str(table))).report(table)
+    assert table.read_text() == "a,b\n"
+
+
+def test_only_the_page_needs_matplotlib_and_it_needs_no_pyplot(pytestconfig):
+    script = """
+import sys
+from featsift.report import notebook_html, render_report
+from tests.report import records
+notebook_html(records.selection())
+assert "matplotlib" not in sys.modules
+render_report(records.bare(curve=records.selection().curve))
+assert "matplotlib" in sys.modules and "matplotlib.pyplot" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=pytestconfig.rootpath, check=True)

@@ -1,0 +1,158 @@
+import numpy as np
+import polars as pl
+import pytest
+from matplotlib import font_manager, pyplot
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from featsift import InputError, plot
+from featsift.report.pictures.lettering import CJK_FONTS, shorten
+from featsift.report.pictures.scales import value_ticks
+from featsift.results import Evidence
+from tests.report import records
+from tests.report.records import AWKWARD, PLAIN
+
+MATH = "$a_{$"
+LATIN = [name for name in AWKWARD if name.isascii()]
+PICTURES = [plot.curve, plot.methods, plot.profile, plot.association, plot.trace]
+
+
+@pytest.fixture
+def ax():
+    return Figure().add_subplot()
+
+
+def drawn_texts(figure):
+    """Draws the figure, which raises if a name is taken for mathematics."""
+    FigureCanvasAgg(figure).draw()
+    return {text.get_text() for text in figure.findobj(Text)}
+
+
+def lines(ax):
+    return [(list(line.get_xdata()), list(line.get_ydata())) for line in ax.lines]
+
+
+def test_curve_marks_the_chosen_size_and_the_score_with_all_columns(ax):
+    assert plot.curve(records.selection(), ax) is ax
+    assert ([1, 2, 3, 5, 7], [0.61, 0.80, 0.88, 0.885, 0.89]) in lines(ax)
+    assert ([3, 3], [0, 1]) in lines(ax)
+    assert ([0, 1], [0.89, 0.89]) in lines(ax)
+
+
+def test_methods_has_a_row_for_each_top_column_and_ends_with_the_ratio(ax):
+    ranking = records.ranking()
+    cells = plot.methods(ranking, ax, top=3).collections[0].get_array()
+    expected = ranking.table.select(*ranking.methods, "rsr").head(3).to_numpy()
+    np.testing.assert_array_equal(cells.filled(np.nan), expected)
+    assert ax.get_ylabel() == "top 3 of 8 columns"
+
+
+def test_profile_joins_the_medians_and_sets_missing_values_apart(ax):
+    plot.profile(records.selection(), "area", ax)
+    joined, apart = lines(ax)
+    assert joined == ([40, 55, 70, 95, 160], [120e3, 145e3, 170e3, 195e3, 220e3])
+    assert apart == ([ax.get_xticks()[-1]], [245e3])
+    assert ax.get_xticklabels()[-1].get_text() == "missing"
+
+
+def test_profile_of_two_classes_draws_the_class_that_it_names(ax):
+    result = records.selection(classes=["no", "yes"])
+    plot.profile(result, ax=ax)
+    assert lines(ax)[0][1] == [yes for _, yes in result.evidence.profiles[0].summary[:5]]
+    assert ax.get_ylabel() == "share with price = yes"
+
+
+def test_many_classes_still_stack_to_the_whole(ax):
+    plot.profile(records.selection(classes=[*"abcdefghijkl"]), "district", ax)
+    assert ax.get_legend().get_texts()[-1].get_text() == "4 others"
+    ends = [path.vertices[:, 0].max() for path in ax.collections[-1].get_paths()]
+    assert ends == pytest.approx([1] * len(PLAIN))
+
+
+def test_boruta_puts_the_most_important_column_on_top(ax):
+    plot.trace(records.selection(), ax)
+    assert [label.get_text() for label in ax.get_yticklabels()][:3] == PLAIN[:3]
+    assert ax.yaxis_inverted()
+
+
+@pytest.mark.parametrize(
+    ("picture", "kind"),
+    [
+        (plot.methods, "boruta"),
+        (plot.association, "boruta"),
+        (plot.trace, "boruta"),
+        (plot.trace, "stability"),
+        (plot.trace, "search"),
+    ],
+)
+def test_names_stay_text_on_the_callers_axes(picture, kind, ax):
+    picture(records.selection(LATIN, kind=kind), ax)
+    assert any(MATH in text for text in drawn_texts(ax.figure))
+
+
+def test_levels_and_classes_stay_text_on_the_callers_axes(ax):
+    plot.profile(records.selection(LATIN, classes=["_first", "$b^{$", "c"]), MATH, ax)
+    assert {*LATIN, "_first", "$b^{$"} <= drawn_texts(ax.figure)
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_chinese_names_find_an_installed_font(ax):
+    if not {font.name for font in font_manager.fontManager.ttflist} & set(CJK_FONTS):
+        pytest.skip("no CJK font is installed")
+    plot.methods(records.selection(AWKWARD), ax)
+    assert "负债率" in drawn_texts(ax.figure)
+
+
+@pytest.mark.parametrize("picture", PICTURES)
+def test_without_axes_a_picture_makes_its_own_figure(picture):
+    figure = picture(records.selection()).figure
+    assert figure is pyplot.gcf()
+    pyplot.close(figure)
+
+
+@pytest.mark.parametrize("picture", PICTURES)
+def test_a_missing_part_is_named_as_missing(picture):
+    with pytest.raises(InputError, match="this result holds no"):
+        picture(records.bare())
+
+
+def test_an_unknown_column_gets_the_nearest_name():
+    with pytest.raises(InputError, match="did you mean 'area'"):
+        plot.profile(records.selection(), "arae")
+
+
+@pytest.mark.parametrize("classes", [[], ["0", "1"]])
+def test_pairs_plots_the_kept_columns_against_each_other(classes, tmp_path):
+    rng = np.random.default_rng(0)
+    columns = {name: rng.normal(size=50) for name in LATIN}
+    columns[LATIN[2]] = rng.choice(["$b^{$", *"abcdefghij"], 50, p=[0.5] + [0.05] * 10)
+    table = pl.DataFrame({**columns, "price": np.arange(50) % (2 if classes else 50)})
+    table.write_csv(tmp_path / "homes.csv")
+    figure, result = Figure(), records.selection(LATIN, classes, evidence=Evidence())
+    axes = plot.pairs(result, tmp_path / "homes.csv", axes=figure.subplots(3, 3))
+    np.testing.assert_allclose(axes[1, 0].collections[0].get_offsets(), table[LATIN[:2]].to_numpy())
+    assert {*LATIN[:3], "$b^{$", "(other)", "price"} <= drawn_texts(figure)
+
+    axes = plot.pairs(result, table, top=2, max_rows=20, axes=Figure().subplots(2, 2))
+    assert len(axes[1, 0].collections[0].get_offsets()) == 20
+
+
+def test_a_long_name_keeps_both_ends():
+    short = shorten(records.LONG + "_2", 12)
+    assert short.startswith("distance")
+    assert short.endswith("flies_2")
+    assert len(short) < 25
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [
+        (1900, 2010, ["1900", "1950", "2000"]),
+        (0, 3e5, ["0", "100k", "200k", "300k"]),
+        (-0.1, 0.2, ["−0.1", "0", "0.1", "0.2"]),
+        (1e6, 1e6 + 2, ["1000000.0", "1000000.5", "1000001.0", "1000001.5", "1000002.0"]),
+    ],
+)
+def test_ticks_are_short_but_tell_values_apart(low, high, expected):
+    assert list(value_ticks(low, high, is_date=False).values()) == expected
