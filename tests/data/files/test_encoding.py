@@ -28,3 +28,7 @@ def test_encoding_can_be_given(read):
 def test_wrong_encoding_is_named_by_its_line(read):
     with pytest.raises(InputError, match=r"line 1502 .*--encoding"):
         read(("a,b\n" + "1,x\n" * 1500 + "2,é\n").encode("cp1252"), encoding="utf-8")
+
+
+def test_utf16_is_known_by_its_mark(read):
+    assert read(("a,b\n" + "1,😀\n" * 3000).encode("utf-16"))["b"] == ["😀"] * 3000

@@ -111,9 +111,10 @@ def test_size_is_that_of_the_loaded_table(save, tmp_path):
         b"\xd0\xcf\x11\xe0 cut short",
         gzip.compress(b"a,b\n1,2\n" * 99)[:30],
         b'[{"a": 1},',
+        b'{"a": {"0": 1, "1": 2}}',
         random.Random(0).randbytes(5000),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_broken_file_is_an_input_error(read, content):
     with pytest.raises(InputError):

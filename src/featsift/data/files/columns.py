@@ -20,12 +20,13 @@ class Cells:
     frame: pl.LazyFrame
     typed: bool = False  # The format has types, so its text is meant as text.
     usual_decimal: str | None = "."  # What the point of 1.234 is when nothing else tells.
-    saw_points: bool = False  # Columns already parsed were written with decimal points.
+    delimited: bool = False  # Any floats were written out, and so show the decimal mark.
 
 
 def for_analysis(cells: Cells, options: ReadOptions, notes: list[str]) -> pl.LazyFrame:
     """The table with types, one spelling for each level, and nulls for all that is missing."""
-    frame, schema = cells.frame, cells.frame.collect_schema()
+    frame = cells.frame
+    schema = frame.collect_schema() if options.categorical else pl.Schema()
     for name in options.categorical:
         if name not in schema:
             raise unknown("--categorical column", name, schema.names())
@@ -53,15 +54,17 @@ def for_copying(cells: Cells, options: ReadOptions) -> pl.LazyFrame:
 def _with_types(
     frame: pl.LazyFrame, cells: Cells, options: ReadOptions, notes: list[str], faithful: bool
 ) -> pl.LazyFrame:
-    if pl.String not in frame.collect_schema().dtypes():
+    dtypes = {type(dtype) for dtype in frame.collect_schema().dtypes()}
+    if pl.String not in dtypes:
         return frame
+    saw_points = cells.delimited and pl.Float64 in dtypes
     survey = Survey(frame, options.missing)
     parsed = {
         name: tally
         for name, tally in survey.tallies.items()
         if not cells.typed and tally.values and name not in options.categorical
     }
-    numbers = NumberColumns(survey, parsed, options, cells.usual_decimal, cells.saw_points)
+    numbers = NumberColumns(survey, parsed, options, cells.usual_decimal, saw_points)
     dates = DateColumns(survey, parsed, options)
 
     def column(tally: Tally) -> pl.Expr | None:

@@ -100,7 +100,8 @@ def read_delimited(
     frame = None
     if not irregular and len(sample) == len(body):
         with suppress(pl.exceptions.PolarsError):
-            frame = _checked(layout, *_parse(layout, header.names, numbers, missing, hold))
+            parsed, nulls = _parse(layout, header.names, numbers, missing, hold)
+            frame = _checked(layout, len(header.names), parsed, nulls)
     if frame is None:
         regular = _rewrite(layout, header, len(body[0][2]), scratch)
         frame, _ = _parse(regular, header.names, numbers, missing, hold)
@@ -188,25 +189,24 @@ def _parse(
     return hold(layout.parse(text)), []
 
 
-def _checked(layout: _Layout, frame: pl.LazyFrame, nulls: list[str]) -> pl.LazyFrame | None:
+def _checked(
+    layout: _Layout, width: int, frame: pl.LazyFrame, nulls: list[str]
+) -> pl.LazyFrame | None:
     """The table without its blank rows, or None if some row needs a closer look."""
+    filled = pl.any_horizontal(
+        pl.exclude(pl.String).is_not_null(), pl.col(pl.String).str.strip_chars(JUNK) != ""
+    ).fill_null(False)
     # A short row and a blank one both end in an empty cell.
-    schema = frame.collect_schema()
-    last = pl.nth(len(schema) - 1)
-    ends_empty = last.is_null()
-    if schema.dtypes()[-1] == pl.String:
-        ends_empty |= last.str.strip_chars(JUNK) == ""
-    if not frame.select(ends_empty.any()).collect().item():
+    if frame.select(pl.nth(width - 1)).select(filled.all()).collect().item():
         return frame
     line = pl.col("line")
     marks = line.str.replace_all('"[^"]*"', "").str.count_matches(layout.delimiter, literal=True)
     blank = line.str.strip_chars(f'{JUNK}{layout.delimiter}"') == ""
-    odd, has_blanks = layout.any_line((marks + 1 != len(schema)) & ~blank, blank)
+    odd, has_blanks = layout.any_line((marks + 1 != width) & ~blank, blank)
     # A row of NA is data, but once its cells are null it looks like a blank one.
     if odd or (has_blanks and nulls):
         return None
-    filled = pl.exclude(pl.String).is_not_null(), pl.col(pl.String).str.strip_chars(JUNK) != ""
-    return frame.filter(pl.any_horizontal(filled)) if has_blanks else frame
+    return frame.filter(filled) if has_blanks else frame
 
 
 def _has_zero_padding(layout: _Layout) -> bool:

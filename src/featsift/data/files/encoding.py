@@ -77,8 +77,8 @@ def _detect(path: Path) -> str:
 
 def _telling_part(start: bytes) -> bytes:
     """The cells that are not ASCII. Among thousands of numbers they would count for nothing."""
-    if b"\0" in start[:200] or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return start[:4096]
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return start[:2]
     if start.isascii():
         return b""
     lines = start.splitlines()[: -1 if len(start) == _SAMPLE_BYTES else None]

@@ -34,10 +34,7 @@ def read_cells(
         return Cells(hold(_within_limits(read_json(path, scratch))))
     frame, delimiter = read_delimited(path, options, scratch, notes, hold, verbatim)
     # Semicolons are how spreadsheets save where 1.234 is a thousand and more.
-    usual = None if delimiter == ";" else "."
-    return Cells(
-        frame, usual_decimal=usual, saw_points=pl.Float64 in frame.collect_schema().dtypes()
-    )
+    return Cells(frame, usual_decimal=None if delimiter == ";" else ".", delimited=True)
 
 
 def in_memory(query: pl.LazyFrame) -> pl.LazyFrame:

@@ -72,11 +72,10 @@ def has_text(row: Row) -> bool:
 
 def without_empty_columns(frame: pl.LazyFrame, header: Header) -> pl.LazyFrame:
     """Drop the columns that have neither a name nor a value."""
-    schema = frame.collect_schema()
-    text = [name for name in header.unnamed if schema[name] == pl.String]
-    if not text:
+    if not header.unnamed:
         return frame
-    used = frame.select((pl.col(text).str.strip_chars(JUNK) != "").any()).collect()
+    text = pl.selectors.by_name(header.unnamed) & pl.selectors.string()
+    used = frame.select((text.as_expr().str.strip_chars(JUNK) != "").any()).collect()
     return frame.drop(column.name for column in used if not column.item())
 
 

@@ -15,8 +15,10 @@ _STRING_OR_CONSTANT = re.compile(r'("(?:[^"\\]|\\.)*")|(NaN|-?Infinity)')
 
 
 def is_json(path: Path) -> bool:
-    """Whether UTF-8 text opens with a record or an array of them."""
-    return _opening(path).startswith(('{"', '[{"'))
+    """Whether UTF-8 text is named as JSON, or opens with a record or an array of them."""
+    named = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    opening = _opening(path)
+    return opening.startswith(('{"', '[{"')) or (named and bool(opening))
 
 
 def read_json(path: Path, scratch: Scratch) -> pl.LazyFrame:
@@ -28,10 +30,12 @@ def read_json(path: Path, scratch: Scratch) -> pl.LazyFrame:
         return pl.read_json(copy, infer_schema_length=None).lazy()
     records = pl.scan_ndjson(copy, infer_schema_length=None)
     try:
-        records.collect_schema()
+        dtypes = records.collect_schema().dtypes()
     except pl.exceptions.PolarsError:
         _name_the_bad_line(copy)
         raise
+    if all(dtype.is_nested() for dtype in dtypes):
+        raise InputError("the JSON has no plain values; save the table as one record a line")
     return records
 
 

@@ -79,8 +79,8 @@ class NumberColumns:
             commas=rows(digits.str.contains(",", literal=True)),
             vast=rows(digits.str.contains("[a-zA-Z]|([0-9][^0-9]?){19}")),
             with_unit=rows(unit.is_not_null() | (digits == "0")),
-            units=unit.drop_nulls().unique(),
-            currencies=numerals.currency(CELL).drop_nulls().unique(),
+            units=_extremes(unit),
+            currencies=_extremes(numerals.currency(CELL)),
         )
 
     def _settle_decimal(self, tally: Tally) -> str:
@@ -101,7 +101,7 @@ class NumberColumns:
         if len(signs) < 2 and (not tally.units or tally.with_unit == tally.values):
             return False
         worded = tally.units not in ([], ["%"]) and 2 * tally.with_unit > tally.values
-        if worded and (0 < len(tally.levels) <= 20 or len(signs) > 5):
+        if worded and 0 < len(tally.levels) <= 20:
             return True
         raise self._survey.error(
             tally.name,
@@ -129,3 +129,8 @@ class NumberColumns:
             raise self._survey.error(tally.name, is_stray, problem, or_text=True)
         if 2 * tally.numbers > tally.values:
             self._survey.remark("numbers mixed with words, read as text, in {}", tally.name)
+
+
+def _extremes(signs: pl.Expr) -> pl.Expr:
+    """Up to two of the distinct signs. Listing them all would hold the column in memory."""
+    return pl.concat_list(signs.min(), signs.max()).list.drop_nulls().list.unique()

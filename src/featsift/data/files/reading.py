@@ -118,7 +118,9 @@ def load(path: PathLike, options: ReadOptions = DEFAULTS) -> Table:
     """Read a file into memory."""
     notes: list[str] = []
     with explained("read", path), Scratch() as scratch:
-        frame = _query(locate(path, scratch), options, scratch, notes, in_memory).collect()
+        frame = _query(locate(path, scratch), options, scratch, notes, in_memory).collect(
+            engine="in-memory"
+        )
         if _has_nan(frame):
             frame = frame.fill_nan(None)
     if frame.is_empty():

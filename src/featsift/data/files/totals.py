@@ -21,8 +21,8 @@ _LABELS = {
 
 def without_totals(frame: pl.LazyFrame, notes: list[str]) -> pl.LazyFrame:
     """Drop a last row that is labelled as the total and holds the sum of some column."""
-    schema = frame.collect_schema()
-    names = schema.names()[:50]
+    schema = frame.select(pl.nth(*range(50), strict=False)).collect_schema()
+    names = schema.names()
     text = [name for name in names[:3] if schema[name] == pl.String]
     if not text:
         return frame
