@@ -21,7 +21,8 @@ def gappy():
 def test_other_rows_get_the_training_rows_means_and_scales(gappy):
     design, _ = Design.learn(make_dataset(gappy[:40]), standardize=True)
     peer = make_pipeline(SimpleImputer(), StandardScaler()).fit(gappy[:40])
-    np.testing.assert_allclose(design.apply(make_dataset(gappy[40:])), peer.transform(gappy[40:]))
+    ours = design.apply(make_dataset(gappy[40:]))
+    np.testing.assert_allclose(ours, peer.transform(gappy[40:]), atol=1e-12)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

@@ -39,7 +39,7 @@ def locate(values: np.ndarray, weights: np.ndarray, means: np.ndarray, spreads: 
 
 @kernel
 def rescale(values: np.ndarray, fills: np.ndarray, centers: np.ndarray, scales: np.ndarray) -> None:
-    """In place, row j of ``values`` becomes (value, or fills[j] for NaN, − centers[j])/scales[j]."""
+    """In each row of ``values``, in place: fill the NaNs, subtract the centre, then scale."""
     for j in range(len(values)):
         column, fill, center, factor = values[j], fills[j], centers[j], 1 / scales[j]
         for i in range(len(column)):

@@ -83,8 +83,8 @@ class Design:
         """The design of some columns, given in ascending order."""
         places = self.places(columns)
         owner = np.searchsorted(columns, self.owner[places])
-        coded = np.flatnonzero(np.isin(columns, list(self.levels))) if self.levels else []
-        levels = {int(j): self.levels[columns[j]] for j in coded}
+        numbered = enumerate(columns.tolist() if self.levels else ())
+        levels = {new: self.levels[old] for new, old in numbered if old in self.levels}
         rules = self.fills[places], self.centers[places], self.scales[places]
         return Design(owner, levels, self.one_hot, *rules)
 

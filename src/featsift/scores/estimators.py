@@ -50,7 +50,8 @@ class Trainer:
         """Fit on these columns, given in ascending order, or on all."""
         from sklearn.base import clone
 
-        model, design, options = clone(self.estimator), self.design, dict(self.options)
+        model, design = clone(self.estimator), self.design
+        options: dict[str, Any] = dict(self.options)
         if columns is None:
             matrix = self.matrix
         else:
@@ -135,7 +136,7 @@ def task_of(estimator: Any) -> str | None:
 
 
 def prepared(estimator: Any, seed: int, threads: int = 1) -> Any:
-    """A copy that is seeded, keeps to its threads and, if it is LightGBM, is quiet and repeatable."""
+    """A seeded copy that keeps to its threads and, if it is LightGBM, is quiet and repeatable."""
     from sklearn.base import clone
 
     if isinstance(estimator, type) or not all(hasattr(estimator, a) for a in ("fit", "get_params")):

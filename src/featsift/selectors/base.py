@@ -67,7 +67,7 @@ class Selector(SelectorMixin, BaseEstimator):
         self
         """
         for stale in ("support_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         with parallel.session(getattr(self, "n_jobs", None), getattr(self, "progress", None)):
             data = make_dataset(
                 X,

@@ -1,0 +1,157 @@
+"""Scores that are the standardised coefficients of one linear model of all the columns."""
+
+from __future__ import annotations
+
+import numbers
+
+import numpy as np
+
+from featsift import parallel
+from featsift.data.dataset import Dataset
+from featsift.errors import InputError
+from featsift.scores.design import coefficient_sizes
+from featsift.scores.lasso_path import LassoPath
+from featsift.scores.registry import Statistic, method
+from featsift.scores.ridge_path import RidgePath
+from featsift.scores.threads import native_threads
+from featsift.scores.tuning import Problem
+
+MOST_LASSO_COLUMNS = 2000
+LEAST_TWIN_CORRELATION = 0.5
+LINEAR = {"family": "embedded", "scope": "table", "weights": True, "signed": True, "sparse": True}
+
+
+@method(**LINEAR, cost="n·p·min(n, p)", reference="scikit-learn's LinearRegression")
+def linear(data: Dataset) -> Statistic:
+    """Standardised least-squares coefficient, given all the other columns."""
+    with native_threads(parallel.workers()):
+        problem = Problem.of(data)
+        return _statistic(data, problem, RidgePath(problem.X, problem.targets).solve(0))
+
+
+@method(**LINEAR, cost="n·p·min(n, p)", reference="Hoerl and Kennard (1970)", seeded=True)
+def ridge(data: Dataset, *, alpha: float | None = None) -> Statistic:
+    """Standardised ridge coefficient: correlated columns share their weight.
+
+    ``alpha`` is scikit-learn's, for a standardised target. By default it is cross-validated.
+    """
+    _check_range("alpha", alpha, np.inf)
+    with native_threads(parallel.workers()):
+        problem = Problem.of(data, data.resampler.folds() if alpha is None else ())
+        if alpha is None:
+            paths = [RidgePath(X, problem.targets) for X in problem.training_sets()]
+            penalties = np.geomspace(1e2, 1e-6, 32) * max(1, problem.X.width / data.n_rows)
+            penalty = problem.tune(paths, penalties)
+        else:
+            penalty = alpha / data.total_weight
+        return _statistic(data, problem, RidgePath(problem.X, problem.targets).solve(penalty))
+
+
+@method(**LINEAR, cost="n·p per penalty", reference="Tibshirani (1996)", seeded=True)
+def lasso(data: Dataset, *, alpha: float | None = None) -> Statistic:
+    """Standardised lasso coefficient: 0 for a column that adds too little to the others.
+
+    ``alpha`` is scikit-learn's, for a standardised target. By default it is cross-validated.
+    """
+    if alpha == 0:
+        raise InputError("lasso's alpha must be above 0; the score 'linear' has no penalty")
+    _check_range("alpha", alpha, np.inf)
+    with native_threads(parallel.workers()):
+        problem = Problem.of(data, data.resampler.folds() if alpha is None else ())
+        X, targets = problem.X, problem.targets
+        whole = LassoPath(X, targets, MOST_LASSO_COLUMNS)
+        paths = [LassoPath(part, targets, MOST_LASSO_COLUMNS) for part in problem.training_sets()]
+        top = max(1e-9, *(path.top for path in [whole, *paths]))
+        penalties = top * 0.85 ** np.arange(56 if data.n_rows > X.width else 40)
+        penalty = problem.tune(paths, penalties) if alpha is None else alpha
+        whole.advance(penalties[penalties > penalty])
+        coefficients = whole.polish(penalty)
+        gradients = X.correlate(targets - X.times(coefficients)) / penalty
+        statistic = _statistic(data, problem, coefficients)
+        statistic.notes = _twin_notes(data, problem, coefficients / penalty, gradients)
+    # The zeros are ordered by how near they are to entering, so that position never decides.
+    nearness = np.zeros(data.n_columns)
+    np.maximum.at(nearness, problem.owner, np.minimum(np.linalg.norm(gradients, axis=0), 1))
+    statistic.strength = np.where(statistic.values, np.abs(statistic.values), 1e-9 * (nearness - 1))
+    return statistic
+
+
+@method(**LINEAR, cost="n·p·min(n, p)", reference="Ledoit and Wolf (2004)", target="classes")
+def lda(data: Dataset, *, shrinkage: float | None = None) -> Statistic:
+    """Standardised weight in the linear discriminant, with a shrunken covariance matrix.
+
+    ``shrinkage`` runs from 0 to 1, as in scikit-learn. By default it is Ledoit and Wolf's.
+    """
+    _check_range("shrinkage", shrinkage, 1)
+    with native_threads(parallel.workers()):
+        problem = Problem.of(data)
+        X, codes = problem.X, np.unique(data.target.response, return_inverse=True)[1]
+        priors = np.bincount(codes, X.share)
+        path = RidgePath(X, np.eye(len(priors))[codes] / np.sqrt(priors))
+        # Row k is √prior times class k's mean, so within = total − between'·between.
+        between = path.covariances
+        variance = max((np.count_nonzero(X.factor) - np.square(between).sum()) / X.width, 1e-9)
+        if shrinkage is None:
+            shrinkage = _ledoit_wolf(data, path, codes, priors, variance)
+        kept = np.clip(1 - shrinkage, 1e-9, 1 - 1e-9)
+        # Woodbury's identity turns the ridge solution for the total into that for the within.
+        total = path.solve((1 - kept) * variance / kept)
+        overlap = np.eye(len(priors)) * (1 + 1e-12) - total @ between.T
+        weights = np.linalg.solve(overlap, total) / kept
+    if len(priors) == 2:
+        return _statistic(data, problem, np.diff(weights / np.sqrt(priors)[:, np.newaxis], axis=0))
+    return _statistic(data, problem, weights * np.sqrt(len(priors)))
+
+
+def _ledoit_wolf(
+    data: Dataset, path: RidgePath, codes: np.ndarray, priors: np.ndarray, variance: float
+) -> float:
+    """min(1, noise/distance) for the within-class covariance S, which is never formed.
+
+    noise = (mean ‖row − class mean‖⁴ − ‖S‖²)/n and distance = ‖S − variance·I‖².
+    """
+    X, between = path.X, path.covariances
+    projected, crossed = X.times(between), between @ between.T
+    norm = path.gram_norm(data.rng("lda")) - 2 * (X.share @ np.square(projected)).sum()
+    norm += np.square(crossed).sum()
+    toward_mean = projected[np.arange(len(codes)), codes] / np.sqrt(priors)[codes]
+    squares = X.row_squares() - 2 * toward_mean + (crossed.diagonal() / priors)[codes]
+    noise = (X.share @ np.square(squares) - norm) / data.total_weight
+    distance = norm - X.width * variance**2
+    return float(np.clip(noise / distance, 0, 1)) if distance > 1e-12 else 1.0
+
+
+def _statistic(data: Dataset, problem: Problem, coefficients: np.ndarray) -> Statistic:
+    """A column's one coefficient or, for a category or several classes, the size of them all."""
+    sizes = coefficient_sizes(coefficients, problem.owner) / np.sqrt(len(coefficients))
+    if len(coefficients) > 1:
+        return Statistic(sizes)
+    first = np.searchsorted(problem.owner, np.arange(data.n_columns))
+    return Statistic(np.where(data.category, sizes, coefficients[0, first]) + 0.0)
+
+
+def _twin_notes(
+    data: Dataset, problem: Problem, coefficients: np.ndarray, gradients: np.ndarray
+) -> dict[int, str]:
+    """Name the kept column without which a dropped one would enter. Both are in penalty units."""
+    X, owner = problem.X, problem.owner
+    kept = np.flatnonzero(coefficients.any(axis=0))
+    dropped = ~np.isin(owner, owner[kept])
+    closest = np.full(data.n_columns, LEAST_TWIN_CORRELATION)
+    notes = {}
+    for first in range(0, len(kept) if dropped.any() else 0, 64):
+        batch = kept[first : first + 64]
+        correlations = X.correlate(X.take(batch).times(np.eye(len(batch))))
+        for k, j in np.argwhere(dropped & (np.abs(correlations) > LEAST_TWIN_CORRELATION)):
+            r = correlations[k, j]
+            freed = np.linalg.norm(gradients[:, j] + r * coefficients[:, batch[k]])
+            if freed > 1 and abs(r) > closest[owner[j]]:
+                closest[owner[j]], twin = abs(r), data.names[owner[batch[k]]]
+                notes[int(owner[j])] = f"dropped in favour of {twin!r} (correlation {r:.2f})"
+    return notes
+
+
+def _check_range(option: str, value: object, most: float) -> None:
+    if value is not None and not (isinstance(value, numbers.Real) and 0 <= float(value) <= most):
+        limit = "0 or more" if most == np.inf else f"from 0 to {most}"
+        raise InputError(f"{option} must be a number, {limit}, not {value!r}")
