@@ -19,7 +19,7 @@ def descend(
     """Minimise ½‖Y − XB‖² + λ·Σⱼ‖Bⱼ‖ for each penalty λ in turn (Friedman et al., 2010).
 
     ``gram`` is X'X. ``coefficients`` (B') and ``gradient`` ((Y − XB)'X) are outputs x columns, and
-    are updated in place. With z = gradientⱼ + gramⱼⱼ·Bⱼ, a step sets Bⱼ = max(0, 1 − λ/‖z‖)·z/gramⱼⱼ.
+    are updated in place. With d = gramⱼⱼ and z = gradientⱼ + d·Bⱼ, Bⱼ ← max(0, 1 − λ/‖z‖)·z/d.
     A penalty is solved when no step moves the gradient by its tolerance, or after ``patience``
     operations. Each solution goes into ``path``, until one has ``most`` columns in use; returns
     how many there are.

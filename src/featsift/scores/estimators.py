@@ -18,6 +18,8 @@ from featsift.errors import InputError, unknown
 from featsift.scores.design import Design, coefficient_sizes
 from featsift.scores.threads import native_threads
 
+FEWEST_CELLS_TO_SHARE = 20_000
+THREADED = ("RandomForest", "ExtraTrees")
 Getter = str | Callable[[Any], Any]
 
 
@@ -34,6 +36,7 @@ class Trainer:
     def __init__(
         self, estimator: Any, data: Dataset, *, standardize: bool = False, threads: int = 1
     ) -> None:
+        threads = threads if data.n_rows * data.n_columns >= FEWEST_CELLS_TO_SHARE else 1
         self.estimator, self.threads = prepared(estimator, data.seed, threads), threads
         self.y, self.weights = labels_of(data), data.weights
         self.options = {} if data.weights is None else {_weight_keyword(estimator): data.weights}
@@ -56,7 +59,7 @@ class Trainer:
             matrix = self.matrix
         else:
             design, matrix = design.take(columns), self.matrix[:, design.places(columns)]
-        if design.levels and _is_lightgbm(model):
+        if design.levels and is_lightgbm(model):
             options["categorical_feature"] = list(design.levels)
         elif design.levels and not design.one_hot:
             model.set_params(categorical_features=list(design.levels))
@@ -149,8 +152,10 @@ def prepared(estimator: Any, seed: int, threads: int = 1) -> Any:
             changes[name] = seed % 2**31
         elif option == "n_jobs" and value is not None:
             changes[name] = threads if value < 1 else min(value, threads)
+    if type(model).__name__.startswith(THREADED) and getattr(model, "n_jobs", 1) is None:
+        changes["n_jobs"] = threads
     model.set_params(**changes)
-    if _is_lightgbm(last := _last_step(model)):
+    if is_lightgbm(last := _last_step(model)):
         given = last.get_params()
         wanted = {"deterministic": True, "n_jobs": threads}
         wanted |= {} if "verbosity" in given else {"verbose": -1}
@@ -178,7 +183,7 @@ def _tags(estimator: Any) -> Any:
     return estimator.__sklearn_tags__()
 
 
-def _is_lightgbm(estimator: Any) -> bool:
+def is_lightgbm(estimator: Any) -> bool:
     return is_instance(estimator, "lightgbm", "LGBMModel")
 
 
@@ -192,7 +197,7 @@ def _last_step(estimator: Any) -> Any:
 
 def _most_codes(estimator: Any) -> int | None:
     """How many levels of a category the estimator takes as codes, if it takes any."""
-    if _is_lightgbm(estimator):
+    if is_lightgbm(estimator):
         return 2**31 - 1
     return estimator.max_bins if type(estimator).__name__.startswith("HistGradientB") else None
 
@@ -235,7 +240,7 @@ def _read_importances(model: Any, getter: Getter) -> tuple[Any, bool]:
         except AttributeError as error:
             raise InputError(f"importance_getter={getter!r}: {error}") from error
     model = _last_step(getattr(model, "best_estimator_", model))
-    if _is_lightgbm(model):
+    if is_lightgbm(model):
         return model.booster_.feature_importance("gain"), True
     if hasattr(model, "coef_"):
         return model.coef_, False

@@ -49,16 +49,16 @@ class LassoPath:
             self.coefficients = solutions[wrong[0] if len(wrong) else -1].copy()
             if len(wrong):
                 pull = pull[wrong[0] :].max(axis=0)
-                self._admit(pull, min(np.count_nonzero(pull > NEARLY), max(64, len(self.working))))
+                self._admit(pull, min(int((pull > NEARLY).sum()), max(64, len(self.working))))
             else:
-                self.full = np.count_nonzero(self.coefficients.any(axis=0)) >= self.most
+                self.full = int(self.coefficients.any(axis=0).sum()) >= self.most
         path = np.zeros((len(found), *self.coefficients.shape))
         for padded, solution in zip(path, found, strict=True):
             padded[:, : solution.shape[1]] = solution
         return self.working, path
 
     def polish(self, penalty: float) -> np.ndarray:
-        """The solution at this penalty for every column, precise enough to tell near twins apart."""
+        """Every column's solution at this penalty, precise enough to tell near twins apart."""
         self.precision, self.finest, self.effort = 1e-6, 1e-9, 10_000
         self.most, self.full = self.X.width + 1, False
         working, path = self.advance(np.array([penalty]))
@@ -169,7 +169,7 @@ class LogisticLassoPath(LassoPath):
 
 
 def probabilities(odds: np.ndarray) -> np.ndarray:
-    """Class probabilities from log odds along the last axis, which has one entry for two classes."""
+    """Probabilities from log odds along the last axis, which has one entry for two classes."""
     return np.exp(odds - _log_partition(odds))
 
 

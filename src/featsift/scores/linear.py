@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import numbers
-
 import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
-from featsift.errors import InputError
+from featsift.errors import InputError, require_between
 from featsift.scores.design import coefficient_sizes
 from featsift.scores.lasso_path import LassoPath
 from featsift.scores.registry import Statistic, method
@@ -35,7 +33,7 @@ def ridge(data: Dataset, *, alpha: float | None = None) -> Statistic:
 
     ``alpha`` is scikit-learn's, for a standardised target. By default it is cross-validated.
     """
-    _check_range("alpha", alpha, np.inf)
+    require_between("alpha", alpha or 0, 0, np.inf)
     with native_threads(parallel.workers()):
         problem = Problem.of(data, data.resampler.folds() if alpha is None else ())
         if alpha is None:
@@ -55,7 +53,7 @@ def lasso(data: Dataset, *, alpha: float | None = None) -> Statistic:
     """
     if alpha == 0:
         raise InputError("lasso's alpha must be above 0; the score 'linear' has no penalty")
-    _check_range("alpha", alpha, np.inf)
+    require_between("alpha", alpha or 0, 0, np.inf)
     with native_threads(parallel.workers()):
         problem = Problem.of(data, data.resampler.folds() if alpha is None else ())
         X, targets = problem.X, problem.targets
@@ -82,7 +80,7 @@ def lda(data: Dataset, *, shrinkage: float | None = None) -> Statistic:
 
     ``shrinkage`` runs from 0 to 1, as in scikit-learn. By default it is Ledoit and Wolf's.
     """
-    _check_range("shrinkage", shrinkage, 1)
+    require_between("shrinkage", shrinkage or 0, 0, 1)
     with native_threads(parallel.workers()):
         problem = Problem.of(data)
         X, codes = problem.X, np.unique(data.target.response, return_inverse=True)[1]
@@ -149,9 +147,3 @@ def _twin_notes(
                 closest[owner[j]], twin = abs(r), data.names[owner[batch[k]]]
                 notes[int(owner[j])] = f"dropped in favour of {twin!r} (correlation {r:.2f})"
     return notes
-
-
-def _check_range(option: str, value: object, most: float) -> None:
-    if value is not None and not (isinstance(value, numbers.Real) and 0 <= float(value) <= most):
-        limit = "0 or more" if most == np.inf else f"from 0 to {most}"
-        raise InputError(f"{option} must be a number, {limit}, not {value!r}")

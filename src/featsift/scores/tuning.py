@@ -58,7 +58,7 @@ class Problem:
         return [Standardized.of(self.X.matrix, train) for train, _ in self.folds]
 
     def tune(self, paths: Sequence[Path], penalties: np.ndarray) -> float:
-        """The largest penalty whose held-out error is within one paired standard error of the least.
+        """The largest penalty whose error is within one paired standard error of the least.
 
         ``paths`` has one path for each fold, and ``penalties`` fall.
         """

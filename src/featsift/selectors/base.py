@@ -10,13 +10,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
 from featsift.data.intake import make_dataset
 from featsift.data.picking import column_names, pick_positions
+from featsift.data.target import CLASSIFICATION
 from featsift.errors import InputError, listed
 from featsift.scores.estimators import task_of
 from featsift.search.choice import Choice
@@ -68,11 +69,14 @@ class Selector(SelectorMixin, BaseEstimator):
         """
         for stale in ("support_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
+        task = getattr(self, "task", None) or task_of(getattr(self, "estimator", None))
+        if task_of(self):
+            y = _as_predictors_take(y, task)
         with parallel.session(getattr(self, "n_jobs", None), getattr(self, "progress", None)):
             data = make_dataset(
                 X,
                 y,
-                task=getattr(self, "task", None) or task_of(getattr(self, "estimator", None)),
+                task=task,
                 groups=groups,
                 time=time,
                 sample_weight=sample_weight,
@@ -154,6 +158,15 @@ class Selector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _as_predictors_take(y: Any, task: str | None) -> Any:
+    """scikit-learn's rules for the target of an estimator that also predicts."""
+    if not isinstance(y, np.ndarray):
+        return y
+    if task == CLASSIFICATION and y.dtype.kind == "f" and (y[np.isfinite(y)] % 1).any():
+        raise InputError("y is continuous, but the estimator is a classifier; pass a regressor")
+    return column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y
 
 
 def _width(array: Any) -> int:
