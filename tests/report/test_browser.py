@@ -8,6 +8,8 @@ from tests.report.records import AWKWARD, LONG
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 NAMES = [*AWKWARD, LONG, *records.numbered(51)]
 
+CLIPPED_TABLES = """() => [...document.querySelectorAll(".scroll")]
+  .filter((box) => box.scrollWidth > box.clientWidth).length"""
 # The text in each visible picture that leaves its frame or runs into other text.
 COLLISIONS = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
   const frame = svg.getBoundingClientRect();
@@ -104,6 +106,13 @@ def test_a_ranking_sorts_by_any_method(visit, tmp_path):
     assert shown(page, "#methods")[:2] == ["street", "floor"]
 
 
+def test_notes_on_a_ranking_show_on_request(visit, report):
+    page = visit(report)
+    assert "a category has no order" not in page.inner_text("#methods")
+    page.get_by_label("Show the notes on 1 column").check()
+    assert "a category has no order" in page.inner_text("#methods")
+
+
 @pytest.mark.parametrize(
     ("classes", "kind"), [([], "boruta"), (["no", "yes"], "stability"), ([*"abcdefghij"], "search")]
 )
@@ -113,5 +122,6 @@ def test_nothing_overflows_or_overlaps_on_a_desk_or_a_phone(visit, tmp_path, cla
     for width in 1280, 360:
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate(CLIPPED_TABLES) == 0
         assert page.locator("svg:visible").count() == 5
         assert page.evaluate(COLLISIONS) == []

@@ -151,8 +151,9 @@ def test_a_long_name_keeps_both_ends():
         (1900, 2010, ["1900", "1950", "2000"]),
         (0, 3e5, ["0", "100k", "200k", "300k"]),
         (-0.1, 0.2, ["−0.1", "0", "0.1", "0.2"]),
-        (1e6, 1e6 + 2, ["1000000.0", "1000000.5", "1000001.0", "1000001.5", "1000002.0"]),
+        (0, 1, ["0", "1"]),
+        (1e6, 1e6 + 1.5, ["1000000.0", "1000000.5", "1000001.0", "1000001.5"]),
     ],
 )
 def test_ticks_are_short_but_tell_values_apart(low, high, expected):
-    assert list(value_ticks(low, high, is_date=False).values()) == expected
+    assert list(value_ticks(np.array([low, high]), is_date=False).values()) == expected

@@ -27,6 +27,11 @@ def arguments(command, folder):
     [
         ({"options": {"keep": ["a", "b c"]}}, ["--keep", "a,b c"]),
         ({"options": {"drop": ["a,b", "c"]}}, ["--drop", "a,b", "--drop", "c"]),
+        ({"options": {"drop": ["a,b"]}}, ["--drop", "a,b", "--drop", "a,b"]),
+        (
+            {"options": {"methods": ["mic", "xi"], "weights": {"xi": 3}}},
+            ["--methods", "mic,xi", "--method-weights", "1,3"],
+        ),
         ({"options": {"sample_weight": "w"}}, ["--weights", "w"]),
         ({"options": {"weights": [2, 0.5]}}, ["--method-weights", "2,0.5"]),
         ({"options": {"memory_limit": "1GB", "k": 3}}, ["--memory-limit", "1GB", "--k", "3"]),

@@ -16,7 +16,7 @@ WIDTHS = {"wide": 880, "narrow": 340}
 CARD = 300
 ROW = 19
 # The room for a name beside a picture, in ems.
-NAME_ROOM = {"wide": 22, "narrow": 11, "card": 10}
+NAME_ROOM = {"wide": 22, "narrow": 11, "card": 11.5}
 
 Drawing = tuple[Callable[[Axes], object], Frame]
 

@@ -50,6 +50,10 @@ def _command(verb: str, run: Run) -> str:
     if source.startswith("-") and source != "-":
         source = "./" + source
     given = {"target": run.target, **run.reading, **run.options, "seed": run.seed}
+    if isinstance(weights := given.get("weights"), dict):  # The flag takes the methods' order.
+        methods = given.get("methods") or list(weights)
+        methods = [methods] if isinstance(methods, str) else methods
+        given |= {"methods": methods, "weights": [weights.get(name, 1) for name in methods]}
     words = [word for key, value in given.items() for word in _flags(FLAGS[key], value)]
     lines = [f"featsift {verb} {shlex.quote(source)}"]
     for word in words:
@@ -64,11 +68,11 @@ def _flags(flag: str, value: Any) -> list[str]:
     """An option as the shell should see it: once, once for each name, or not at all."""
     if isinstance(value, bool):
         return [flag if value else flag.replace("--", "--no-")]
-    if isinstance(value, dict):
-        value = [f"{name}={item}" for name, item in value.items()]
     if isinstance(value, list | tuple):
         texts = [str(item) for item in value]
-        if texts and not any("," in text for text in texts):
+        if any("," in text or text != text.strip() for text in texts):
+            texts *= 2 if len(texts) == 1 else 1  # A flag given only once is split and trimmed.
+        elif texts:
             texts = [",".join(texts)]
     elif flag == "--delimiter" and value == "\t":
         texts = ["tab"]  # A tab does not survive being pasted into a terminal.
@@ -79,11 +83,12 @@ def _flags(flag: str, value: Any) -> list[str]:
 
 def _python(verb: str, run: Run) -> str:
     if run.source is None:
-        reading = "table = ...  # the table that this run was given"
+        target, reading = "target", "table, target = ..., ...  # as this run was given them"
     else:
+        target = repr(run.target)
         reading = _call("table = fs.read_table", [repr(run.source)], run.reading)
     options = run.options | {"random_state": run.seed}
-    running = _call(f"result = fs.{verb}", ["table", repr(run.target)], options)
+    running = _call(f"result = fs.{verb}", ["table", target], options)
     return f"import featsift as fs\n\n{reading}\n{running}"
 
 

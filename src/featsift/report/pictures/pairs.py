@@ -82,7 +82,7 @@ def _scale(
         name_ticks(axis, levels, 10, rotation=90 if axis is axis.axes.xaxis else 0)
         limits = (-0.6, len(levels) - 0.4)
     else:
-        ticks = scales.value_ticks(low, high, data.kinds[column] == Kind.DATE)
+        ticks = scales.value_ticks(known, data.kinds[column] == Kind.DATE)
         axis.set_ticks(list(ticks), list(ticks.values()))
         margin = (0.2 if data.kinds[column] == Kind.BOOLEAN else 0.05) * (high - low or 1.0)
         limits = (low - margin, high + margin)

@@ -76,8 +76,7 @@ def _ranges(ax: Axes, profile: Profile, summary: np.ndarray, classes: list[str])
     x, steps = positions[known], summary[known]
     low, high = (x.min(), x.max()) if len(x) else (0.0, 0.0)
     span = high - low or abs(high) or 1.0
-    ticks = scales.value_ticks(low, high, profile.kind == "date", 5 if known.all() else 4)
-    ticks = ticks if len(x) else {}
+    ticks = scales.value_ticks(x, profile.kind == "date", 5 if known.all() else 4)
     if len(x) < 2:
         _lone_steps(ax, x, steps, classes, span / 12)
     elif len(classes) > 2:

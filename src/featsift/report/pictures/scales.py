@@ -50,8 +50,11 @@ def share_axis(axis: Axis, most: int = 5) -> None:
     axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
 
 
-def value_ticks(low: float, high: float, is_date: bool, most: int = 4) -> dict[float, str]:
-    """Labelled positions within a column's range. Dates count seconds since 1970."""
+def value_ticks(values: np.ndarray, is_date: bool, most: int = 4) -> dict[float, str]:
+    """Labelled positions within the range of some finite values. Dates count seconds from 1970."""
+    if not len(values):
+        return {}
+    low, high = values.min(), values.max()
     if is_date:
         unit: Literal["s", "D"] = "D" if high - low > 3 * DAY else "s"
         places = np.linspace(low, high, 7)[[1, 5]].tolist()
@@ -59,7 +62,8 @@ def value_ticks(low: float, high: float, is_date: bool, most: int = 4) -> dict[f
         return {x: str(stamp).replace("T", " ")[:16] for x, stamp in stamps.items()}
     if low == high:
         return {low: short_number(low, abs(low) / 1000 or 1)}
-    ticks = np.asarray(MaxNLocator(most, steps=STEPS).tick_values(low, high))
+    locator = MaxNLocator(most, steps=STEPS, integer=not (values % 1).any())
+    ticks = np.asarray(locator.tick_values(low, high))
     step = ticks[1] - ticks[0]
     inside = ticks[(ticks >= low - step / 20) & (ticks <= high + step / 20)]
     return {x: short_number(x, step, max(-low, high)) for x in inside.tolist()}
