@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -41,23 +40,8 @@ def mean_scores(scores: np.ndarray, cause: str | None = None) -> np.ndarray:
     raise InputError(f"no subset of the columns could be scored: {cause or NAN_SCORES}")
 
 
-@dataclass(frozen=True)
-class Goal:
-    """The sizes that will be scored, ascending; the columns that all must hold; the size asked for."""
-
-    sizes: list[int]
-    forced: np.ndarray
-    k: int | None
-
-    @property
-    def refined_up_to(self) -> int:
-        """The largest size at which single columns matter enough to be searched one by one."""
-        spare = 12 if self.k is None or self.k > 20 else max(12, self.k + 2)
-        return min(len(self.forced) + spare, self.sizes[-1])
-
-
 class Judge:
-    """Gives the held-out scores of subsets, as candidates x folds. Subsets are in ascending order.
+    """Gives the held-out scores of subsets (ascending positions), as candidates x folds.
 
     ``planned`` is roughly how many subsets the search will ask about.
     """

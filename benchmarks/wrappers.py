@@ -1,0 +1,101 @@
+"""The wrappers against scikit-learn, with two cores for each side."""
+
+import numpy as np
+from benchmarks.harness import Case
+from joblib import Parallel, delayed
+from lightgbm import LGBMRegressor
+from sklearn import feature_selection
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import LogisticRegression, Ridge, lasso_path
+from sklearn.model_selection import KFold
+from sklearn.neighbors import KNeighborsRegressor
+from threadpoolctl import threadpool_limits
+
+import featsift as fs
+
+CORES = 2
+FOLDS = KFold(5, shuffle=True, random_state=0)
+
+
+def table(n, p, informative=10):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, p))
+    return X, X[:, :informative] @ np.linspace(1, 0.3, informative) + rng.normal(size=n)
+
+
+def forward(estimator, n, p, size):
+    X, y = table(n, p, size)
+    options = {"n_features_to_select": size, "cv": FOLDS, "n_jobs": CORES}
+    ours = fs.SequentialFeatureSelector(estimator, **options)
+    peer = feature_selection.SequentialFeatureSelector(estimator, **options)
+    return lambda: ours.fit(X, y), {"scikit-learn": lambda: peer.fit(X, y)}
+
+
+def elimination(estimator, n, p, step=1, classes=False):
+    X, y = table(n, p, 20)
+    y = y > 0 if classes else y
+    options = {"n_features_to_select": 20, "step": step}
+    ours = fs.RFE(estimator, standardize=False, n_jobs=CORES, **options)
+    peer = feature_selection.RFE(estimator, **options)
+
+    def on_the_same_cores():
+        with threadpool_limits(CORES):
+            peer.fit(X, y)
+
+    return lambda: ours.fit(X, y), {"scikit-learn": on_the_same_cores}
+
+
+def cross_validated_elimination(estimator, n, p):
+    X, y = table(n, p)
+    options = {"step": 0.1, "cv": FOLDS, "n_jobs": CORES}
+    ours = fs.RFECV(estimator, standardize=False, **options)
+    peer = feature_selection.RFECV(estimator, **options)
+    return lambda: ours.fit(X, y), {"scikit-learn": lambda: peer.fit(X, y)}
+
+
+def stability():
+    X, y = table(500, 2000)
+    ours = fs.StabilitySelector(n_resamples=100, n_jobs=CORES)
+
+    def chosen(seed):
+        """A short path, which ends near where ours stops."""
+        rows = np.random.default_rng(seed).permutation(len(X))[: len(X) // 2]
+        half = (X[rows] - X[rows].mean(axis=0)) / X[rows].std(axis=0)
+        return lasso_path(half, y[rows] - y[rows].mean(), alphas=20, eps=0.1)[1].any(axis=1)
+
+    def loop():
+        with threadpool_limits(1):
+            return np.mean(Parallel(CORES, prefer="threads")(map(delayed(chosen), range(100))), 0)
+
+    return lambda: ours.fit(X, y), {"lasso_path": loop}
+
+
+CASES = [
+    Case(
+        "forward search, ridge (5k x 200, 20 steps)", 500, lambda: forward(Ridge(), 5000, 200, 20)
+    ),
+    Case("RFE, ridge (5k x 500, to 20)", 100, lambda: elimination(Ridge(), 5000, 500)),
+    Case(
+        "RFE, logistic regression (5k x 200, to 20)",
+        3,
+        lambda: elimination(LogisticRegression(), 5000, 200, classes=True),
+    ),
+    Case("stability, lasso (500 x 2000, 100 fits)", 5, stability),
+    Case(
+        "forward search, kNN (2k x 30, 4 steps)",
+        1,
+        lambda: forward(KNeighborsRegressor(), 2000, 30, 4),
+    ),
+    Case(
+        "RFE, LightGBM (5k x 100, step 10)",
+        1,
+        lambda: elimination(
+            LGBMRegressor(importance_type="gain", n_jobs=CORES, verbose=-1), 5000, 100, 10
+        ),
+    ),
+    Case(
+        "RFECV, random forest (500 x 30, step 3)",
+        1,
+        lambda: cross_validated_elimination(RandomForestRegressor(30, random_state=0), 500, 30),
+    ),
+]
