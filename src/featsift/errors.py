@@ -1,6 +1,7 @@
 """The one exception that users are meant to see."""
 
 import difflib
+import numbers
 from collections.abc import Iterable, Sequence
 
 
@@ -21,3 +22,15 @@ def unknown(what: str, name: object, choices: Sequence[str]) -> InputError:
     near = difflib.get_close_matches(str(name).casefold(), folded, n=1)
     hint = f"did you mean {folded[near[0]]!r}?" if near else f"choose from {listed(choices, 30)}"
     return InputError(f"{what} {str(name)!r} not found; {hint}")
+
+
+def require_count(option: str, value: object, least: int) -> None:
+    """Raise unless an option is a whole number, ``least`` or more."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"{option} must be a whole number from {least}, not {value!r}")
+
+
+def require_between(option: str, value: object, low: float, high: float) -> None:
+    """Raise unless an option is a number in a range, ends included."""
+    if not isinstance(value, numbers.Real) or not low <= float(value) <= high:
+        raise InputError(f"{option} must be a number from {low:g} to {high:g}, not {value!r}")

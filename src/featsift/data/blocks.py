@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from featsift.data.sources import SparseSource
 from featsift.kernels.sorting import Ranks, rank_dense, rank_sparse
 from featsift.kernels.ties import bin_columns
+from featsift.lazy import lazy
 
 if TYPE_CHECKING:
     from featsift.data.dataset import Dataset
@@ -44,18 +45,19 @@ class Bins:
 class Block:
     """Some of a Dataset's columns. ``data`` has those columns alone, and all the rest of it."""
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: Dataset, shared: dict[Any, Any] | None = None) -> None:
         self.data = data
+        self._shared = {} if shared is None else shared
         self.category = data.category
 
-    @functools.cached_property
+    @lazy
     def values(self) -> np.ndarray:
         """Read-only float64, columns x rows. Whatever is not finite counts as missing."""
         values = self.data.source.read(self.data.columns, self.data.rows).view()
         values.flags.writeable = False
         return values
 
-    @functools.cached_property
+    @lazy
     def stored(self) -> Any:
         """The columns as a SciPy CSC array, if they are sparse, numeric and complete."""
         source = self.data.source
@@ -64,17 +66,40 @@ class Block:
         stored = source.stored(self.data.columns, self.data.rows)
         return stored if np.isfinite(stored.data).all() else None
 
-    @functools.cached_property
+    @lazy
     def ranks(self) -> Ranks:
         if (stored := self.stored) is None:
             return rank_dense(self.values)
         rows, bounds = stored.indices.astype(np.int32), stored.indptr.astype(np.int64)
         return rank_sparse(stored.data, rows, bounds, self.data.n_rows)
 
+    @lazy
+    def dense_ranks(self) -> Ranks:
+        """The ranks with every zero in its place, for kernels that know nothing of sparse columns."""
+        return self.ranks if self.stored is None else rank_dense(self.values)
+
+    def once(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """``function(data, *arguments)``, which may depend on the rows alone, shared by all blocks."""
+        key = (function, *arguments)
+        if key not in self._shared:
+            self._shared[key] = function(self.data, *arguments)
+        return self._shared[key]
+
     @property
     def counts(self) -> np.ndarray:
         """The number of rows that each column has."""
         return np.where(self.ranks.zero >= 0, self.data.n_rows, self.ranks.count)
+
+    @property
+    def extremes(self) -> np.ndarray:
+        """Each column's least value, and its greatest."""
+        if (stored := self.stored) is not None:
+            return np.array([stored.min(axis=0).toarray(), stored.max(axis=0).toarray()])
+        extremes = np.array([self.values.min(axis=1), self.values.max(axis=1)])
+        for j in np.flatnonzero(~np.isfinite(extremes).all(axis=0)):
+            finite = self.values[j][np.isfinite(self.values[j])]
+            extremes[:, j] = finite.min(initial=np.inf), finite.max(initial=-np.inf)
+        return extremes
 
     def bins(self, wanted: int = NUMBER_BINS) -> Bins:
         """Numbers in ``wanted`` bins of even weight, at most 255, and categories by level."""

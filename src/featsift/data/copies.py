@@ -8,35 +8,55 @@ from featsift.data.resampling import renumber
 
 CHANCE = 0.02
 FEWEST_DISTINCT_ROWS = 20
+LEAST_SHARE = 0.01
+MIX = np.uint64(0x9E3779B97F4A7C15)
+
+Columns = Callable[[], Iterator[np.ndarray]]
 
 
-def find_copies(n: int, columns: Callable[[], Iterator[np.ndarray]]) -> np.ndarray | None:
-    """A group for each row, shared by copies, or None where no row is a copy.
+def find_copies(n: int, columns: Columns) -> np.ndarray | None:
+    """A group for each row, shared by copies, or None where too few rows are copies to matter.
 
-    Equal rows are copies if independent columns would all but never have produced a second one.
+    Equal rows are copies if independent columns would all but never have produced a second one,
+    or if the whole table is repeated.
     """
-    rows, groups = np.arange(n), np.zeros(n, np.int64)
-    for values in columns():
-        groups = renumber(groups * len(rows) + renumber(values[rows]))
-        repeated = np.bincount(groups)[groups] > 1
-        rows, groups = rows[repeated], groups[repeated]
-        if len(rows) < max(2, 0.01 * n):
-            return None
-    groups = renumber(groups)
-    size = np.bincount(groups)[groups]
-    if n - len(rows) + groups.max() < FEWEST_DISTINCT_ROWS:
+    groups = _equal_rows(n, columns)
+    if groups is None or groups.max() + 1 < FEWEST_DISTINCT_ROWS:
         return None
+    sizes = np.bincount(groups)
+    rows = np.flatnonzero(sizes[groups] > 1)
+    size = sizes[groups[rows]]
     log_expected = np.full(len(rows), np.log(n))
     for values in columns():
         level = renumber(values)
         log_expected += np.log((np.bincount(level)[level[rows]] - size + 1) / n)
         if log_expected.max() < np.log(CHANCE):
             break
-    copied = (log_expected < np.log(CHANCE)) & (size <= max(2, n / FEWEST_DISTINCT_ROWS))
-    # Dependent columns repeat more than independent ones, so a table that mostly repeats by
-    # chance is given the benefit of the doubt.
-    if copied.sum() < max(2, 0.01 * n, len(rows) / 2):
-        return None
+    copied = rows[(log_expected < np.log(CHANCE)) & (size <= n / FEWEST_DISTINCT_ROWS)]
     result = np.arange(n)
-    result[rows[copied]] = n + groups[copied]
+    repeats = np.gcd.reduce(sizes)
+    if repeats > 1 and len(copied) < n:
+        result[np.argsort(groups, kind="stable")] = np.arange(n) // repeats
+        return result
+    # Dependent columns repeat more than independent ones, so a table whose repeats are mostly
+    # due to chance is given the benefit of the doubt.
+    if len(copied) < max(2 * LEAST_SHARE * n, len(rows) / 2):
+        return None
+    result[copied] = n + groups[copied]
     return renumber(result)
+
+
+def _equal_rows(n: int, columns: Columns) -> np.ndarray | None:
+    """Equal rows share a number. Gives up as soon as the columns read tell nearly all apart."""
+    hashes = np.zeros(n, np.uint64)
+    for read, values in enumerate(columns(), start=1):
+        hashes = (hashes ^ np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)) * MIX
+        hashes ^= hashes >> np.uint64(29)
+        if read & (read - 1) == 0 and _mostly_distinct(hashes):
+            return None
+    return None if _mostly_distinct(hashes) else renumber(hashes)
+
+
+def _mostly_distinct(hashes: np.ndarray) -> bool:
+    ordered = np.sort(hashes)
+    return np.count_nonzero(ordered[1:] == ordered[:-1]) < LEAST_SHARE * len(hashes)

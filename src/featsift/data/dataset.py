@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -15,9 +14,10 @@ from featsift.data.copies import find_copies
 from featsift.data.kinds import Kind
 from featsift.data.memory import DEFAULT_LIMIT, require_memory
 from featsift.data.resampling import Resampler, generator, renumber
-from featsift.data.sources import LazySource, Source, SparseSource
+from featsift.data.sources import ArraySource, CodedSource, LazySource, Source, SparseSource
 from featsift.data.target import Target
 from featsift.errors import InputError, unknown
+from featsift.lazy import lazy
 
 Result = TypeVar("Result")
 
@@ -59,7 +59,7 @@ class Dataset:
     def n_columns(self) -> int:
         return len(self.columns)
 
-    @functools.cached_property
+    @lazy
     def names(self) -> list[str]:
         names = self.source.names
         return [names[j] for j in self.columns.tolist()]
@@ -127,7 +127,11 @@ class Dataset:
             for role in ("weights", "groups", "time"):
                 if (values := getattr(self, role)) is not None:
                     changes[role] = values[rows]
-        view = replace(self, **changes)
+        return self._pass_on(replace(self, **changes), rows, columns)
+
+    def _pass_on(
+        self, view: Dataset, rows: np.ndarray | None, columns: np.ndarray | None
+    ) -> Dataset:
         if "bins" in self.__dict__:
             view.__dict__["_inherited_bins"] = (self.bins, rows, columns)
         elif "_inherited_bins" in self.__dict__:
@@ -139,14 +143,56 @@ class Dataset:
             view.__dict__["copies"] = copies if copies is None or rows is None else copies[rows]
         return view
 
+    def sample(self, most: int) -> Dataset:
+        """About ``most`` rows from all over the table, or up to four times that for a rare class."""
+        if self.known_target is not None and self.target.codes is not None and self.n_rows > most:
+            sizes = np.bincount(self.target.codes)
+            most = int(np.clip(most / 100 * self.n_rows / sizes[sizes > 0].min(), most, 4 * most))
+        if self.n_rows <= 1.2 * most:
+            return self
+        return self.take(np.sort(self.rng("sample").choice(self.n_rows, most, replace=False)))
+
+    def in_memory(self) -> Dataset:
+        """These rows and columns as an array of their own, for work that reads them often."""
+        return self._pass_on(self._holding(self.matrix(), np.arange(self.n_columns)), None, None)
+
+    def with_shadows(self, columns: np.ndarray, donors: list[np.ndarray]) -> Dataset:
+        """Some columns, followed by a shuffled copy of every column for each set of donors."""
+        matrix, everything = self.matrix(), np.arange(self.n_columns)
+        values = np.vstack([matrix.T[columns], *(matrix.T[:, rows] for rows in donors)])
+        return self._holding(values.T, np.concatenate([columns, np.tile(everything, len(donors))]))
+
+    def _holding(self, matrix: np.ndarray, like: np.ndarray) -> Dataset:
+        """A Dataset of this matrix, whose columns have the names and kinds of those in ``like``."""
+        labels = {k: self.levels(like[k]) for k in np.flatnonzero(self.category[like]).tolist()}
+        source = CodedSource(matrix, [self.names[j] for j in like], self.kinds[like], labels)
+        return replace(self, source=source, columns=np.arange(len(like)), rows=None)
+
     def matrix(self, columns: Any = None) -> np.ndarray:
         """A fresh rows x columns array in Fortran order: NaN for missing, codes for levels."""
         picked = self.columns if columns is None else self.columns[np.asarray(columns, np.int64)]
         require_memory(8 * self.n_rows * len(picked), f"holding {len(picked):,} columns at once")
-        values = self.source.read(picked, self.rows)
-        values = values if values.flags.owndata else values.copy()
+        if self.source.on_disk:
+            width = self._part_width()
+            values = np.empty((len(picked), self.n_rows))
+            for first in range(0, len(picked), width):
+                values[first : first + width] = self.source.read(
+                    picked[first : first + width], self.rows
+                )
+        else:
+            values = self.source.read(picked, self.rows)
+            values = values if values.flags.owndata else values.copy()
         values[np.isinf(values)] = np.nan
         return values.T
+
+    @property
+    def row_major(self) -> np.ndarray | None:
+        """The source's C-ordered array, where a pass along its rows beats reading blocks."""
+        source = self.source
+        if not isinstance(source, ArraySource) or self.rows is not None or parallel.on_cluster():
+            return None
+        most = 2 * self.n_columns > len(source.kinds) and not self.category.any()
+        return source.row_major if most else None
 
     def stored(self) -> Any:
         """A sparse table's columns as a SciPy CSC array."""
@@ -172,7 +218,7 @@ class Dataset:
         spans = self._spans(self._block_width(dense))
         return parallel.run(_scan_block, spans, self, function, *shared, label=label)
 
-    @functools.cached_property
+    @lazy
     def bins(self) -> Bins:
         """Every column binned once, without the target, for the forest and other counting."""
         if "_inherited_bins" in self.__dict__:
@@ -181,12 +227,31 @@ class Dataset:
         require_memory(2 * self.n_rows * self.n_columns, f"binning {self.n_columns:,} columns")
         return Bins.join(self.scan(Block.bins, label="Binning"))
 
-    @functools.cached_property
+    @property
+    def wants_bins(self) -> bool:
+        """Whether the bins are yet to be made, and small enough to make ahead of need."""
+        made = "bins" in self.__dict__ or "_inherited_bins" in self.__dict__
+        return not made and self.n_rows * self.n_columns <= self.memory_limit // 2
+
+    def keep_bins(self, bins: Bins) -> None:
+        """Keep bins that a scan made on its way."""
+        self.__dict__["bins"] = bins
+
+    def count_infinite(self) -> np.ndarray:
+        return np.concatenate(self.scan(_count_infinite))
+
+    @lazy
     def copies(self) -> np.ndarray | None:
         """A group for each row that its copies share, or None where chance explains all repeats."""
         return find_copies(self.n_rows, self._row_keys)
 
-    @functools.cached_property
+    def without_copies(self) -> Dataset:
+        """This Dataset with only the first of each set of copied rows."""
+        if self.copies is None:
+            return self
+        return self.take(np.sort(np.unique(self.copies, return_index=True)[1]))
+
+    @lazy
     def resampler(self) -> Resampler:
         groups = self.copies if self.groups is None else self.groups
         return Resampler(
@@ -202,11 +267,14 @@ class Dataset:
     def _row_keys(self) -> Iterator[np.ndarray]:
         if self.known_target is not None:
             yield self.known_target.values
-        if self.is_sparse:
+        if self.is_sparse and self.n_rows * self.n_columns > 100 * BLOCK_CELLS:
             yield from (self.stored() @ self.rng("copies").random((self.n_columns, 3))).T
             return
-        for span in self._spans(min(8, self._part_width())):
-            yield from self.source.read(self.columns[span], self.rows)
+        first, width = 0, 1
+        while first < self.n_columns:  # most tables are cleared by their first column
+            yield from self.source.read(self.columns[first : first + width], self.rows)
+            first += width
+            width = min(2 * width, max(1, 10 * BLOCK_CELLS // self.n_rows))
 
     def _spans(self, width: int) -> list[np.ndarray]:
         return np.array_split(np.arange(self.n_columns), max(1, -(-self.n_columns // width)))
@@ -235,6 +303,10 @@ class Dataset:
         return self.source.part(self.columns[span])
 
 
+def _count_infinite(block: Block) -> np.ndarray:
+    return np.count_nonzero(np.isinf(block.values), axis=1)
+
+
 def _compose(outer: np.ndarray | None, inner: np.ndarray | None) -> np.ndarray | None:
     return outer if inner is None else inner if outer is None else outer[inner]
 
@@ -242,7 +314,9 @@ def _compose(outer: np.ndarray | None, inner: np.ndarray | None) -> np.ndarray |
 def _scan_block(
     span: np.ndarray, data: Dataset, function: Callable[..., Result], *shared: Any
 ) -> Result:
-    return function(Block(data.take(columns=span)), *shared)
+    return function(
+        Block(data.take(columns=span), data.__dict__.setdefault("_of_rows", {})), *shared
+    )
 
 
 def _scan_part(

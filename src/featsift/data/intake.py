@@ -45,18 +45,28 @@ def make_dataset(
     random_state: Any = 0,
     memory_limit: int | str | None = None,
     reading: ReadOptions | None = None,
+    unread: Any = None,
 ) -> Dataset:
     """Check the input and build its Dataset.
 
     Columns named as the target or in a role are not features. Rows without a target or with no
-    weight are left out, and ``notes`` says so.
+    weight are left out, and ``notes`` says so. Columns in ``unread`` are about to be dropped, so
+    whatever they hold is taken as text and raises no objection.
     """
     limit = parse_limit(memory_limit)
     declared = name_list(categorical)
-    if isinstance(X, str | os.PathLike) and declared:
+    as_text = (
+        declared + [name for name in name_list(unread) if name != y]
+        if isinstance(y, str)
+        else declared + name_list(unread)
+    )
+    if isinstance(X, str | os.PathLike) and as_text:
         from featsift.data.files import ReadOptions
 
-        reading = replace(reading or ReadOptions(), categorical=tuple(map(str, declared)))
+        reading = replace(
+            reading or ReadOptions(),
+            categorical=tuple(name for name in as_text if isinstance(name, str)),
+        )
     source, notes = open_source(X, reading, limit)
     everything = Dataset(source, np.arange(len(source.kinds)))
     source.kinds[everything.find(declared, "categorical")] = Kind.CATEGORY
@@ -72,9 +82,11 @@ def make_dataset(
             f"(shape=({source.n_rows}, {len(columns)})) while a minimum of 1 is required."
         )
     if isinstance(source, FrameSource):
-        undeclared = np.setdiff1d(everything.columns, everything.find(declared, "categorical"))
-        labelling = [source.positions[roles[role]] for role in roles if role == "groups"]
-        source.parse_numeric_text(np.setdiff1d(undeclared, labelling))
+        left_alone = [
+            *everything.find(as_text, "drop"),
+            source.positions.get(roles.get("groups", ""), -1),
+        ]
+        source.parse_numeric_text(np.setdiff1d(everything.columns, left_alone))
 
     values = {
         role: _column(source, value, role) for role, value in given.items() if value is not None
@@ -139,8 +151,10 @@ def _column(source: Source, value: Any, role: str) -> Any:
         raise InputError(
             f"{role} has {len(value):,} values, but the table has {source.n_rows:,} rows"
         )
-    if isinstance(value, np.ndarray) and value.dtype.kind in "fiub":
-        return value
+    if role == "target" and hasattr(value, "cat") and hasattr(value, "iloc"):
+        value = np.asarray(value)  # pandas' categories keep their own type as labels
+    if isinstance(getattr(value, "dtype", None), np.dtype) and value.dtype.kind in "fiub":
+        return np.asarray(value)
     return as_series(value, role)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import math
 import numbers
 import zlib
 from collections.abc import Iterable
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from featsift.errors import InputError
+from featsift.lazy import lazy
 
 Fold = tuple[np.ndarray, np.ndarray]
 UNUSED, TRAIN, HELD_OUT = 0, 1, 2
@@ -45,14 +46,14 @@ class Resampler:
     origin: np.ndarray | None = None
     copies: bool = False
 
-    @functools.cached_property
+    @lazy
     def units(self) -> np.ndarray:
         """For each row, the independent piece it belongs to: a stretch of time, a group, itself."""
         if self.time is not None:
             return self._stretches(TIME_BLOCKS)
         return np.arange(self.n) if self.groups is None else self.groups
 
-    @functools.cached_property
+    @lazy
     def n_units(self) -> int:
         return int(self.units.max()) + 1
 
@@ -106,22 +107,18 @@ class Resampler:
         drawn = rng.integers(self.n_units, size=max(1, round(fraction * self.n_units)))
         return np.repeat(np.arange(self.n), np.bincount(drawn, minlength=self.n_units)[self.units])
 
-    def thin(self, most: int) -> np.ndarray:
-        """At most about ``most`` rows from all over the table, taking small classes whole."""
-        sizes = np.array([self.n]) if self.classes is None else np.bincount(self.classes)
-        share = np.maximum(most / self.n, most / (10 * len(sizes)) / np.maximum(sizes, 1))
-        chance = share[0] if self.classes is None else share[self.classes]
-        return np.flatnonzero(generator(self.seed, "thin").random(self.n) < chance)
-
-    def bags(self, rng: np.random.Generator, trees: int, fraction: float) -> np.ndarray:
-        """Trees x units: whether each unit is TRAIN, HELD_OUT or UNUSED for that tree."""
+    def bags(
+        self, rng: np.random.Generator, trees: int, train: float, held_out: float
+    ) -> np.ndarray:
+        """Trees x units: whether each unit is TRAIN, HELD_OUT or UNUSED, in about these shares."""
+        words = rng.bit_generator.random_raw(-(-trees * self.n_units // 8))
+        drawn = words.view(np.uint8)[: trees * self.n_units].reshape(trees, self.n_units)
+        trains = drawn < math.ceil(255 * train)
         if self.time is None:
-            drawn = np.frombuffer(rng.bytes(trees * self.n_units), np.uint8)
-            roles = (drawn >= round(256 * fraction)).view(np.uint8) + np.uint8(TRAIN)
-            return roles.reshape(trees, self.n_units)
+            held = (drawn > 255 - math.ceil(255 * held_out)) & ~trains
+            return trains.view(np.uint8) + held.view(np.uint8) * np.uint8(HELD_OUT)
         cut = rng.integers(self.n_units // 2, max(self.n_units * 9 // 10, 1) + 1, size=(trees, 1))
-        earlier = np.where(rng.random((trees, self.n_units)) < 0.85, TRAIN, UNUSED)
-        return np.where(np.arange(self.n_units) < cut, earlier, HELD_OUT).astype(np.uint8)
+        return np.where(np.arange(self.n_units) < cut, trains * TRAIN, HELD_OUT).astype(np.uint8)
 
     def donors(self, rng: np.random.Generator) -> np.ndarray:
         """For each row, the row whose value it takes in a shadow or permuted column.

@@ -10,6 +10,7 @@ import numpy as np
 
 from featsift.data.kinds import Kind, as_floats, codes_of, kind_of, numbers_in_text, numbers_of
 from featsift.kernels.layout import gather_columns
+from featsift.lazy import lazy
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,11 +24,11 @@ class Source(ABC):
     given_names: list[str] | None = None
     on_disk = False
 
-    @functools.cached_property
+    @lazy
     def names(self) -> list[str]:
         return self.given_names or [f"x{j}" for j in range(len(self.kinds))]
 
-    @functools.cached_property
+    @lazy
     def positions(self) -> dict[str, int]:
         return {name: j for j, name in enumerate(self.names)}
 
@@ -69,7 +70,7 @@ class ArraySource(Source):
         kind = Kind.BOOLEAN if array.dtype == bool else Kind.NUMBER
         self.kinds = np.full(array.shape[1], kind, np.uint8)
 
-    @functools.cached_property
+    @lazy
     def row_major(self) -> np.ndarray | None:
         """The array, if kernels can walk its rows as they lie."""
         array = self.array
@@ -90,8 +91,8 @@ class ArraySource(Source):
             values = np.empty((len(columns), len(rows) or self.n_rows))
             gather_columns(self.row_major, np.array(columns, np.int64), np.array(rows), values)
         else:
-            values = as_floats(self.array.T[as_slice(columns)])
-            values = np.ascontiguousarray(values) if rows is None else values.take(rows, axis=1)
+            values = np.ascontiguousarray(as_floats(self.array.T[as_slice(columns)]))
+            values = values if rows is None else values.take(rows, axis=1)
         categories = np.flatnonzero(self.kinds[columns] == Kind.CATEGORY)
         if len(categories):
             values = values.copy()
@@ -107,6 +108,36 @@ class ArraySource(Source):
 
     def part(self, columns: np.ndarray) -> Source:
         return self._narrowed(ArraySource(self.array[:, columns]), columns)
+
+
+class CodedSource(Source):
+    """Columns that were already read from another source, with their categories' labels."""
+
+    def __init__(
+        self, matrix: np.ndarray, names: list[str], kinds: np.ndarray, labels: dict[int, list[str]]
+    ) -> None:
+        self.values, self.given_names, self.kinds, self.labels = matrix.T, names, kinds, labels
+        self.n_rows = len(matrix)
+
+    def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        values = self.values[as_slice(columns)]
+        return values if rows is None else values.take(rows, axis=1)
+
+    def levels(self, column: int) -> list[str]:
+        return self.labels[column]
+
+    def series(self, column: int) -> pl.Series:
+        import polars as pl
+
+        series = pl.Series(self.names[column], self.values[column], nan_to_null=True)
+        if column not in self.labels:
+            return series
+        return pl.Series(series.name, self.labels[column], pl.String).gather(series.cast(pl.UInt32))
+
+    def part(self, columns: np.ndarray) -> Source:
+        labels = {k: self.labels[j] for k, j in enumerate(columns.tolist()) if j in self.labels}
+        names = [self.names[j] for j in columns]
+        return CodedSource(self.values[columns].T, names, self.kinds[columns], labels)
 
 
 class SparseSource(Source):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from featsift.errors import InputError, unknown
 from featsift.kernels.sorting import Ranks, rank_dense
+from featsift.lazy import lazy
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
 MOST_NUMBERED_CLASSES = 20
@@ -49,9 +49,16 @@ class Target:
         """Class codes for classification and the numbers for regression."""
         return self.values if self.codes is None else self.codes
 
-    @functools.cached_property
+    @lazy
     def ranks(self) -> Ranks:
         return rank_dense(self.values[np.newaxis])
+
+    @lazy
+    def levels(self) -> np.ndarray:
+        """For each row, the number of its value among the distinct ones, ascending."""
+        levels = np.empty(len(self.values), np.int32)
+        levels[self.ranks.order] = self.ranks.level
+        return levels
 
     def indicators(self) -> np.ndarray:
         """Rows x outputs: the numbers, one 0/1 output for two classes, or one for each of more."""

@@ -40,7 +40,9 @@ def helper(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
 
 @functools.cache
 def _source_digest() -> str:
-    shared = [Path(__file__).with_name(f"{name}.py") for name in ("compile", "ties", "prefix")]
+    shared = [
+        Path(__file__).with_name(f"{name}.py") for name in ("compile", "sorting", "ties", "prefix")
+    ]
     return hashlib.sha1(b"".join(path.read_bytes() for path in shared)).hexdigest()[:8]
 
 

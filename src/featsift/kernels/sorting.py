@@ -149,7 +149,7 @@ def _number_levels(
             base = _ordinal(column[order[first]]) - low_bits
             for i in range(len(run)):
                 run[i] = _ordinal(column[order[first + i]]) - base
-            _sort_together(run, order[first:end])
+            sort_together(run, order[first:end])
             for i in range(1, len(run)):
                 current += run[i] != run[i - 1]
                 level[first + i] = current
@@ -159,7 +159,7 @@ def _number_levels(
 
 
 @helper
-def _sort_together(keys: np.ndarray, rows: np.ndarray) -> None:
+def sort_together(keys: np.ndarray, rows: np.ndarray) -> None:
     """Shell sort, with gaps that shrink by 2.25: quick on the short or even runs that it gets."""
     gap = len(keys)
     while gap > 1:

@@ -87,12 +87,30 @@ def equal_frequency(sizes: np.ndarray, wanted: int, bin_of: np.ndarray) -> int:
 
 @helper
 def bin_levels(sizes: np.ndarray, wanted: int, bin_of: np.ndarray) -> int:
-    """One bin a level where they fit, and otherwise `equal_frequency`."""
-    if len(sizes) > wanted:
-        return equal_frequency(sizes, wanted, bin_of)
+    """One bin a level where they fit, and otherwise even bins, with a dominant level on its own."""
+    if len(sizes) <= wanted:
+        for k in range(len(sizes)):
+            bin_of[k] = k
+        return len(sizes)
+    spike, total, below = 0, 0.0, 0.0
     for k in range(len(sizes)):
-        bin_of[k] = k
-    return len(sizes)
+        if sizes[k] > sizes[spike]:
+            spike, below = k, total
+        total += sizes[k]
+    if sizes[spike] * wanted < 2 * total or wanted < 3:
+        return equal_frequency(sizes, wanted, bin_of)
+    used = 0
+    if spike > 0:
+        share = int((wanted - 1) * below / (total - sizes[spike]) + 0.5)
+        used = equal_frequency(sizes[:spike], min(max(share, 1), wanted - 2), bin_of)
+    bin_of[spike] = used
+    used += 1
+    if spike + 1 == len(sizes):
+        return used
+    above = equal_frequency(sizes[spike + 1 :], wanted - used, bin_of[spike + 1 :])
+    for k in range(spike + 1, len(sizes)):
+        bin_of[k] += used
+    return used + above
 
 
 @helper
@@ -100,6 +118,15 @@ def spread(order: np.ndarray, values: np.ndarray, by_row: np.ndarray) -> None:
     """Write values that are in sorted order to their rows."""
     for i in range(len(order)):
         by_row[uint32(order[i])] = values[i]
+
+
+@helper
+def gather(by_row: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """``by_row[order]``, without the checks."""
+    values = np.empty(len(order), by_row.dtype)
+    for i in range(len(order)):
+        values[i] = by_row[uint32(order[i])]
+    return values
 
 
 @helper
@@ -125,9 +152,17 @@ def restrict(
 
 
 @helper
+def _all_distinct(level: np.ndarray) -> bool:
+    ties, later = 0, level[1:]
+    for i in range(len(later)):
+        ties += later[i] == level[i]
+    return ties == 0
+
+
+@helper
 def break_ties(order: np.ndarray, level: np.ndarray, by: np.ndarray, n: int) -> np.ndarray:
     """``order`` with each tie put in the sequence that its rows have in ``by``."""
-    if len(order) == 0 or level[-1] + 1 == len(order):
+    if len(order) == 0 or _all_distinct(level):
         return order
     spare = level[-1] + 1  # collects the rows of ``by`` that the column lacks
     level_at = np.full(n, spare, int32)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from featsift.atomic import PathLike
 from featsift.results.evidence import Evidence
+from featsift.results.records import to_json
 from featsift.results.run import Finding, Run
 
 if TYPE_CHECKING:
@@ -65,6 +66,11 @@ class Ranking:
             return sentence
         known = self.agreement == self.agreement
         return sentence + (f"s, which agree at {self.agreement:.2f}" if known else "s")
+
+    def to_json(self) -> str:
+        """The rows of `table`, with the methods' agreement, the findings and the run."""
+        rest = {"agreement": self.agreement, "findings": self.findings, "run": self.run}
+        return to_json({"methods": self.methods, "columns": self.table.to_dicts(), **rest})
 
     def report(self, path: PathLike) -> None:
         """Write the ranking as one self-contained HTML page."""

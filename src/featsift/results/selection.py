@@ -12,7 +12,7 @@ from featsift.atomic import PathLike, refuse_overwrite, whole_file
 from featsift.errors import InputError
 from featsift.results.evidence import Curve, Evidence
 from featsift.results.ranking import Ranking
-from featsift.results.records import from_plain, to_plain
+from featsift.results.records import from_plain, to_json
 from featsift.results.run import Finding, Run
 
 if TYPE_CHECKING:
@@ -124,8 +124,7 @@ class Selection:
 
     def to_json(self) -> str:
         """The text of selection.json."""
-        plain = {"format_version": FORMAT_VERSION, **to_plain(self)}
-        return json.dumps(plain, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+        return to_json({"format_version": FORMAT_VERSION, **vars(self)})
 
     def save(self, path: PathLike) -> None:
         """Write selection.json, whole or not at all."""

@@ -17,7 +17,8 @@ class Statistic:
     """What a score's function returns, one entry for each column that it was given.
 
     ``strength`` defaults to the values' size for a signed method, and else to the values.
-    ``notes`` is keyed by position.
+    ``notes`` is keyed by position. A function that reads the columns without sorting them also
+    says how many rows each has, and which are constant.
     """
 
     values: np.ndarray
@@ -25,19 +26,22 @@ class Statistic:
     strength: np.ndarray | None = None
     errors: np.ndarray | None = None
     notes: dict[int, str] = field(default_factory=dict)
+    counts: np.ndarray | None = None
+    constant: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
 class Method:
     """A score, and what it can take.
 
-    ``scope`` says what the function's first argument is. For "moments" and "ranks" it is a Block,
-    and each column's score depends on no other. For "table" it is a Dataset of the columns that
-    can be scored, so none is constant or empty. Options are the function's keyword-only arguments.
+    ``scope`` says what the function's first argument is: a Dataset for "moments" and a Block for
+    "ranks", where each column's score depends on no other, and for "table" a Dataset of the
+    columns that can be scored. Options are the function's keyword-only arguments.
 
     ``target`` is "none", "any", "classes", or "ordered" for numbers and two classes.
     ``categories`` says whether it takes categories of three levels or more, ``sparse`` that it
-    costs in proportion to the stored values, and ``seeded`` that it draws random numbers.
+    costs in proportion to the stored values, ``seeded`` that it draws random numbers,
+    ``distinct_rows`` that it must see copied rows only once, and ``bins`` that it uses the bins.
     """
 
     name: str
@@ -52,6 +56,8 @@ class Method:
     signed: bool = False
     sparse: bool = False
     seeded: bool = False
+    distinct_rows: bool = False
+    bins: bool = False
     fewest_rows: int = 3
 
     @property

@@ -1,10 +1,25 @@
-"""What every search hands back to `select`."""
+"""What `select` asks of a search, and what every search hands back."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from featsift.results import Trace
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The sizes that will be scored, ascending; the columns that all must hold; the size asked for."""
+
+    sizes: list[int]
+    forced: np.ndarray
+    k: int | None
+
+    @property
+    def refined_up_to(self) -> int:
+        """The largest size at which single columns matter enough to be searched one by one."""
+        spare = 12 if self.k is None or self.k > 20 else max(12, self.k + 2)
+        return min(len(self.forced) + spare, self.sizes[-1])
 
 
 @dataclass(frozen=True)

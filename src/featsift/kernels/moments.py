@@ -1,0 +1,118 @@
+"""Weighted sums of each column, in one pass, for every score that needs only moments.
+
+Values are measured from ``shift``, one of the column's own, so that an offset cancels nothing and
+a constant column sums to exactly zero. ``out`` has the rows named below and a column for each
+column. With more than two classes, each class's sum and then each class's weight follow.
+"""
+
+import numpy as np
+from numpy import float64, uint32
+
+from featsift.kernels.compile import REGROUP, kernel
+
+SHIFT, COUNT, WEIGHT, SUM, SQUARES, CROSS, Y_SUM, Y_SQUARES, CLASSES = range(9)
+
+
+@kernel(fastmath=REGROUP)
+def sum_columns(
+    values: np.ndarray, y: np.ndarray, weights: np.ndarray, codes: np.ndarray, out: np.ndarray
+) -> None:
+    """Sum the finite entries of ``values`` (columns x rows)."""
+    n_classes = (len(out) - CLASSES) // 2
+    by_class = np.empty((n_classes, 2))
+    for j in range(len(values)):
+        x = values[j]
+        shift = 0.0
+        for value in x:
+            if abs(value) < np.inf:
+                shift = value
+                break
+        count = weight = total = squares = cross = y_sum = y_squares = 0.0
+        for i in range(len(x)):
+            present = abs(x[i]) < np.inf
+            w = (weights[i] if len(weights) else 1.0) if present else 0.0
+            d = x[i] - shift if present else 0.0
+            count += 1.0 if present else 0.0
+            weight += w
+            total += w * d
+            squares += w * d * d
+            cross += w * y[i] * d
+            y_sum += w * y[i]
+            y_squares += w * y[i] * y[i]
+        out[SHIFT, j], out[COUNT, j], out[WEIGHT, j], out[SUM, j] = shift, count, weight, total
+        out[SQUARES, j], out[CROSS, j] = squares, cross
+        out[Y_SUM, j], out[Y_SQUARES, j] = y_sum, y_squares
+        if n_classes:
+            by_class[:] = 0.0
+            for i in range(len(x)):
+                present = abs(x[i]) < np.inf
+                w = (weights[i] if len(weights) else 1.0) if present else 0.0
+                by_class[uint32(codes[i]), 0] += w * (x[i] - shift if present else 0.0)
+                by_class[uint32(codes[i]), 1] += w
+            for k in range(n_classes):
+                out[CLASSES + k, j] = by_class[k, 0]
+                out[CLASSES + n_classes + k, j] = by_class[k, 1]
+
+
+@kernel(fastmath={"contract"})
+def sum_rows(
+    array: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    codes: np.ndarray,
+    tile: tuple[int, int, int, int],
+    out: np.ndarray,
+) -> None:
+    """The sums that depend on the values, over a tile of a C-ordered array taken to be complete."""
+    top, bottom, left, right = tile
+    by_class = len(out) > CLASSES
+    shift = array[0, left:right].astype(float64)
+    total, squares, cross = out[SUM], out[SQUARES], out[CROSS]
+    last = bottom - 1
+    # Four rows a step, since loading and storing the running sums costs more than adding to them.
+    for i in range(top, bottom, 4):
+        i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        w0, w1, w2, w3 = 1.0, 1.0 * (i < last), 1.0 * (i + 1 < last), 1.0 * (i + 2 < last)
+        if len(weights):
+            w0, w1, w2, w3 = weights[i], w1 * weights[i1], w2 * weights[i2], w3 * weights[i3]
+        y0, y1, y2, y3 = y[i], y[i1], y[i2], y[i3]
+        x0, x1 = array[i, left:right], array[i1, left:right]
+        x2, x3 = array[i2, left:right], array[i3, left:right]
+        for j in range(len(shift)):
+            d0, d1 = x0[j] - shift[j], x1[j] - shift[j]
+            d2, d3 = x2[j] - shift[j], x3[j] - shift[j]
+            e0, e1, e2, e3 = w0 * d0, w1 * d1, w2 * d2, w3 * d3
+            total[j] += (e0 + e1) + (e2 + e3)
+            squares[j] += (e0 * d0 + e1 * d1) + (e2 * d2 + e3 * d3)
+            cross[j] += (e0 * y0 + e1 * y1) + (e2 * y2 + e3 * y3)
+        if by_class:
+            for row in range(i, i3 + 1):
+                x, into = array[row, left:right], out[CLASSES + codes[row]]
+                w = weights[row] if len(weights) else 1.0
+                for j in range(len(shift)):
+                    into[j] += w * (x[j] - shift[j])
+
+
+@kernel
+def sum_stored(
+    stored: np.ndarray,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    codes: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """The sums that depend on the values, over complete compressed sparse columns."""
+    for j in range(len(bounds) - 1):
+        shift = stored[bounds[j]] if bounds[j + 1] - bounds[j] == len(y) else 0.0
+        total = squares = cross = 0.0
+        for entry in range(bounds[j], bounds[j + 1]):
+            row, d = uint32(rows[entry]), stored[entry] - shift
+            weighted = d * weights[row] if len(weights) else d
+            total += weighted
+            squares += weighted * d
+            cross += weighted * y[row]
+            if len(out) > CLASSES:
+                out[CLASSES + codes[row], j] += weighted
+        out[SHIFT, j], out[SUM, j], out[SQUARES, j], out[CROSS, j] = shift, total, squares, cross

@@ -1,0 +1,97 @@
+"""LightGBM with its default settings, scaled down for small tables."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from featsift import parallel
+from featsift.data.dataset import Dataset
+from featsift.errors import InputError
+
+ROUNDS = 100
+# Past this many columns the time goes into scanning bins, and coarser ones score the same.
+WIDE = 40
+
+
+@functools.cache
+def lightgbm() -> Any:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise InputError(
+            "LightGBM needs the OpenMP runtime: run `apt install libgomp1` on Debian or Ubuntu, "
+            f"`brew install libomp` on macOS, or use model='linear' ({error})"
+        ) from error
+    return lightgbm
+
+
+def lightgbm_estimator(data: Dataset) -> Any:
+    """A lighter booster as a scikit-learn estimator, for searches that fit hundreds."""
+    build = lightgbm().LGBMClassifier if data.target.n_classes else lightgbm().LGBMRegressor
+    return build(
+        n_estimators=30,
+        learning_rate=0.2,
+        num_leaves=15,
+        max_bin=63,
+        min_child_samples=_leaf_rows(data),
+    )
+
+
+def _leaf_rows(data: Dataset) -> int:
+    """LightGBM's own 20 would allow no split under 40 rows."""
+    return int(np.clip(data.n_rows // 10, 1, 20))
+
+
+class Boosted:
+    """A fitted booster."""
+
+    def __init__(self, data: Dataset, rounds: int = ROUNDS, **settings: Any) -> None:
+        target, n = data.target, data.n_rows
+        settings = {
+            "objective": {0: "regression", 2: "binary"}.get(target.n_classes, "multiclass"),
+            "num_class": target.n_classes if target.n_classes > 2 else 1,
+            "min_data_in_leaf": _leaf_rows(data),
+            "min_data_in_bin": 3 if n > 30 else 1,
+            "min_data_per_group": int(np.clip(n // 10, 1, 100)),
+            "max_bin": 255 if data.n_columns <= WIDE else 63,
+            # Unpenalised leaves of a rare class overshoot without bound.
+            "lambda_l2": 1.0 if target.n_classes > 2 else 0.0,
+            "num_threads": 1,
+            "force_col_wise": True,
+            "feature_pre_filter": False,
+            "metric": "None",
+            "seed": data.seed % 2**31,
+            "verbose": -1,
+            **settings,
+        }
+        # Labels are stored in single precision, so numbers are standardised first.
+        y = target.response.astype(float)
+        self.centre, self.scale = (0.0, 1.0) if target.n_classes else (y.mean(), y.std() or 1.0)
+        table = lightgbm().Dataset(
+            _inputs(data),
+            (y - self.centre) / self.scale,
+            weight=None if data.weights is None else data.weights / data.weights.mean(),
+            categorical_feature=np.flatnonzero(data.category).tolist(),
+            params=settings,
+        )
+        self.booster = lightgbm().Booster(settings, table)
+        for _ in range(rounds):
+            parallel.checkpoint()
+            if self.booster.update():
+                break
+
+    def importances(self) -> np.ndarray:
+        return self.booster.feature_importance("gain")
+
+    def predict(self, data: Dataset) -> np.ndarray:
+        predictions = self.booster.predict(_inputs(data), num_threads=1)
+        return predictions.reshape(data.n_rows, -1) * self.scale + self.centre
+
+
+def _inputs(data: Dataset) -> Any:
+    if data.is_sparse and not data.category.any():
+        import scipy.sparse
+
+        return scipy.sparse.csc_matrix(data.stored())
+    return data.matrix()

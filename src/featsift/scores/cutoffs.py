@@ -1,0 +1,40 @@
+"""From scores to a number of columns to keep."""
+
+import numpy as np
+
+from featsift.errors import InputError, require_between, require_count
+from featsift.results import Scores
+from featsift.results.scores import best_first
+from featsift.scores.registry import METHODS
+
+
+def cut(scores: Scores, rule: str, level: float) -> np.ndarray:
+    """The positions that pass, best first. ``rule`` is k, percentile, threshold, fdr or fwer."""
+    order = scores.order
+    if rule == "k":
+        require_count("k", level, 0)
+        return order[: int(level)]
+    if rule == "percentile":
+        require_between("percentile", level, 0, 100)
+        return order[: int(np.ceil(len(scores) * level / 100 - 1e-9))]
+    if rule == "threshold":
+        require_between("threshold", level, -np.inf, np.inf)
+        values = np.abs(scores.values) if METHODS[scores.method].signed else scores.values
+        values = 0.5 + scores.strength if scores.method == "auc" else values
+        return order[values[order] > level]
+    require_between(rule, level, 1e-300, 1)
+    if scores.log_pvalues is None:
+        raise InputError(
+            f"{scores.method} has no p-values for {rule}; use k, percentile or threshold"
+        )
+    if len(order) and np.isnan(scores.log_pvalues).all():
+        raise InputError(f"with groups or time there are no p-values for {rule}; use k, or Boruta")
+    return order[np.isin(order, significant(scores.log_pvalues, level, family_wise=rule == "fwer"))]
+
+
+def significant(log_pvalues: np.ndarray, level: float, family_wise: bool) -> np.ndarray:
+    """The positions that pass Bonferroni's or Benjamini and Hochberg's test, most certain first."""
+    order = best_first(-log_pvalues)
+    allowed = level * (1 if family_wise else np.arange(1, len(order) + 1)) / max(len(order), 1)
+    passing = np.flatnonzero(log_pvalues[order] <= np.log(allowed))
+    return order[: passing.max(initial=-1) + 1]

@@ -1,0 +1,235 @@
+"""Running registered methods over a Dataset, under the rules that they all share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from featsift import parallel
+from featsift.data.blocks import Bins, Block
+from featsift.data.dataset import Dataset
+from featsift.data.kinds import Kind
+from featsift.errors import InputError, unknown
+from featsift.results import Scores
+from featsift.scores.registry import METHODS, Method, Statistic
+
+DEPENDENT_ROWS = "no p-value: rows are not independent"
+
+
+@dataclass(frozen=True)
+class _Facts:
+    """What is true of some columns whichever method scores them."""
+
+    counts: np.ndarray
+    levels: np.ndarray
+    notes: dict[int, str]
+
+
+Job = tuple[Method, dict[str, Any]]
+
+
+def find_method(name: str) -> Method:
+    if not isinstance(name, str) or name not in METHODS:
+        raise unknown("method", name, list(METHODS))
+    return METHODS[name]
+
+
+def objection(method: Method, data: Dataset) -> str | None:
+    """Why a method cannot run on this target or with these weights, if it cannot."""
+    if data.weights is not None and not method.weights:
+        able = ", ".join(name for name, other in METHODS.items() if other.weights)
+        return f"{method.name} has no weighted form; drop sample_weight or use one of {able}"
+    if method.target == "none":
+        return None
+    target = data.target
+    if method.target == "classes" and not target.n_classes:
+        return f"{method.name} needs classes, but the task is regression; see task (--task)"
+    if (
+        method.target == "ordered"
+        and target.n_classes > 2
+        and not (target.numeric and target.inferred)
+    ):
+        return (
+            f"{method.name} needs a numeric target or two classes, but {target.name!r} has "
+            f"{target.n_classes} classes; use anova, auc, chi2 or mutual_info"
+        )
+    return None
+
+
+def compute(data: Dataset, name: str, **options: Any) -> Scores:
+    """One method's score for every column."""
+    return compute_all(data, [(find_method(name), options)])[0]
+
+
+def compute_all(data: Dataset, jobs: Sequence[Job]) -> list[Scores]:
+    """Several methods' scores. Each column is read and sorted once for all of them."""
+    for method, options in jobs:
+        method.check_options(options)
+        if problem := objection(method, data):
+            raise InputError(problem)
+    results: dict[str, Scores] = {}
+    apart = [job for job in jobs if job[0].distinct_rows and data.copies is not None]
+    if apart:
+        results |= _per_column(data.without_copies(), apart)[0]
+    whole = [job for job in jobs if job[0].scope == "table"]
+    rest = [job for job in jobs if job[0].scope != "table" and job[0].name not in results]
+    if rest or whole:
+        found, facts = _per_column(data, rest, sort=bool(whole), bins=any(m.bins for m, _ in whole))
+        results |= found
+        for job in whole:
+            results[job[0].name] = _whole_table(data, job, facts)
+    return [results[method.name] for method, _ in jobs]
+
+
+def usable_columns(data: Dataset, bins: bool = False) -> np.ndarray:
+    """Positions of the columns that vary and are no identifiers. ``bins`` bins them on the way."""
+    facts = _per_column(data, [], sort=True, bins=bins)[1]
+    return np.flatnonzero(~_unscorable(data, facts, 2, categories=True)[0])
+
+
+def _per_column(
+    data: Dataset, jobs: Sequence[Job], sort: bool = False, bins: bool = False
+) -> tuple[dict[str, Scores], _Facts]:
+    sort = sort or any(method.scope == "ranks" for method, _ in jobs)
+    bins = bins and data.wants_bins
+    if sort or data.source.on_disk:
+        dense = bins or not all(method.sparse for method, _ in jobs)
+        parts = data.scan(_score_block, jobs, sort, bins, label="Scoring", dense=dense)
+    else:
+        parts = [_score_block(Block(data), jobs, sort, bins)]
+    if bins:
+        data.keep_bins(Bins.join([part[2] for part in parts if part[2]]))
+    facts = _Facts(**_joined([part[1] for part in parts]))
+    scores = {
+        method.name: _finish(
+            data, method, Statistic(**_joined([part[0][i] for part in parts])), facts
+        )
+        for i, (method, _) in enumerate(jobs)
+    }
+    return scores, facts
+
+
+def _score_block(
+    block: Block, jobs: Sequence[Job], sort: bool, bins: bool
+) -> tuple[list[Statistic], _Facts, Bins | None]:
+    data = block.data
+    with np.errstate(all="ignore"):
+        results = [
+            method.function(block if method.scope == "ranks" else data, **options)
+            for method, options in jobs
+        ]
+    if sort:
+        counts, levels = block.counts, block.ranks.levels
+    else:
+        assert results[0].counts is not None and results[0].constant is not None
+        counts, levels = results[0].counts, np.where(results[0].constant, 1, 2)
+        for j in np.flatnonzero(block.category & (levels > 1)):
+            levels[j] = len(data.levels(j))
+    return (
+        results,
+        _Facts(counts, levels, _remarks(block, counts, levels, sort)),
+        block.bins() if bins else None,
+    )
+
+
+def _remarks(block: Block, counts: np.ndarray, levels: np.ndarray, sort: bool) -> dict[int, str]:
+    data, notes = block.data, {}
+    if len(short := np.flatnonzero(counts < data.n_rows)):
+        infinite = (
+            np.isinf(block.values).sum(axis=1)[short]
+            if sort
+            else data.take(columns=short).count_infinite()
+        )
+        for j, count, wild in zip(
+            short.tolist(), counts[short].tolist(), infinite.tolist(), strict=True
+        ):
+            notes[j] = f"on {count:,} of {data.n_rows:,} rows"
+            notes[j] += f", taking {wild:,} infinite values as missing" if wild else ""
+    for j in np.flatnonzero(block.category & (levels == 2)).tolist():
+        notes.setdefault(j, f"as 1 for {data.levels(j)[1]!r}")
+    if sort and data.n_rows >= 20 and block.stored is None:
+        values = block.values
+        for j in np.flatnonzero(values[:, -1] == values[:, 0] + data.n_rows - 1).tolist():
+            if (np.diff(values[j]) == 1).all():
+                notes[j] = "counts the rows, so it scores only their order"
+    return notes
+
+
+def _joined(parts: Sequence[Any]) -> dict[str, Any]:
+    """The fields of records for consecutive blocks, end to end."""
+    if len(parts) == 1:
+        return dict(vars(parts[0]))
+    fields: dict[str, Any] = {"notes": {}}
+    for field, value in vars(parts[0]).items():
+        if isinstance(value, np.ndarray):
+            fields[field] = np.concatenate([getattr(part, field) for part in parts])
+    first = 0
+    for part in parts:
+        fields["notes"] |= {first + j: note for j, note in part.notes.items()}
+        first += len(next(iter(vars(part).values())))
+    return fields
+
+
+def _whole_table(data: Dataset, job: Job, facts: _Facts) -> Scores:
+    method, options = job
+    usable = np.flatnonzero(~_unscorable(data, facts, method.fewest_rows, method.categories)[0])
+    result = Statistic(np.full(data.n_columns, np.nan))
+    if len(usable):
+        parallel.checkpoint()
+        part = method.function(
+            data if len(usable) == data.n_columns else data.take(columns=usable), **options
+        )
+        result.notes = {int(usable[j]): note for j, note in part.notes.items()}
+        for field in ("values", "log_pvalues", "strength", "errors"):
+            if (found := getattr(part, field)) is not None:
+                setattr(result, field, np.full(data.n_columns, np.nan))
+                getattr(result, field)[usable] = found
+    return _finish(data, method, result, replace(facts, notes={}))
+
+
+def _unscorable(
+    data: Dataset, facts: _Facts, fewest_rows: int, categories: bool
+) -> tuple[np.ndarray, dict[int, str]]:
+    """The columns that a method must leave alone, and why."""
+    category, counts, levels = data.category, facts.counts, facts.levels
+    reasons = {
+        "a category; use chi2, anova or mutual_info": category & (levels > 2) & (not categories),
+        "an identifier: every value differs": category & (levels >= counts) & (levels > 2),
+        f"fewer than {fewest_rows} rows": counts < fewest_rows,
+        "constant": levels < 2,
+        "all missing": counts == 0,
+        "holds neither numbers, dates nor text": data.kinds == Kind.OTHER,
+    }
+    excluded = np.logical_or.reduce(list(reasons.values()))
+    if not excluded.any():
+        return excluded, {}
+    return excluded, {
+        j: why for why, mask in reasons.items() for j in np.flatnonzero(mask).tolist()
+    }
+
+
+def _finish(data: Dataset, method: Method, result: Statistic, facts: _Facts) -> Scores:
+    excluded, reasons = _unscorable(data, facts, method.fewest_rows, method.categories)
+    unscored = excluded | np.isnan(result.values)
+    default_strength = np.abs(result.values) if method.signed else result.values
+    strength = default_strength if result.strength is None else result.strength
+    values, strength, log_p, errors = (
+        None if field is None else np.where(unscored, np.nan, field)
+        for field in (result.values, strength, result.log_pvalues, result.errors)
+    )
+    assert values is not None and strength is not None
+    notes = [""] * data.n_columns
+    if log_p is not None and (data.groups is not None or data.time is not None):
+        log_p, notes = np.full_like(log_p, np.nan), [DEPENDENT_ROWS] * data.n_columns
+    undefined = dict.fromkeys(
+        np.flatnonzero(unscored).tolist(), "the target hardly varies on its rows"
+    )
+    for j, note in (facts.notes | undefined | result.notes | reasons).items():
+        notes[j] = note
+    task = None if method.target == "none" else data.target.task
+    if method.target == "ordered" and data.target.n_classes > 2:
+        task = "regression"
+    return Scores(
+        method.name, data.names, values, strength, notes, facts.counts, log_p, errors, task
+    )

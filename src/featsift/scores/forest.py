@@ -1,0 +1,126 @@
+"""The histogram forest over a Dataset's bins."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from featsift.data.dataset import Dataset
+from featsift.data.resampling import Resampler
+from featsift.kernels import forest
+from featsift.kernels.forest import WEIGHT_BITS, Features, Table, Trees
+
+BAG_SHARE = 0.632
+# The packed sums have 35 bits: 27 for the total weight, and 7 for a target whose mean size is 1.
+TARGET_UNIT = 2.0**7
+NOTHING = np.empty(0)
+
+
+@dataclass(frozen=True)
+class Forest:
+    """A table made ready for trees, and the shape of the trees to grow on it."""
+
+    table: Table
+    resampler: Resampler
+    outputs: int
+    centre: float
+    scale: float
+    depth: int = 6
+    leaf_rows: int = 3
+    tree_rows: int = 20_000
+
+    def __sizeof__(self) -> int:
+        return int(self.table.codes.nbytes)
+
+    @classmethod
+    def on(cls, data: Dataset, **shape: int) -> "Forest":
+        target, bins = data.target, data.bins
+        weights = (
+            np.ones(data.n_rows) if data.weights is None else data.weights / data.weights.mean()
+        )
+        output, centre, scale = np.zeros(data.n_rows, np.int32), 0.0, 1.0
+        if target.n_classes > 2:
+            output, y = target.response, np.ones(data.n_rows)
+        else:
+            centre = float(np.average(target.response, weights=weights))
+            y = target.response - centre
+            scale = float(np.sqrt(np.average(y * y, weights=weights))) or 1.0
+            y = y / scale
+        whole = np.floor(weights * (2 ** (WEIGHT_BITS - 1) / data.n_rows)).astype(np.int64) + 1
+        packed = (np.round(whole * y * TARGET_UNIT).astype(np.int64) << WEIGHT_BITS) + whole
+        codes, units = np.ascontiguousarray(bins.codes), data.resampler.units.astype(np.int32)
+        table = Table(codes, bins.counts, bins.category, packed, output, y, weights, units)
+        outputs = target.n_classes if target.n_classes > 2 else 1
+        return cls(table, data.resampler, outputs, centre, scale, **shape)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.table.y)
+
+    def features(
+        self,
+        columns: np.ndarray,
+        shadowed: np.ndarray = NOTHING,
+        donors: tuple[np.ndarray, ...] = (),
+    ) -> Features:
+        """The columns, followed by a shadow of each of ``shadowed`` for each set of donors."""
+        column = np.concatenate([columns, np.tile(shadowed, len(donors))]).astype(np.int64)
+        view = np.repeat(np.arange(len(donors) + 1), [len(columns)] + [len(shadowed)] * len(donors))
+        return Features(column, view, np.array([np.arange(self.n_rows), *donors], np.int32))
+
+    def bags(self, rng: np.random.Generator, n_trees: int) -> np.ndarray:
+        share = min(BAG_SHARE, self.tree_rows / self.n_rows)
+        share = max(share, min(BAG_SHARE, 12 / self.resampler.n_units))
+        return self.resampler.bags(rng, n_trees, share, min(share, 1 - share))
+
+    def grow(
+        self,
+        features: Features,
+        roles: np.ndarray,
+        rng: np.random.Generator,
+        tries: int | None = None,
+    ) -> Trees:
+        """One tree for each row of ``roles``. By default a node tries √features of them."""
+        n_trees, count = len(roles), len(features.column)
+        leaf_rows = min(self.leaf_rows, max(1, self.n_rows // 15))
+        shape = n_trees, min(2 ** (self.depth + 1), 2 * self.n_rows // leaf_rows + 2)
+        trees = Trees(
+            roles,
+            *np.zeros((2, *shape), np.int32),
+            np.zeros((*shape, 4), np.uint64),
+            np.zeros((*shape, self.outputs)),
+            np.zeros(shape),
+        )
+        seeds = rng.bit_generator.random_raw(n_trees)
+        least = int((leaf_rows - 0.5) * 2 ** (WEIGHT_BITS - 1) / self.n_rows)
+        tries = min(count, tries or int(np.ceil(np.sqrt(count))))
+        forest.grow(self.table, features, trees, seeds, self.depth, least, tries, TARGET_UNIT)
+        return trees
+
+    def training_gains(self, features: Features, trees: Trees) -> np.ndarray:
+        """Each feature's decrease in impurity on the trees' own rows, summed over trees."""
+        gains = np.bincount(trees.feature.ravel(), trees.gain.ravel(), len(features.column))
+        return gains / 2 ** (WEIGHT_BITS - 1)
+
+    def held_out_gains(self, features: Features, trees: Trees) -> np.ndarray:
+        """The same on each tree's held-out rows, where many levels give no advantage."""
+        gains = np.zeros(len(features.column))
+        forest.walk_held_out(self.table, features, trees, self.depth, gains, np.empty((0, 0)))
+        return gains / self.n_rows
+
+    def predict_held_out(self, features: Features, trees: Trees) -> np.ndarray:
+        """Rows x outputs, from the trees that held each row out; NaN where none did."""
+        sums = np.zeros((self.n_rows, self.outputs + 1))
+        forest.walk_held_out(self.table, features, trees, self.depth, NOTHING, sums)
+        count = np.where(sums[:, -1:] > 0, sums[:, -1:], np.nan)
+        return sums[:, :-1] / count * self.scale + self.centre
+
+    @property
+    def impurity(self) -> float:
+        """The target's own impurity, in the units of the gains and losses."""
+        if self.outputs == 1:
+            return 1.0
+        return 1 - np.square(np.bincount(self.table.output, self.table.weights) / self.n_rows).sum()
+
+    def shaped(self, **shape: Any) -> "Forest":
+        return replace(self, **shape)

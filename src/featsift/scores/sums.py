@@ -1,0 +1,158 @@
+"""Each column's moments, by whichever pass suits the way that the table is stored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsift import parallel
+from featsift.data.blocks import Block
+from featsift.data.dataset import Dataset
+from featsift.kernels import moments
+from featsift.kernels.moments import (
+    CLASSES,
+    COUNT,
+    CROSS,
+    SHIFT,
+    SQUARES,
+    SUM,
+    WEIGHT,
+    Y_SQUARES,
+    Y_SUM,
+)
+from featsift.lazy import lazy
+
+TILE_CELLS = 1_000_000
+TILE_WIDTH = 1024
+NO_CODES = np.empty(0, np.int32)
+# What is left of a sum of squares below this share of it is rounding error.
+ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Weighted sums about each column's own mean, over the rows that it has."""
+
+    raw: np.ndarray
+
+    @property
+    def counts(self) -> np.ndarray:
+        return self.raw[COUNT].astype(np.int64)
+
+    @property
+    def constant(self) -> np.ndarray:
+        return self.raw[SQUARES] == 0
+
+    @property
+    def weight(self) -> np.ndarray:
+        return self.raw[WEIGHT]
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.raw[SHIFT] + self._offset
+
+    @lazy
+    def _offset(self) -> np.ndarray:
+        return self.raw[SUM] / self.weight
+
+    @property
+    def xx(self) -> np.ndarray:
+        return self.raw[SQUARES] - self.raw[SUM] * self._offset
+
+    @property
+    def xy(self) -> np.ndarray:
+        return self.raw[CROSS] - self.raw[Y_SUM] * self._offset
+
+    @property
+    def yy(self) -> np.ndarray:
+        """NaN where the target is constant on the column's rows."""
+        yy = self.raw[Y_SQUARES] - self.raw[Y_SUM] ** 2 / self.weight
+        return np.where(yy > ROUNDING * self.raw[Y_SQUARES], yy, np.nan)
+
+    def by_class(self) -> tuple[np.ndarray, np.ndarray]:
+        """Classes x columns: each class's sum about the column's mean, and its weight."""
+        if len(self.raw) == CLASSES:
+            ones, excess = self.raw[Y_SUM], self.xy
+            return np.array([-excess, excess]), np.array([self.weight - ones, ones])
+        sums, weights = np.split(self.raw[CLASSES:], 2)
+        return sums - weights * self._offset, weights
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """What every column is summed against."""
+
+    y: np.ndarray
+    weights: np.ndarray
+    codes: np.ndarray
+    n_classes: int
+
+    def blank(self, width: int) -> np.ndarray:
+        return np.zeros((CLASSES + 2 * self.n_classes, width))
+
+    def complete(self, raw: np.ndarray) -> np.ndarray:
+        """Fill in the sums that are the same for every column without missing values."""
+        shared = self._totals
+        raw[[COUNT, WEIGHT, Y_SUM, Y_SQUARES]] = shared[[COUNT, WEIGHT, Y_SUM, Y_SQUARES]]
+        raw[CLASSES + self.n_classes :] = shared[CLASSES + self.n_classes :]
+        return raw
+
+    @lazy
+    def _totals(self) -> np.ndarray:
+        column = self.y[np.newaxis]
+        column.flags.writeable = False
+        moments.sum_columns(column, self.y, self.weights, self.codes, totals := self.blank(1))
+        return totals
+
+
+def column_sums(data: Dataset, y: np.ndarray | None = None, by_class: bool = False) -> Sums:
+    """The moments of each column: alone, against the numbers ``y``, or by the target's classes."""
+    n_classes = data.target.n_classes if by_class else 0
+    if n_classes == 2:
+        rows = _Rows(data.target.response.astype(float), data.kernel_weights, NO_CODES, 0)
+    else:
+        centred = np.zeros(data.n_rows) if y is None else y - y.mean()
+        codes = data.target.response if n_classes else NO_CODES
+        rows = _Rows(centred, data.kernel_weights, codes, n_classes)
+    if (array := data.row_major) is None:
+        return Sums(_by_blocks(data, rows))
+    raw = _by_rows(array, rows)[:, data.columns]
+    if len(incomplete := np.flatnonzero(~np.isfinite(raw[SQUARES]))):
+        raw[:, incomplete] = _by_blocks(data.take(columns=incomplete), rows)
+    return Sums(raw)
+
+
+def _by_blocks(data: Dataset, rows: _Rows) -> np.ndarray:
+    return np.hstack(data.scan(_sum_block, rows, dense=False))
+
+
+def _sum_block(block: Block, rows: _Rows) -> np.ndarray:
+    raw = rows.blank(block.data.n_columns)
+    if (stored := block.stored) is None:
+        moments.sum_columns(block.values, rows.y, rows.weights, rows.codes, raw)
+        return raw
+    arrays = stored.data, stored.indices, stored.indptr
+    moments.sum_stored(*arrays, rows.y, rows.weights, rows.codes, raw)
+    return rows.complete(raw)
+
+
+def _by_rows(array: np.ndarray, rows: _Rows) -> np.ndarray:
+    n, p = array.shape
+    height = TILE_CELLS // min(p, TILE_WIDTH)
+    tiles = [
+        (top, min(top + height, n), left, min(left + TILE_WIDTH, p))
+        for left in range(0, p, TILE_WIDTH)
+        for top in range(0, n, height)
+    ]
+
+    def sum_tile(tile: tuple[int, int, int, int]) -> np.ndarray:
+        part = rows.blank(tile[3] - tile[2])
+        moments.sum_rows(array, rows.y, rows.weights, rows.codes, tile, part)
+        return part
+
+    raw = rows.blank(p)
+    for (_, _, left, right), part in zip(
+        tiles, parallel.run(sum_tile, tiles, local=True), strict=True
+    ):
+        raw[:, left:right] += part
+    raw[SHIFT] = array[0]
+    return rows.complete(raw)

@@ -1,0 +1,39 @@
+"""Logarithms of p-values, which stay finite and in order where the p-values underflow."""
+
+import numpy as np
+from scipy import special
+
+UNDERFLOW = 1e-300
+
+
+def log_chi2_tail(statistic: np.ndarray, freedom: np.ndarray | float) -> np.ndarray:
+    """log P(χ² > statistic). The far tail is the first term of the continued fraction."""
+    statistic = np.maximum(statistic, 0)
+    one = np.all(freedom == 1)
+    p = special.erfc(np.sqrt(statistic / 2)) if one else special.chdtrc(freedom, statistic)
+    log_p = np.log(p)
+    if (far := (p < UNDERFLOW) & np.isfinite(statistic)).any():
+        a, x = np.broadcast_to(freedom, p.shape)[far] / 2, statistic[far] / 2
+        log_p[far] = a * np.log(x) - x - special.gammaln(a) - np.log(x + 1 - a)
+    return log_p
+
+
+def log_f_tail(statistic: np.ndarray, above: np.ndarray | float, below: np.ndarray) -> np.ndarray:
+    """log P(F > statistic), through the incomplete beta function in the same way."""
+    p = special.fdtrc(above, below, statistic)
+    log_p = np.log(p)
+    if (far := p < UNDERFLOW).any():
+        a, b = below[far] / 2, np.broadcast_to(above, p.shape)[far] / 2
+        x = a / (a + b * statistic[far])
+        log_front = a * np.log(x) + b * np.log1p(-x) - np.log(a) - special.betaln(a, b)
+        log_p[far] = log_front - np.log1p(-x * (a + b) / (a + 1))
+    return log_p
+
+
+def log_normal_tail(z: np.ndarray) -> np.ndarray:
+    """log P(Z > z)."""
+    return special.log_ndtr(-z)
+
+
+def log_factorial(n: np.ndarray) -> np.ndarray:
+    return special.gammaln(n + 1)

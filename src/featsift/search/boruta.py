@@ -1,0 +1,177 @@
+"""Boruta (Kursa and Rudnicki 2010): keep the columns that beat the best shuffled one, again and again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from featsift import parallel
+from featsift.data.dataset import Dataset
+from featsift.data.resampling import generator
+from featsift.errors import require_between, require_count
+from featsift.results import Trace
+from featsift.scores.estimators import fit_estimator
+from featsift.scores.forest import Forest
+from featsift.scores.registry import Statistic, method
+from featsift.search.choice import Choice
+
+REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
+STATUS_NAMES = {REJECTED: "rejected", TENTATIVE: "tentative", CONFIRMED: "confirmed"}
+FEWEST_SHADOWS = 30
+ROUNDS_AT_ONCE = 4
+HOPELESS = 0.01
+TRACED_COLUMNS = 40
+
+# Given a round's number and the columns in play: their importances, and the shadows' (copies x p).
+Round = Callable[..., tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Each column's status and hits. ``history`` is rounds x columns, NaN once rejected."""
+
+    status: np.ndarray
+    hits: np.ndarray
+    history: np.ndarray
+    bars: np.ndarray
+
+    @property
+    def importance(self) -> np.ndarray:
+        """Each column's mean importance over its rounds, as a multiple of the shadows' bar."""
+        return np.nanmean(self.history, axis=0) / (np.abs(self.bars).mean() or 1.0)
+
+    @property
+    def order(self) -> np.ndarray:
+        return np.lexsort((-self.importance, -self.status))
+
+    def choice(self, names: list[str]) -> Choice:
+        shown = self.order[:TRACED_COLUMNS]
+        trace = Trace(
+            "boruta",
+            "round",
+            "importance",
+            np.arange(1.0, len(self.bars) + 1).tolist(),
+            {names[j]: self.history[:, j].tolist() for j in shown},
+            {names[j]: STATUS_NAMES[self.status[j]] for j in shown},
+            self.bars.tolist(),
+        )
+        return Choice(self.order, int(np.sum(self.status == CONFIRMED)), trace=trace)
+
+
+def run_boruta(
+    data: Dataset, estimator: Any = None, alpha: float = 0.01, max_iter: int = 100
+) -> Verdicts:
+    """Count each column's hits against a fair coin, with Bonferroni's correction over the columns.
+
+    Every column keeps its shadow to the end. Otherwise the bar would sink as columns are rejected,
+    and let the luckiest noise through. The rounds end early once none could change the selection.
+    """
+    require_between("alpha", alpha, 1e-12, 0.5)
+    require_count("max_iter", max_iter, 1)
+    p = data.n_columns
+    status, hits = np.full(p, TENTATIVE), np.zeros(p, np.int64)
+    bias = np.zeros(p)
+    history: list[np.ndarray] = []
+    bars: list[float] = []
+    play: Round = _forest_round if estimator is None else _estimator_round
+    leaf_rows = int(np.clip(data.n_rows // 120, 3, 15))
+    shared = (
+        (Forest.on(data, leaf_rows=leaf_rows, tree_rows=3000),)
+        if estimator is None
+        else (data, estimator)
+    )
+    with parallel.stage("Boruta round") as advance:
+        while len(bars) < max_iter and (status == TENTATIVE).any():
+            active = np.flatnonzero(status != REJECTED)
+            numbers = range(len(bars), min(len(bars) + ROUNDS_AT_ONCE, max_iter))
+            played = parallel.run(play, numbers, active, *shared)
+            if estimator is not None:
+                # Impurity favours columns with many values, and so do their shadows: take that off.
+                earned = np.mean([shadows.mean(axis=0) for _, shadows in played], axis=0)
+                bias += (earned - bias) * len(numbers) / numbers.stop
+            for found, shadows in played:
+                importance, bar = found - bias[active], float((shadows - bias).max())
+                history.append(np.full(p, np.nan, np.float32))
+                history[-1][active] = importance
+                bars.append(bar)
+                hits[active] += importance > max(bar, 0)
+                advance()
+            rounds, undecided = len(bars), status == TENTATIVE
+            status[undecided & (rounds - hits < _too_few(rounds, alpha / p))] = CONFIRMED
+            status[undecided & (hits < _too_few(rounds, alpha / p))] = REJECTED
+            if _hopeless(
+                int(hits.max(where=status == TENTATIVE, initial=0)), rounds, max_iter, alpha / p
+            ):
+                break
+    return Verdicts(status, hits, np.array(history), np.array(bars))
+
+
+def _too_few(rounds: int, level: float) -> int:
+    """Fewer hits than this in so many rounds reject a column, and fewer misses confirm it."""
+    return int(np.sum(special.bdtr(np.arange(rounds + 1), rounds, 0.5) < level))
+
+
+def _hopeless(hits: int, rounds: int, max_iter: int, level: float) -> bool:
+    """Whether the best undecided column has all but no chance of being confirmed in the rounds left."""
+    if rounds < -2 * np.log2(level):
+        return False
+    left, misses = max_iter - rounds, rounds - hits
+    more = np.arange(min(_too_few(max_iter, level) - misses, left + 1))
+    # The beta-binomial chance of each affordable number of further misses.
+    ways = -np.log(left + 1) - special.betaln(more + 1, left - more + 1)
+    odds = special.betaln(misses + more + 1, hits + left - more + 1) - special.betaln(
+        misses + 1, hits + 1
+    )
+    return bool(np.exp(ways + odds).sum() < HOPELESS)
+
+
+def _shadow_copies(p: int, fewest: int) -> int:
+    return -(-fewest // p)
+
+
+def _forest_round(number: int, active: np.ndarray, forest: Forest) -> tuple[np.ndarray, np.ndarray]:
+    rng, p = generator(forest.resampler.seed, "boruta", number), len(forest.table.codes)
+    donors = tuple(forest.resampler.donors(rng) for _ in range(_shadow_copies(p, FEWEST_SHADOWS)))
+    features = forest.features(active, np.arange(p), donors)
+    # A few trees that each try many columns part weak signals from luck better than many that try few.
+    tries = int(min(3 * np.sqrt(len(features.column)), len(features.column) / 4))
+    n_trees = int(np.clip(1600 / tries, 28, 100))
+    gains = (
+        forest.held_out_gains(
+            features, forest.grow(features, forest.bags(rng, n_trees), rng, tries)
+        )
+        / n_trees
+    )
+    return gains[: len(active)], gains[len(active) :].reshape(-1, p)
+
+
+def _estimator_round(
+    number: int, active: np.ndarray, data: Dataset, estimator: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    rng, p = data.rng("boruta", number), data.n_columns
+    shadows = [data.resampler.donors(rng) for _ in range(_shadow_copies(p, 5))]
+    extended = data.with_shadows(active, shadows)
+    seeded = replace(extended, seed=int(rng.integers(2**31)))
+    importances = fit_estimator(estimator, seeded, standardize=True).importances()
+    return importances[: len(active)], importances[len(active) :].reshape(-1, p)
+
+
+@method(
+    family="wrapper",
+    scope="table",
+    weights=True,
+    seeded=True,
+    bins=True,
+    fewest_rows=5,
+    cost="rounds · trees · n · √p",
+    reference="Kursa and Rudnicki 2010",
+)
+def boruta(data: Dataset, *, alpha: float = 0.01, max_iter: int = 100) -> Statistic:
+    """The column's importance in Boruta's forests, as a multiple of the best shadow's."""
+    verdicts = run_boruta(data, None, alpha, max_iter)
+    return Statistic(
+        verdicts.importance,
+        notes={j: STATUS_NAMES[status] for j, status in enumerate(verdicts.status)},
+    )

@@ -1,0 +1,125 @@
+"""Greedy selection for relevance less redundancy. Each pick costs one pass over the table."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import special
+
+from featsift import parallel
+from featsift.data.blocks import Bins, Block
+from featsift.data.dataset import Dataset
+from featsift.data.memory import require_memory
+from featsift.errors import unknown
+from featsift.kernels.information import information_with
+from featsift.results import Trace
+from featsift.scores.association import Associations
+from featsift.scores.dependence import target_bins
+from featsift.scores.engine import compute
+from featsift.search.choice import Choice
+
+CRITERIA = ("fcq", "mid", "jmi", "cmim")
+LEAST_REDUNDANCY = 0.001
+CELLS_A_TASK = 500_000
+
+
+def run_mrmr(data: Dataset, k: int, criterion: str) -> tuple[Choice, np.ndarray]:
+    """The first ``k`` picks, and each column's relevance alone.
+
+    A criterion yields every column's merit: first alone, then after each pick that joins the list.
+    """
+    if criterion not in CRITERIA:
+        raise unknown("criterion", criterion, CRITERIA)
+    picks: list[int] = []
+    merits = (
+        _f_over_correlation(data, picks)
+        if criterion == "fcq"
+        else _information(data, picks, criterion)
+    )
+    merit = relevance = next(merits)
+    open_columns, won = ~np.isnan(relevance), []
+    k = min(k, int(open_columns.sum()))
+    with parallel.stage("Picking columns", k) as advance:
+        while len(picks) < k:
+            merit = next(merits) if picks else merit
+            picks.append(int(np.argmax(np.where(open_columns, merit, -np.inf))))
+            open_columns[picks[-1]] = False
+            won.append(float(merit[picks[-1]]))
+            advance()
+    steps = [f"+ {data.names[j]}" for j in picks]
+    trace = Trace(
+        "search",
+        "columns",
+        criterion.upper(),
+        np.arange(1.0, k + 1).tolist(),
+        {criterion: won},
+        steps=steps,
+    )
+    return Choice(np.array(picks, np.int64), k, trace=trace), relevance
+
+
+def _f_over_correlation(data: Dataset, picks: list[int]) -> Iterator[np.ndarray]:
+    """FCQ (Ding and Peng 2005): the F statistic over the mean association with the picks."""
+    relevance = compute(data, "anova" if data.target.n_classes else "f_regression").values
+    if len(categories := np.flatnonzero(data.category)):
+        part = data.take(columns=categories)
+        if data.target.n_classes:  # χ² over its degrees of freedom is F's counterpart
+            freedom = np.maximum([len(part.levels(j)) - 1 for j in range(len(categories))], 1)
+            relevance[categories] = (
+                compute(part, "chi2").values / freedom / (data.target.n_classes - 1)
+            )
+        else:
+            relevance[categories] = compute(part, "anova").values
+    yield relevance
+    associations, total = Associations(data), np.zeros(data.n_columns)
+    while True:
+        total += np.maximum(associations.between(np.array(picks[-1:]))[0], LEAST_REDUNDANCY)
+        yield relevance / (total / len(picks))
+
+
+def _information(data: Dataset, picks: list[int], criterion: str) -> Iterator[np.ndarray]:
+    """MID is I(x; y) - mean I(x; s) over the picks s; JMI the mean of I(x; y | s); CMIM its least."""
+    require_memory(2 * data.n_rows * data.n_columns, f"binning {data.n_columns:,} columns")
+    wanted = int(np.clip(round(data.total_weight ** (1 / 3)), 3, 10))
+    parts = data.scan(_binned, wanted)
+    bins, usable = (
+        Bins.join([part for part, _ in parts]),
+        np.concatenate([part for _, part in parts]),
+    )
+    y, xlogx = (
+        target_bins(data, wanted)[0].astype(np.int64),
+        special.xlogy(*[np.arange(data.n_rows + 1.0)] * 2),
+    )
+    step = max(1, CELLS_A_TASK // data.n_rows)
+
+    def against(variable: np.ndarray) -> np.ndarray:
+        partner = (np.cumsum(np.bincount(variable) > 0) - 1).astype(np.uint32)[variable]
+
+        def part(first: int) -> np.ndarray:
+            span = slice(first, first + step)
+            return information_with(
+                bins.codes[span], bins.counts[span], partner, data.kernel_weights, xlogx
+            )
+
+        return np.concatenate(parallel.run(part, range(0, data.n_columns, step), local=True))
+
+    relevance = np.where(usable, against(y), np.nan)
+    yield relevance
+    running = np.full(data.n_columns, np.inf if criterion == "cmim" else 0.0)
+    while True:
+        pick = bins.codes[picks[-1]]
+        shared = against(pick)
+        gain = relevance - shared if criterion == "mid" else against(256 * y + pick) - shared
+        running = (
+            np.minimum(running, gain)
+            if criterion == "cmim"
+            else running + (gain - running) / len(picks)
+        )
+        yield running
+
+
+def _binned(block: Block, wanted: int) -> tuple[Bins, np.ndarray]:
+    """The bins, and which columns vary without being identifiers."""
+    levels = block.ranks.levels
+    return block.bins(wanted), (levels > 1) & ~(
+        block.category & (levels >= np.maximum(block.counts, 3))
+    )

@@ -1,0 +1,41 @@
+"""Narrowing many columns to those worth a model's time, on training rows alone."""
+
+import numpy as np
+
+from featsift import parallel
+from featsift.data.dataset import Dataset
+from featsift.scores.forest import Forest
+from featsift.scores.marginal import marginal_log_pvalues
+
+MODEL_CELLS, MODEL_COLUMNS = 15_000_000, 5000
+FOREST_CELLS = 100_000_000
+
+
+def affordable(train: Dataset, forced: np.ndarray, n_rows: int, fewest: int) -> np.ndarray:
+    """The columns that models are fitted on, ascending: all, unless the table is too large."""
+    room = max(min(MODEL_COLUMNS, MODEL_CELLS // n_rows), 100, fewest, len(forced))
+    if train.n_columns <= room:
+        return np.arange(train.n_columns)
+    marginal = np.argsort(marginal_log_pvalues(train), kind="stable")
+    seen = np.sort(marginal[: max(room, FOREST_CELLS // n_rows)])
+    joint = seen[np.argsort(-forest_gains(train.take(columns=seen)), kind="stable")]
+    return np.sort(np.concatenate([forced, interleave([joint, marginal], forced)])[:room])
+
+
+def forest_gains(data: Dataset) -> np.ndarray:
+    """Each column's held-out gain in a forest, which sees interactions and favours no kind."""
+    forest, rng = Forest.on(data, tree_rows=8000), data.rng("shortlist")
+    features, gains = forest.features(np.arange(data.n_columns)), np.zeros(data.n_columns)
+    for _ in range(4):
+        parallel.checkpoint()
+        trees = forest.grow(features, forest.bags(rng, 30), rng, int(2 * np.sqrt(data.n_columns)))
+        gains += forest.held_out_gains(features, trees)
+    return gains
+
+
+def interleave(orders: list[np.ndarray], without: np.ndarray) -> np.ndarray:
+    """One order from several: each column goes by its best place in any, the earlier order first."""
+    places = np.concatenate([np.arange(len(order)) for order in orders])
+    merged = np.concatenate(orders)[np.argsort(places, kind="stable")]
+    merged = merged[np.sort(np.unique(merged, return_index=True)[1])]
+    return merged[~np.isin(merged, without)]

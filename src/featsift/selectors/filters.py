@@ -1,0 +1,162 @@
+"""Selectors that cut a list of scores."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sklearn.utils import Tags
+
+from featsift.data.dataset import Dataset
+from featsift.errors import InputError, require_count
+from featsift.scores.consensus import consensus, grades
+from featsift.scores.cutoffs import cut
+from featsift.scores.engine import compute
+from featsift.search import catalogue  # noqa: F401
+from featsift.search.choice import Choice
+from featsift.selectors.base import Selector, by_input_column
+
+DEFAULT_K = 10
+
+
+class ScoreSelector(Selector):
+    """Keep the columns whose score passes a cut-off. An unscored column never does.
+
+    Parameters
+    ----------
+    method : str, default "mutual_info"
+        Any name that ``featsift methods`` lists.
+    k : int or "all", optional
+        Keep the strongest ``k``. With no cut-off given, 10.
+    percentile : float, optional
+        Keep this percentage of the columns, rounded up.
+    threshold : float, optional
+        Keep scores above it. A signed score counts by its size.
+    fdr, fwer : float, optional
+        Keep what passes Benjamini and Hochberg's test, or Bonferroni's, at this level.
+    options : dict, optional
+        The method's own options.
+    task, categorical, random_state, n_jobs, progress, memory_limit
+        As in `select`.
+
+    Attributes
+    ----------
+    scores_, pvalues_ : ndarray
+        As in scikit-learn. ``pvalues_`` is None for a method without a test.
+    notes_ : ndarray of str
+
+    Examples
+    --------
+    >>> from featsift import ScoreSelector
+    >>> X = [[0, 0, 1], [0, 1, 0], [1, 0, 0], [0, 1, 1], [0, 1, 0], [0, 1, 1]]
+    >>> ScoreSelector("variance", threshold=0.16).fit(X).get_support().tolist()
+    [False, True, True]
+    """
+
+    def __init__(
+        self,
+        method: str = "mutual_info",
+        *,
+        k: int | str | None = None,
+        percentile: float | None = None,
+        threshold: float | None = None,
+        fdr: float | None = None,
+        fwer: float | None = None,
+        options: dict[str, Any] | None = None,
+        task: str | None = None,
+        categorical: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        memory_limit: int | str | None = None,
+    ) -> None:
+        self.method = method
+        self.k = k
+        self.percentile = percentile
+        self.threshold = threshold
+        self.fdr = fdr
+        self.fwer = fwer
+        self.options = options
+        self.task = task
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+        self.memory_limit = memory_limit
+
+    def _choose(self, data: Dataset) -> Choice:
+        rules = {
+            rule: getattr(self, rule) for rule in ("k", "percentile", "threshold", "fdr", "fwer")
+        }
+        given = {rule: level for rule, level in rules.items() if level is not None}
+        if len(given) > 1:
+            raise InputError(f"give one cut-off, not {' and '.join(given)}")
+        rule, level = given.popitem() if given else ("k", DEFAULT_K)
+        scores = compute(data, self.method, **(self.options or {}))
+        self.scores_, self.notes_ = (
+            by_input_column(data, scores.values),
+            by_input_column(data, scores.notes, ""),
+        )
+        self.pvalues_ = None if scores.pvalues is None else by_input_column(data, scores.pvalues)
+        passing = cut(scores, rule, len(scores) if level == "all" else level)
+        return Choice(scores.order, len(passing), {len(passing): passing})
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.method != "variance"
+        return tags
+
+
+class ConsensusSelector(Selector):
+    """Keep the columns that several methods together rank highest, by the rank-sum ratio.
+
+    Parameters
+    ----------
+    methods, weights
+        As in `rank`.
+    k : int, default 10
+    task, categorical, random_state, n_jobs, progress, memory_limit
+        As in `select`.
+
+    Attributes
+    ----------
+    rsr_ : ndarray
+    grades_ : ndarray of str
+    agreement_ : float
+        The mean Spearman correlation between the methods.
+
+    Examples
+    --------
+    >>> from featsift import ConsensusSelector
+    >>> X, y = [[5, 1], [3, 2], [6, 4], [2, 3], [4, 5]], [1.5, 2.5, 3.5, 4.5, 5.5]
+    >>> ConsensusSelector(["pearson", "kendall"], k=1).fit(X, y).rsr_.tolist()
+    [0.5, 1.0]
+    """
+
+    def __init__(
+        self,
+        methods: Sequence[str] | None = None,
+        *,
+        weights: Any = None,
+        k: int = DEFAULT_K,
+        task: str | None = None,
+        categorical: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        memory_limit: int | str | None = None,
+    ) -> None:
+        self.methods = methods
+        self.weights = weights
+        self.k = k
+        self.task = task
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+        self.memory_limit = memory_limit
+
+    def _choose(self, data: Dataset) -> Choice:
+        require_count("k", self.k, 0)
+        found = consensus(data, self.methods, self.weights)
+        self.rsr_, self.agreement_ = by_input_column(data, found.rsr), found.agreement
+        self.grades_ = by_input_column(data, grades(found.rsr), "")
+        return Choice(found.order, min(self.k, len(found.order)))

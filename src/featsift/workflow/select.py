@@ -1,0 +1,111 @@
+"""`select`: the main job."""
+
+from typing import Any
+
+from featsift import parallel
+from featsift.data.intake import make_dataset
+from featsift.results import Selection
+from featsift.scores.estimators import task_of
+from featsift.workflow.procedure import Request, carry_out
+from featsift.workflow.record import describe_run, given_options
+
+
+def select(
+    X: Any,
+    y: Any,
+    *,
+    method: Any = "auto",
+    k: int | None = None,
+    tolerance: float | None = None,
+    keep: Any = None,
+    drop: Any = None,
+    model: Any = "lightgbm",
+    scoring: Any = None,
+    cv: Any = None,
+    max_rows: int = 50_000,
+    task: str | None = None,
+    groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    categorical: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    memory_limit: int | str | None = None,
+    reading: Any = None,
+    **options: Any,
+) -> Selection:
+    """Choose the columns that matter, and say on held-out rows what dropping the rest costs.
+
+    Parameters
+    ----------
+    X : array, sparse matrix, table or path
+        NumPy, SciPy, pandas, polars, Arrow or Dask. An array's columns are named x0, x1, ...
+    y : str or values
+        The target: a column of ``X`` by name, or one value for each row, paired by position.
+    method : str or selector, default "auto"
+        Also any score's name, "consensus", "boruta", "rfe", "rfecv", "forward", "backward",
+        "stability", "mrmr", "jmi", "cmim", or a scikit-learn selector.
+    k : int, optional
+        How many columns to keep. By default, the fewest that score within ``tolerance`` of the
+        best, and none if there is no signal.
+    tolerance : float, optional
+        The score that may be given up, in its own units. By default 1% of the gain over a model
+        with no columns.
+    keep, drop : str or list of str, optional
+        Columns to keep whatever the evidence, and columns to leave out.
+    model : "lightgbm", "linear" or estimator, default "lightgbm"
+        The model that the list is for, and whose score is reported.
+    scoring : str or scorer, optional
+        Any of scikit-learn's. By default AUC for classes and R² for numbers.
+    cv : int, splitter or list of index pairs, optional
+        By default five folds, which honour ``groups``, ``time`` and copied rows.
+    max_rows : int, default 50,000
+        A taller table is sampled down to about this many rows, and the result says so.
+    task : {"classification", "regression"}, optional
+        By default it is inferred from the target, and stated in the result.
+    groups, time, sample_weight : str or values, optional
+        Rows of a group stay in one fold. With ``time``, no model sees a later row than it scores.
+    categorical : str or list of str, optional
+        Columns whose numbers are really labels.
+    random_state : int, default 0
+    n_jobs : int, optional
+        By default every core, or one inside another library's worker. It never changes the result.
+    progress : bool, optional
+        By default on in a terminal or a notebook.
+    memory_limit : int or str, optional
+        How much of a table on disk is read at a time, such as "2GB". By default 1 GB.
+    reading : ReadOptions, optional
+        How to read ``X`` if it is a path.
+    **options
+        The method's own options.
+
+    Returns
+    -------
+    Selection
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import featsift as fs
+    >>> X = np.random.default_rng(0).normal(size=(400, 6))
+    >>> fs.select(X, 2 * X[:, 4] + X[:, 1] ** 2).kept
+    ['x4', 'x1']
+    """
+    given = given_options(select, locals())
+    request = Request(method, k, tolerance, keep, drop, model, scoring, cv, max_rows, options)
+    with parallel.session(n_jobs, progress):
+        data = make_dataset(
+            X,
+            y,
+            task=task or task_of(model),
+            groups=groups,
+            time=time,
+            sample_weight=sample_weight,
+            categorical=categorical,
+            random_state=random_state,
+            memory_limit=memory_limit,
+            reading=reading,
+            unread=drop,
+        )
+        return carry_out(data, request, describe_run(data, X, given, reading))
