@@ -1,7 +1,6 @@
-"""The wrappers against scikit-learn, with two cores for each side."""
+"""The wrappers against scikit-learn, with the same cores for each side."""
 
 import numpy as np
-from benchmarks.harness import Case
 from joblib import Parallel, delayed
 from lightgbm import LGBMRegressor
 from sklearn import feature_selection
@@ -12,8 +11,8 @@ from sklearn.neighbors import KNeighborsRegressor
 from threadpoolctl import threadpool_limits
 
 import featsift as fs
+from benchmarks.harness import CORES, Case
 
-CORES = 2
 FOLDS = KFold(5, shuffle=True, random_state=0)
 
 

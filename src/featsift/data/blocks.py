@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 NUMBER_BINS = 32
 
+# glibc hands freed blocks back to the system, and faulting them in again costs as much as sorting
+# them. It stops doing so for sizes below the largest block that it has seen freed.
+np.empty(30 << 20, np.uint8)
+
 
 @dataclass(frozen=True)
 class Bins:

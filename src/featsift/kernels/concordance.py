@@ -13,6 +13,7 @@ from featsift.kernels.ties import (
     column_sizes,
     gather,
     restrict,
+    shuffle_ties,
     spread,
     tie_sizes,
 )
@@ -178,7 +179,7 @@ def xi_sums(ranks: Ranks, target: Ranks, shuffled: np.ndarray) -> np.ndarray:
             y_order, y_level = restrict(target.order, target.level, order, n)
             spread_of_y, variance = _xi_null(y_order, y_level, at_most)
             prepared = len(order) == n
-        r = gather(at_most, break_ties(order, level, shuffled, n))
+        r = gather(at_most, shuffle_ties(order, level, shuffled))
         jumps, later = 0, r[1:]
         for i in range(len(later)):
             jumps += abs(later[i] - r[i])

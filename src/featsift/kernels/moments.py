@@ -6,11 +6,15 @@ column. With more than two classes, each class's sum and then each class's weigh
 """
 
 import numpy as np
-from numpy import float64, uint32
+from numpy import uint32, uint64
 
 from featsift.kernels.compile import REGROUP, kernel
 
 SHIFT, COUNT, WEIGHT, SUM, SQUARES, CROSS, Y_SUM, Y_SQUARES, CLASSES = range(9)
+TILE_WIDTH = 1024
+STRIDE = (
+    TILE_WIDTH + 136
+)  # not a multiple of the page size, at which the sums would evict each other
 
 
 @kernel(fastmath=REGROUP)
@@ -65,32 +69,33 @@ def sum_rows(
 ) -> None:
     """The sums that depend on the values, over a tile of a C-ordered array taken to be complete."""
     top, bottom, left, right = tile
-    by_class = len(out) > CLASSES
-    shift = array[0, left:right].astype(float64)
-    total, squares, cross = out[SUM], out[SQUARES], out[CROSS]
-    last = bottom - 1
-    # Four rows a step, since loading and storing the running sums costs more than adding to them.
+    width, last = right - left, bottom - 1
+    # One array with fixed offsets lets the compiler see that the running sums do not overlap.
+    work = np.zeros(4 * STRIDE)
+    for j in range(width):
+        work[j] = array[0, left + j]
+    # Four rows a step, since loading and storing the sums costs more than adding to them.
     for i in range(top, bottom, 4):
         i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
         w0, w1, w2, w3 = 1.0, 1.0 * (i < last), 1.0 * (i + 1 < last), 1.0 * (i + 2 < last)
         if len(weights):
             w0, w1, w2, w3 = weights[i], w1 * weights[i1], w2 * weights[i2], w3 * weights[i3]
         y0, y1, y2, y3 = y[i], y[i1], y[i2], y[i3]
-        x0, x1 = array[i, left:right], array[i1, left:right]
-        x2, x3 = array[i2, left:right], array[i3, left:right]
-        for j in range(len(shift)):
-            d0, d1 = x0[j] - shift[j], x1[j] - shift[j]
-            d2, d3 = x2[j] - shift[j], x3[j] - shift[j]
+        for j in range(min(width, TILE_WIDTH)):
+            column, shift = uint64(left + j), work[j]
+            d0, d1 = array[uint64(i), column] - shift, array[uint64(i1), column] - shift
+            d2, d3 = array[uint64(i2), column] - shift, array[uint64(i3), column] - shift
             e0, e1, e2, e3 = w0 * d0, w1 * d1, w2 * d2, w3 * d3
-            total[j] += (e0 + e1) + (e2 + e3)
-            squares[j] += (e0 * d0 + e1 * d1) + (e2 * d2 + e3 * d3)
-            cross[j] += (e0 * y0 + e1 * y1) + (e2 * y2 + e3 * y3)
-        if by_class:
-            for row in range(i, i3 + 1):
-                x, into = array[row, left:right], out[CLASSES + codes[row]]
-                w = weights[row] if len(weights) else 1.0
-                for j in range(len(shift)):
-                    into[j] += w * (x[j] - shift[j])
+            work[STRIDE + j] += (e0 + e1) + (e2 + e3)
+            work[2 * STRIDE + j] += (e0 * d0 + e1 * d1) + (e2 * d2 + e3 * d3)
+            work[3 * STRIDE + j] += (e0 * y0 + e1 * y1) + (e2 * y2 + e3 * y3)
+        for row in range(i, i3 + 1 if len(out) > CLASSES else i):
+            into, w = uint64(CLASSES + codes[row]), weights[row] if len(weights) else 1.0
+            for j in range(width):
+                out[into, j] += w * (array[uint64(row), uint64(left + j)] - work[j])
+    for j in range(width):
+        out[SUM, j], out[SQUARES, j] = work[STRIDE + j], work[2 * STRIDE + j]
+        out[CROSS, j] = work[3 * STRIDE + j]
 
 
 @kernel

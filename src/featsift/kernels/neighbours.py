@@ -10,7 +10,7 @@ from numpy import int32, uint32
 
 from featsift.kernels.compile import helper, kernel
 from featsift.kernels.sorting import Ranks
-from featsift.kernels.ties import break_ties, column, gather, restrict, spread
+from featsift.kernels.ties import break_ties, column, gather, restrict, shuffle_ties, spread
 
 BOTH_CONTINUOUS, DISCRETE_COLUMN, DISCRETE_TARGET = range(3)
 FAR = 2**31 - 1
@@ -35,7 +35,7 @@ def neighbour_information(
         if len(order) <= k:
             continue
         if pairing[j] == DISCRETE_TARGET:
-            classes = gather(y_level, break_ties(order, level, shuffles[0], n))
+            classes = gather(y_level, shuffle_ties(order, level, shuffles[0]))
             out[j] = _ross(classes, target.levels[0], digamma, k)
             continue
         y_order, _ = restrict(untied_y, target.level, order, n)
@@ -43,7 +43,7 @@ def neighbour_information(
             spread(order, level, by_row)
             out[j] = _ross(gather(by_row, y_order), ranks.levels[j], digamma, k)
         else:
-            untied_x = break_ties(order, level, shuffles[0], n)
+            untied_x = shuffle_ties(order, level, shuffles[0])
             for i in range(len(order)):
                 by_row[uint32(untied_x[i])] = i
             out[j] = _kraskov(gather(by_row, y_order), digamma, k)

@@ -46,7 +46,11 @@ def table_statistics(
         if not wanted[j] or ranks.levels[j] < 2:
             continue
         order, level = column(ranks, j)
-        n_bins = bin_levels(column_sizes(ranks, j, weights, total, scratch), wanted[j], bin_of)
+        sizes, n_bins = column_sizes(ranks, j, weights, total, scratch), wanted[j]
+        if len(sizes) > n_bins and not information:
+            # The rows off a dominant value get no more bins than their share, or cells would be thin.
+            n_bins = min(n_bins, max(3, 2 + int(n_bins * (1 - sizes.max() / sizes.sum()))))
+        n_bins = bin_levels(sizes, n_bins, bin_of)
         table = np.zeros((n_bins, len(totals)))
         for i in range(len(order)):
             row = uint32(order[i])

@@ -179,6 +179,20 @@ def break_ties(order: np.ndarray, level: np.ndarray, by: np.ndarray, n: int) -> 
     return result[:-1]
 
 
+@helper
+def shuffle_ties(order: np.ndarray, level: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
+    """Ties in a random order that the column's own values seed, so equal columns get the same."""
+    if len(order) == 0 or _all_distinct(level):
+        return order
+    n, seed = len(shuffled), 0
+    for i in range(len(order)):
+        seed += (order[i] * 40503 ^ level[i] * 30011) & 0xFFFFFF
+    turn, rotated = seed % n, np.empty(n, int32)
+    for i in range(n):
+        rotated[i] = shuffled[i] + turn - n * (shuffled[i] + turn >= n)
+    return break_ties(order, level, rotated, n)
+
+
 @kernel
 def bin_columns(
     ranks: Ranks,

@@ -108,6 +108,13 @@ class Forest:
         forest.walk_held_out(self.table, features, trees, self.depth, gains, np.empty((0, 0)))
         return gains / self.n_rows
 
+    def permutation_losses(
+        self, features: Features, trees: Trees, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Trees x features: the rise in held-out error when the feature is shuffled."""
+        donors = self.resampler.donors(rng)
+        return forest.permutation_losses(self.table, features, trees, self.depth, donors)
+
     def predict_held_out(self, features: Features, trees: Trees) -> np.ndarray:
         """Rows x outputs, from the trees that held each row out; NaN where none did."""
         sums = np.zeros((self.n_rows, self.outputs + 1))

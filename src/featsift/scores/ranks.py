@@ -100,7 +100,7 @@ def auc(block: Block) -> Statistic:
 
 
 def shuffled_rows(data: Dataset, axis: str) -> np.ndarray:
-    """The order that breaks ties. All columns share it, so equal columns get equal scores."""
+    """The random order from which ties are broken."""
     return data.rng("ties", axis).permutation(data.n_rows).astype(np.int32)
 
 

@@ -15,6 +15,7 @@ from featsift.kernels.moments import (
     SHIFT,
     SQUARES,
     SUM,
+    TILE_WIDTH,
     WEIGHT,
     Y_SQUARES,
     Y_SUM,
@@ -22,7 +23,6 @@ from featsift.kernels.moments import (
 from featsift.lazy import lazy
 
 TILE_CELLS = 1_000_000
-TILE_WIDTH = 1024
 NO_CODES = np.empty(0, np.int32)
 # What is left of a sum of squares below this share of it is rounding error.
 ROUNDING = 1e-13

@@ -8,7 +8,6 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import HELD_OUT, TRAIN, Fold, generator
 from featsift.errors import require_count
-from featsift.kernels.forest import permutation_losses
 from featsift.scores.boosting import Boosted
 from featsift.scores.forest import Forest
 from featsift.scores.metrics import Metric, make_metric
@@ -94,8 +93,7 @@ def _permutation_losses(number: int, forest: Forest) -> np.ndarray:
     trees = forest.grow(
         features, forest.bags(rng, BATCH), rng, tries=min(p // 3 + 1, int(2 * p**0.5))
     )
-    donors = forest.resampler.donors(rng)
-    return permutation_losses(forest.table, features, trees, forest.depth, donors).mean(axis=0)
+    return forest.permutation_losses(features, trees, rng).mean(axis=0)
 
 
 def _alone_in_forest(

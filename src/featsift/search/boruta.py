@@ -19,9 +19,10 @@ from featsift.search.choice import Choice
 
 REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
 STATUS_NAMES = {REJECTED: "rejected", TENTATIVE: "tentative", CONFIRMED: "confirmed"}
-FEWEST_SHADOWS = 30
+FEWEST_SHADOWS = 64
 ROUNDS_AT_ONCE = 4
 HOPELESS = 0.01
+NEGLIGIBLE = 1e-6
 TRACED_COLUMNS = 40
 
 # Given a round's number and the columns in play: their importances, and the shadows' (copies x p).
@@ -61,12 +62,17 @@ class Verdicts:
 
 
 def run_boruta(
-    data: Dataset, estimator: Any = None, alpha: float = 0.01, max_iter: int = 100
+    data: Dataset,
+    estimator: Any = None,
+    alpha: float = 0.01,
+    max_iter: int = 100,
+    effort: float = 1.0,
 ) -> Verdicts:
     """Count each column's hits against a fair coin, with Bonferroni's correction over the columns.
 
     Every column keeps its shadow to the end. Otherwise the bar would sink as columns are rejected,
     and let the luckiest noise through. The rounds end early once none could change the selection.
+    ``effort`` scales the number of trees.
     """
     require_between("alpha", alpha, 1e-12, 0.5)
     require_count("max_iter", max_iter, 1)
@@ -78,7 +84,7 @@ def run_boruta(
     play: Round = _forest_round if estimator is None else _estimator_round
     leaf_rows = int(np.clip(data.n_rows // 120, 3, 15))
     shared = (
-        (Forest.on(data, leaf_rows=leaf_rows, tree_rows=3000),)
+        (Forest.on(data, leaf_rows=leaf_rows, tree_rows=3000), effort)
         if estimator is None
         else (data, estimator)
     )
@@ -92,11 +98,12 @@ def run_boruta(
                 earned = np.mean([shadows.mean(axis=0) for _, shadows in played], axis=0)
                 bias += (earned - bias) * len(numbers) / numbers.stop
             for found, shadows in played:
-                importance, bar = found - bias[active], float((shadows - bias).max())
+                importance = found - bias[active]
+                bar = max(float((shadows - bias).max()), NEGLIGIBLE * importance.max(), 0.0)
                 history.append(np.full(p, np.nan, np.float32))
                 history[-1][active] = importance
                 bars.append(bar)
-                hits[active] += importance > max(bar, 0)
+                hits[active] += importance > bar
                 advance()
             rounds, undecided = len(bars), status == TENTATIVE
             status[undecided & (rounds - hits < _too_few(rounds, alpha / p))] = CONFIRMED
@@ -131,19 +138,17 @@ def _shadow_copies(p: int, fewest: int) -> int:
     return -(-fewest // p)
 
 
-def _forest_round(number: int, active: np.ndarray, forest: Forest) -> tuple[np.ndarray, np.ndarray]:
+def _forest_round(
+    number: int, active: np.ndarray, forest: Forest, effort: float
+) -> tuple[np.ndarray, np.ndarray]:
     rng, p = generator(forest.resampler.seed, "boruta", number), len(forest.table.codes)
     donors = tuple(forest.resampler.donors(rng) for _ in range(_shadow_copies(p, FEWEST_SHADOWS)))
     features = forest.features(active, np.arange(p), donors)
-    # A few trees that each try many columns part weak signals from luck better than many that try few.
+    # Trees that each try many columns part weak signals from luck better than more that try few.
     tries = int(min(3 * np.sqrt(len(features.column)), len(features.column) / 4))
-    n_trees = int(np.clip(1600 / tries, 28, 100))
-    gains = (
-        forest.held_out_gains(
-            features, forest.grow(features, forest.bags(rng, n_trees), rng, tries)
-        )
-        / n_trees
-    )
+    n_trees = int(effort * np.clip(2400 / tries, 40, 100))
+    trees = forest.grow(features, forest.bags(rng, n_trees), rng, tries)
+    gains = forest.permutation_losses(features, trees, rng).mean(axis=0)
     return gains[: len(active)], gains[len(active) :].reshape(-1, p)
 
 
@@ -151,7 +156,7 @@ def _estimator_round(
     number: int, active: np.ndarray, data: Dataset, estimator: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     rng, p = data.rng("boruta", number), data.n_columns
-    shadows = [data.resampler.donors(rng) for _ in range(_shadow_copies(p, 5))]
+    shadows = [data.resampler.donors(rng) for _ in range(_shadow_copies(p, 10))]
     extended = data.with_shadows(active, shadows)
     seeded = replace(extended, seed=int(rng.integers(2**31)))
     importances = fit_estimator(estimator, seeded, standardize=True).importances()

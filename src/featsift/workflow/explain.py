@@ -14,13 +14,13 @@ from featsift.search.boruta import CONFIRMED, run_boruta
 
 ROWS_COMPARED = 10_000
 COLUMNS_COMPARED = 500
-EVIDENCE_ROUNDS = 24
+EVIDENCE_ROUNDS = 20
 CLOSE = 0.5
 
 
 def evidence_for(data: Dataset, pool: np.ndarray) -> tuple[np.ndarray, Trace | None]:
     """The columns that bear on the target, strongest first, and Boruta's record of them."""
-    verdicts = run_boruta(data.take(columns=pool), alpha=0.05, max_iter=EVIDENCE_ROUNDS)
+    verdicts = run_boruta(data.take(columns=pool), alpha=0.05, max_iter=EVIDENCE_ROUNDS, effort=0.4)
     found = [pool[verdicts.order[: np.sum(verdicts.status == CONFIRMED)]]]
     if data.groups is None and data.time is None:
         found.append(

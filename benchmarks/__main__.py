@@ -1,0 +1,23 @@
+"""python -m benchmarks SUITE [WORD ...] runs the jobs of a suite whose names have one of the words."""
+
+import argparse
+import importlib
+
+SUITES = {
+    "targets": "the headline jobs against their fastest peers",
+    "grid": "every score and selector on every shape, content, input form and interface",
+    "scaling": "two cores against one, and ten times the rows or columns",
+    "startup": "import, --help, compilation and the report, as whole processes",
+    "large": "a 5 GB Parquet file and a 100,000 x 200,000 sparse matrix",
+    "quality": "the lists against those of other tools, on held-out rows",
+    "honesty": "the estimate against locked test rows, and noise",
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "suite", choices=SUITES, help="; ".join(f"{k}: {v}" for k, v in SUITES.items())
+    )
+    parser.add_argument("words", nargs="*")
+    arguments = parser.parse_args()
+    importlib.import_module(f"benchmarks.{arguments.suite}").main(arguments.words)
