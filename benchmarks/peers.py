@@ -129,7 +129,10 @@ PEERS = {
     "kendall": {"SciPy": by_column(stats.kendalltau)},
     "xi": {"SciPy": by_column(stats.chatterjeexi)},
     "auc": {"scikit-learn": by_column(lambda x, y: metrics.roc_auc_score(y > 0, x))},
-    "distance_correlation": {"dcor": by_column(distance_correlation)},
+    "distance_correlation": {
+        "dcor": by_column(distance_correlation),
+        "dcor, one thread": by_column(distance_correlation, 1),
+    },
     "chi2": {"SciPy": by_column(contingency)},
     "mutual_info": {"scikit-learn": mutual_info},
     "mic": {"fast-mine": by_column(mine("EST_MIC_APPROX"))},

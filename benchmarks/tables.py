@@ -9,6 +9,7 @@ import scipy.io
 from sklearn import datasets
 
 import featsift as fs
+from examples.make_churn import CAUSES, make_churn
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -42,6 +43,12 @@ def matlab(name):
 
 def bundled(loader, task):
     return table(*loader(return_X_y=True), task)
+
+
+def churn():
+    frame = make_churn().drop("customer_id", "signed_up", "currency").to_pandas()
+    truth = [frame.columns.get_loc(name) for name in CAUSES]
+    return table(frame.drop(columns="churned"), frame["churned"], "classification", truth)
 
 
 def friedman():
@@ -100,6 +107,7 @@ TUNING = {
     "diabetes": lambda: bundled(datasets.load_diabetes, "regression"),
     "correlated blocks": correlated_blocks,
     "rare class": rare_class,
+    "churn": churn,
 }
 FINAL = {
     "telco": lambda: public("telco.csv", "Churn", "classification", ["customerID"]),

@@ -285,8 +285,10 @@ class Dataset:
             cells = 1 + self.source.matrix.nnz / self.source.matrix.shape[1]
         if cells * self.n_columns < BLOCK_CELLS / 20:
             return max(1, self.n_columns)
+        # Columns of a C-ordered array come cheaper by the cache line.
+        room = BLOCK_CELLS * (1 if self.row_major is None else 2)
         # Several blocks a worker keep the cores level, and scratch space below the table's size.
-        return max(1, min(int(BLOCK_CELLS / cells), self.n_columns // (4 * parallel.workers())))
+        return max(1, min(int(room / cells), self.n_columns // (4 * parallel.workers())))
 
     def _part_width(self) -> int:
         column_bytes = BYTES_PER_CELL * self.source.n_rows

@@ -74,10 +74,13 @@ def sum_rows(
     work = np.zeros(4 * STRIDE)
     for j in range(width):
         work[j] = array[0, left + j]
-    # Four rows a step, since loading and storing the sums costs more than adding to them.
-    for i in range(top, bottom, 4):
-        i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-        w0, w1, w2, w3 = 1.0, 1.0 * (i < last), 1.0 * (i + 1 < last), 1.0 * (i + 2 < last)
+    # Four rows a step, since loading and storing the sums costs more than adding to them. They
+    # come from the tile's four quarters, each of which is then one stream for the prefetcher.
+    quarter = (bottom - top + 3) // 4
+    for i in range(top, top + quarter):
+        i1, i2, i3 = i + quarter, i + 2 * quarter, i + 3 * quarter
+        w0, w1, w2, w3 = 1.0, 1.0 * (i1 <= last), 1.0 * (i2 <= last), 1.0 * (i3 <= last)
+        i1, i2, i3 = min(i1, last), min(i2, last), min(i3, last)
         if len(weights):
             w0, w1, w2, w3 = weights[i], w1 * weights[i1], w2 * weights[i2], w3 * weights[i3]
         y0, y1, y2, y3 = y[i], y[i1], y[i2], y[i3]
@@ -89,7 +92,7 @@ def sum_rows(
             work[STRIDE + j] += (e0 + e1) + (e2 + e3)
             work[2 * STRIDE + j] += (e0 * d0 + e1 * d1) + (e2 * d2 + e3 * d3)
             work[3 * STRIDE + j] += (e0 * y0 + e1 * y1) + (e2 * y2 + e3 * y3)
-        for row in range(i, i3 + 1 if len(out) > CLASSES else i):
+        for row in range(i, bottom if len(out) > CLASSES else i, quarter):
             into, w = uint64(CLASSES + codes[row]), weights[row] if len(weights) else 1.0
             for j in range(width):
                 out[into, j] += w * (array[uint64(row), uint64(left + j)] - work[j])

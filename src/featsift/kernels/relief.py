@@ -3,34 +3,33 @@ to a range of 1, and the codes of two levels are at least 1 apart.
 """
 
 import numpy as np
-from numpy import float32, uint32
+from numpy import float32, uint32, uint64
 
 from featsift.kernels.compile import kernel
 
-TILE = 512
+TILE = 1024
 
 
 @kernel(fastmath=True)
-def distances(columns: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    """Queries x rows. ``columns`` is float32, columns x rows, padded to a multiple of four."""
+def distances(columns: np.ndarray, queries: np.ndarray, levels: bool) -> np.ndarray:
+    """Queries x rows. ``columns`` is float32, columns x rows, with a multiple of four columns and
+    of 64 rows, so that no loop has a remainder. ``levels`` says whether any is a category.
+    """
     n, one = columns.shape[1], float32(1)
     out = np.zeros((len(queries), n), float32)
     for first in range(0, n, TILE):
-        end = min(first + TILE, n)
         for j in range(0, len(columns), 4):
-            a, b = columns[j, first:end], columns[j + 1, first:end]
-            c, d = columns[j + 2, first:end], columns[j + 3, first:end]
+            a, b, c, d = uint64(j), uint64(j + 1), uint64(j + 2), uint64(j + 3)
             for q in range(len(queries)):
-                row, total = queries[q], out[q, first:end]
-                qa, qb, qc, qd = (
-                    columns[j, row],
-                    columns[j + 1, row],
-                    columns[j + 2, row],
-                    columns[j + 3, row],
-                )
-                for i in range(len(total)):
-                    pair = min(abs(a[i] - qa), one) + min(abs(b[i] - qb), one)
-                    total[i] += pair + (min(abs(c[i] - qc), one) + min(abs(d[i] - qd), one))
+                row = queries[q]
+                qa, qb, qc, qd = columns[a, row], columns[b, row], columns[c, row], columns[d, row]
+                for step in range(min(TILE, n - first)):
+                    i = uint64(first + step)
+                    da, db = abs(columns[a, i] - qa), abs(columns[b, i] - qb)
+                    dc, dd = abs(columns[c, i] - qc), abs(columns[d, i] - qd)
+                    if levels:
+                        da, db, dc, dd = min(da, one), min(db, one), min(dc, one), min(dd, one)
+                    out[q, i] += (da + db) + (dc + dd)
     return out
 
 
@@ -48,7 +47,7 @@ def nearest(
     least = np.empty((n_classes, k), float32)
     for q in range(len(queries)):
         least[:] = np.inf
-        for i in range(distance.shape[1]):
+        for i in range(len(classes)):
             c, d = uint32(classes[i]), distance[q, i]
             if d < least[c, uint32(k - 1)] and units[i] != units[queries[q]]:
                 place = k - 1

@@ -7,7 +7,7 @@ import math
 from typing import TYPE_CHECKING
 
 from featsift.report import palette
-from featsift.results.selection import _figure
+from featsift.results.selection import format_score
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -38,7 +38,7 @@ def _known(value: float | None) -> bool:
 
 
 def _score(value: float) -> str:
-    return _figure(value) if _known(value) else BLANK
+    return format_score(value) if _known(value) else BLANK
 
 
 def _number(value: float | None, spec: str = ",") -> str:

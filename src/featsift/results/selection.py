@@ -108,12 +108,12 @@ class Selection:
     def verdict(self) -> str:
         """The result in a sentence."""
         estimate, total = self.estimate, len(self.columns)
-        everything = f"all columns {_figure(estimate.all_features)}"
+        everything = f"all columns {format_score(estimate.all_features)}"
         if not self.kept:
-            nothing = f"{estimate.label} {_figure(estimate.no_features)} with none"
+            nothing = f"{estimate.label} {format_score(estimate.no_features)} with none"
             return f"No signal: 0 of {total:,} columns; {nothing}; {everything}"
-        low, high = map(_figure, estimate.interval)
-        score = f"{estimate.label} {_figure(estimate.selected)} [{low}, {high}]"
+        low, high = map(format_score, estimate.interval)
+        score = f"{estimate.label} {format_score(estimate.selected)} [{low}, {high}]"
         return f"{len(self.kept):,} of {total:,} columns: {score}; {everything}"
 
     def transform(self, table: Any) -> Any:
@@ -165,7 +165,7 @@ class Selection:
         return notebook_html(self)
 
 
-def _figure(score: float) -> str:
+def format_score(score: float) -> str:
     if abs(score) >= 1000:
         return f"{score:,.0f}"
     return f"{round(score, 3) + 0.0:.3f}"

@@ -7,10 +7,12 @@ measured on the rows that both have.
 
 import numpy as np
 
+from featsift import parallel
 from featsift.data.blocks import Block
-from featsift.data.dataset import Dataset
+from featsift.data.dataset import BLOCK_CELLS, Dataset
 from featsift.data.memory import require_memory
 from featsift.kernels.concordance import centred_ranks
+from featsift.kernels.scaling import locate, rescale
 
 FEWEST_SHARED_ROWS = 10
 
@@ -27,12 +29,32 @@ class Associations:
             np.empty((data.n_columns, n)),
             np.empty((data.n_columns, n), bool),
         )
-        first = 0
-        for values, present in data.scan(_standardised, ranked, self.weights):
-            self.values[first : first + len(values)] = values
-            self.present[first : first + len(values)] = present
-            first += len(values)
+        step = max(1, BLOCK_CELLS // n)
+        spans = [slice(first, first + step) for first in range(0, data.n_columns, step)]
+        parallel.run(self._load, spans, data, ranked, local=True)
         self.complete = self.present.all(axis=1)
+
+    def _load(self, span: slice, data: Dataset, ranked: bool) -> None:
+        """Store numbers with mean 0 and length 1, and categories as their codes; 0 where missing."""
+        block, values = Block(data.take(columns=np.arange(data.n_columns)[span])), self.values[span]
+        values[:] = block.values
+        present = np.isfinite(values, out=self.present[span])
+        for j in np.flatnonzero(~block.category) if ranked else ():
+            ranks = block.dense_ranks
+            rows = slice(ranks.start[j], ranks.start[j] + ranks.count[j])
+            values[j] = centred_ranks(
+                ranks.order[rows], ranks.level[rows], self.weights, data.n_rows
+            )[0]
+            values[j] /= self.weights
+        if not present.all():
+            values[~present] = np.nan
+        means, spreads = np.empty((2, len(values)))
+        locate(values, self.weights, means, spreads)
+        lengths = np.where(
+            (spreads > 0) & ~block.category, spreads * np.sqrt(self.weights.sum()), 1.0
+        )
+        means[block.category] = 0
+        rescale(values, means, means, lengths)
 
     def between(self, some: np.ndarray, others: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The matrix of ``some`` columns against ``others``, by default all."""
@@ -90,32 +112,3 @@ class Associations:
         # Bergsma's correction, over the larger table side: each must determine the other to reach 1.
         most = max(r - r * r / (n - 1), c - c * c / (n - 1))
         return float(np.sqrt(max(phi2 - r * c / (n - 1), 0) / most)) if most > 0 else 0.0
-
-
-def _standardised(block: Block, ranked: bool, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Numbers with mean 0 and length 1, and categories as their codes; 0 where missing."""
-    present = np.isfinite(block.values)
-    first = np.take_along_axis(block.values, present.argmax(axis=1)[:, np.newaxis], axis=1)
-    with np.errstate(invalid="ignore"):
-        values = block.values - first
-    if ranked:
-        ranks = block.dense_ranks
-        for j, (start, count) in enumerate(zip(ranks.start, ranks.count, strict=True)):
-            span = slice(start, start + count)
-            values[j] = (
-                centred_ranks(ranks.order[span], ranks.level[span], weights, len(weights))[0]
-                / weights
-            )
-    complete = present.all()
-    if not complete:
-        values[~present] = 0
-    total = (
-        weights.sum() if complete else np.maximum(np.einsum("jn,n->j", present, weights), 1e-300)
-    )
-    values -= (np.einsum("jn,n->j", values, weights) / total)[:, np.newaxis]
-    if not complete:
-        values[~present] = 0
-    length = np.sqrt(np.einsum("jn,jn,n->j", values, values, weights))
-    values *= (1 / np.where(length > 0, length, 1))[:, np.newaxis]
-    values[block.category] = np.where(present[block.category], block.values[block.category], 0)
-    return values, present

@@ -10,8 +10,6 @@ from featsift.data.dataset import Dataset
 from featsift.errors import InputError
 
 ROUNDS = 100
-# Past this many columns the time goes into scanning bins, and coarser ones score the same.
-WIDE = 40
 
 
 @functools.cache
@@ -43,10 +41,21 @@ def _leaf_rows(data: Dataset) -> int:
     return int(np.clip(data.n_rows // 10, 1, 20))
 
 
-class Boosted:
-    """A fitted booster."""
+def economies(data: Dataset) -> dict[str, Any]:
+    """Departures from the defaults that save time on many columns and leave the score as it is."""
+    # Unpenalised leaves of a rare class overshoot without bound.
+    settings = {"force_row_wise": True, "lambda_l2": 1.0 if data.target.n_classes > 2 else 0.0}
+    if data.n_columns > 20:
+        settings["max_bin"] = 63 if data.n_columns <= 80 or data.n_rows > 5000 else 31
+    if data.n_columns > 80:
+        settings |= {"num_iterations": ROUNDS // 2, "learning_rate": 0.2}
+    return settings
 
-    def __init__(self, data: Dataset, rounds: int = ROUNDS, **settings: Any) -> None:
+
+class Boosted:
+    """A fitted booster. ``settings`` are LightGBM's, and by default its `economies`."""
+
+    def __init__(self, data: Dataset, settings: dict[str, Any] | None = None) -> None:
         target, n = data.target, data.n_rows
         settings = {
             "objective": {0: "regression", 2: "binary"}.get(target.n_classes, "multiclass"),
@@ -54,16 +63,12 @@ class Boosted:
             "min_data_in_leaf": _leaf_rows(data),
             "min_data_in_bin": 3 if n > 30 else 1,
             "min_data_per_group": int(np.clip(n // 10, 1, 100)),
-            "max_bin": 255 if data.n_columns <= WIDE else 63,
-            # Unpenalised leaves of a rare class overshoot without bound.
-            "lambda_l2": 1.0 if target.n_classes > 2 else 0.0,
             "num_threads": 1,
-            "force_col_wise": True,
             "feature_pre_filter": False,
             "metric": "None",
             "seed": data.seed % 2**31,
             "verbose": -1,
-            **settings,
+            **(economies(data) if settings is None else settings),
         }
         # Labels are stored in single precision, so numbers are standardised first.
         y = target.response.astype(float)
@@ -76,7 +81,7 @@ class Boosted:
             params=settings,
         )
         self.booster = lightgbm().Booster(settings, table)
-        for _ in range(rounds):
+        for _ in range(settings.get("num_iterations", ROUNDS)):
             parallel.checkpoint()
             if self.booster.update():
                 break

@@ -23,6 +23,7 @@ class _Space:
     shares: np.ndarray
     y: np.ndarray
     k: int
+    levels: bool
 
 
 @method(
@@ -44,13 +45,20 @@ def relieff(data: Dataset, *, neighbors: int = 10, n_samples: int = 5000) -> Sta
     data = data.sample(MOST_CANDIDATES)
     n, target = data.n_rows, data.target
     scaled = _on_unit_range(data.matrix(), data.category)
-    columns = np.zeros((-(-data.n_columns // 4) * 4, n), np.float32)
-    columns[: data.n_columns] = scaled.T
+    columns = np.zeros((-(-data.n_columns // 4) * 4, -(-n // 64) * 64), np.float32)
+    columns[: data.n_columns, :n] = scaled.T
     classes = target.response if target.n_classes else np.zeros(n, np.int32)
     y = np.empty(0) if target.n_classes else target.values / np.ptp(target.values)
     shares = np.bincount(classes) / n
     space = _Space(
-        np.ascontiguousarray(scaled), columns, classes, data.resampler.units, shares, y, neighbors
+        np.ascontiguousarray(scaled),
+        columns,
+        classes,
+        data.resampler.units,
+        shares,
+        y,
+        neighbors,
+        bool(data.category.any()),
     )
     queries = np.sort(data.rng("relief").permutation(n)[:n_samples])
     tasks = np.array_split(queries, max(1, len(queries) // (4 * QUERIES_AT_ONCE)))
@@ -82,7 +90,7 @@ def _visit(queries: np.ndarray, space: _Space) -> np.ndarray:
     found = np.concatenate(
         [
             nearest(
-                distances(space.columns, some),
+                distances(space.columns, some, space.levels),
                 some,
                 space.classes,
                 len(space.shares),

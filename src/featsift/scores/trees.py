@@ -42,7 +42,8 @@ def forest_permutation(data: Dataset, *, n_trees: int = 200, max_depth: int = 8)
 @method(**TREES, family="embedded", sparse=True, cost="100 · n · p", reference="Ke et al. 2017")
 def lightgbm_gain(data: Dataset) -> Statistic:
     """The column's share of LightGBM's total gain, at default settings. It is no split count."""
-    gains = Boosted(data, num_threads=parallel.workers(), deterministic=True).importances()
+    settings = {"num_threads": parallel.workers(), "deterministic": True, "force_col_wise": True}
+    gains = Boosted(data, settings).importances()
     return Statistic(gains / (gains.sum() or 1.0))
 
 

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from featsift.data.dataset import Dataset
+from featsift.lazy import lazy
 from featsift.scores.boosting import Boosted
+from featsift.scores.marginal import marginal_log_pvalues
 from featsift.scores.models import fit_model
 
 
@@ -20,6 +22,11 @@ class FoldModel:
     def built_in(self) -> str | None:
         """The model's name, unless it is the caller's own estimator."""
         return self.given if isinstance(self.given, str) else None
+
+    @lazy
+    def marginal(self) -> np.ndarray:
+        """Each column's log p-value alone."""
+        return marginal_log_pvalues(self.train)
 
     def gains(self, columns: np.ndarray) -> np.ndarray:
         """LightGBM's gain for each of these columns. If it is the model, the fit is also scored."""

@@ -12,6 +12,7 @@ from featsift.data.memory import require_memory
 from featsift.errors import unknown
 from featsift.kernels.information import information_with
 from featsift.results import Trace
+from featsift.results.scores import best_first
 from featsift.scores.association import Associations
 from featsift.scores.dependence import target_bins
 from featsift.scores.engine import compute
@@ -19,6 +20,7 @@ from featsift.search.choice import Choice
 
 CRITERIA = ("fcq", "mid", "jmi", "cmim")
 LEAST_REDUNDANCY = 0.001
+LOOKAHEAD = 23
 CELLS_A_TASK = 500_000
 
 
@@ -71,9 +73,19 @@ def _f_over_correlation(data: Dataset, picks: list[int]) -> Iterator[np.ndarray]
             relevance[categories] = compute(part, "anova").values
     yield relevance
     associations, total = Associations(data), np.zeros(data.n_columns)
+    known: dict[int, np.ndarray] = {}
+    merit = relevance
     while True:
-        total += np.maximum(associations.between(np.array(picks[-1:]))[0], LEAST_REDUNDANCY)
-        yield relevance / (total / len(picks))
+        if picks[-1] not in known:
+            # A pass over the table costs the same for one column or many, so the likeliest next
+            # picks come along.
+            likely = best_first(np.where(data.category, np.nan, merit))
+            likely = likely[~np.isin(likely, [*picks, *known])][:LOOKAHEAD]
+            batch = np.append(likely, picks[-1])
+            known |= zip(batch.tolist(), associations.between(batch), strict=True)
+        total += np.maximum(known.pop(picks[-1]), LEAST_REDUNDANCY)
+        merit = relevance / (total / len(picks))
+        yield merit
 
 
 def _information(data: Dataset, picks: list[int], criterion: str) -> Iterator[np.ndarray]:

@@ -19,7 +19,7 @@ def affordable(train: Dataset, forced: np.ndarray, n_rows: int, fewest: int) -> 
     marginal = np.argsort(marginal_log_pvalues(train), kind="stable")
     seen = np.sort(marginal[: max(room, FOREST_CELLS // n_rows)])
     joint = seen[np.argsort(-forest_gains(train.take(columns=seen)), kind="stable")]
-    return np.sort(np.concatenate([forced, interleave([joint, marginal], forced)])[:room])
+    return np.sort(merged(forced, joint, marginal)[:room])
 
 
 def forest_gains(data: Dataset) -> np.ndarray:
@@ -33,9 +33,8 @@ def forest_gains(data: Dataset) -> np.ndarray:
     return gains
 
 
-def interleave(orders: list[np.ndarray], without: np.ndarray) -> np.ndarray:
-    """One order from several: each column goes by its best place in any, the earlier order first."""
-    places = np.concatenate([np.arange(len(order)) for order in orders])
-    merged = np.concatenate(orders)[np.argsort(places, kind="stable")]
-    merged = merged[np.sort(np.unique(merged, return_index=True)[1])]
-    return merged[~np.isin(merged, without)]
+def merged(first: np.ndarray, *orders: np.ndarray) -> np.ndarray:
+    """``first``, then every other column by its best place in any order, the earlier order ahead."""
+    places = np.concatenate([np.full(len(first), -1), *(np.arange(len(order)) for order in orders)])
+    columns = np.concatenate([first, *orders])[np.argsort(places, kind="stable")]
+    return columns[np.sort(np.unique(columns, return_index=True)[1])]

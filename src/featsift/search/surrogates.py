@@ -10,27 +10,28 @@ from featsift.scores.design import Design
 from featsift.scores.forest import Forest
 
 FOREST_ROWS = 6000
+LEAF_ROWS = (4, 8, 16, 32)
 LINEAR_ROWS = 20_000
 
 
 class ForestLoss:
     """The out-of-bag squared error of a small forest. Every subset gets the same bags."""
 
-    def __init__(self, data: Dataset) -> None:
-        data = data.sample(FOREST_ROWS)
-        self.forest = Forest.on(data, depth=8, leaf_rows=5, tree_rows=FOREST_ROWS // 2)
-        self.roles = self.forest.bags(
-            data.rng("surrogate"), int(np.clip(24_000 // data.n_rows, 8, 32))
-        )
-        self.rows = np.flatnonzero((self.roles == HELD_OUT).any(axis=0)[self.forest.table.units])
-        self.y, self.weights = (
-            data.target.indicators()[self.rows],
-            self.forest.table.weights[self.rows],
-        )
-        self.data = data
+    def __init__(self, data: Dataset, typical: np.ndarray) -> None:
+        """The leaves get the size that suits the ``typical`` subset: large where there is much noise."""
+        self.data = data = data.sample(FOREST_ROWS)
+        base = Forest.on(data, depth=8, tree_rows=FOREST_ROWS // 2)
+        self.roles = base.bags(data.rng("surrogate"), int(np.clip(24_000 // data.n_rows, 8, 32)))
+        self.rows = np.flatnonzero((self.roles == HELD_OUT).any(axis=0)[base.table.units])
+        self.y, self.weights = data.target.indicators()[self.rows], base.table.weights[self.rows]
+        forests = [base.shaped(leaf_rows=rows) for rows in LEAF_ROWS]
+        self.forest = min(forests, key=lambda forest: self._loss(forest, typical))
 
     def __call__(self, columns: np.ndarray) -> float:
-        forest, features = self.forest, self.forest.features(columns)
+        return self._loss(self.forest, columns)
+
+    def _loss(self, forest: Forest, columns: np.ndarray) -> float:
+        features = forest.features(columns)
         trees = forest.grow(
             features, self.roles, self.data.rng("surrogate trees"), min(len(columns), 6)
         )

@@ -7,15 +7,14 @@ import numpy as np
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError
 from featsift.results import Curve, Estimate
-from featsift.scores.consensus import mid_ranks
 from featsift.scores.metrics import Metric
-from featsift.workflow.trials import OWN_SIZE, Candidate, Trial
+from featsift.workflow.signal import CLEAR_Z, foresight
+from featsift.workflow.sizing import Scoreboard, standard_error
+from featsift.workflow.trials import Candidate, Trial
 
-DEFAULT_TOLERANCE = 0.01
 JACKKNIFE_PARTS = 20
-# Folds share training rows, so on noise this z spreads wider than a normal one.
-CLEAR_Z = 2.8
 T_95 = 2.09
+UP_TO_ONE = ("r2", "roc_auc", "accuracy", "balanced_accuracy", "f1", "average_precision")
 
 
 @dataclass(frozen=True)
@@ -38,136 +37,74 @@ def settle(
     forced: np.ndarray,
 ) -> Outcome:
     """Choose among the candidates, and score each fold at the one that the other folds chose."""
+    trials, candidates, board = _score(data, trials, metric)
+    folds = np.arange(len(trials))
+    others = [board.without(fold) for fold in folds]
+    picks = [view.choose(k, tolerance) for view in others]
+    honest = [
+        trial.predictions[candidates[pick]] for trial, pick in zip(trials, picks, strict=True)
+    ]
+    gains = board.scores[folds, picks].mean() > board.nothing.mean()
+    signal = bool(gains and foresight(data, [trial.rows for trial in trials], honest) > CLEAR_Z)
+    winner = candidates[board.choose(k, tolerance)]
+    lists = [trial.subsets[winner] for trial in trials]
+    if not signal and k is None:  # what is reported is then the score of the forced columns alone
+        lists = [forced] * len(trials)
+        honest = [t.predictions[0, len(forced)] if len(forced) else t.nothing for t in trials]
+    selected, interval = _with_interval(data, trials, honest, metric)
+    estimate = Estimate(
+        metric.name, selected, interval, float(board.everything.mean()), float(board.nothing.mean())
+    )
+
+    sizes = np.unique(board.sizes[board.sizes > 0]).tolist()
+    by_size = np.array(
+        [[board.scores[f, others[f].best_of(size)] for size in sizes] for f in folds]
+    )
+    mean, error = by_size.mean(axis=0), T_95 * standard_error(by_size)
+    curve = Curve(sizes, mean.tolist(), (mean - error).tolist(), (mean + error).tolist())
+    return Outcome(winner, signal, estimate, curve, lists)
+
+
+def _score(
+    data: Dataset, trials: list[Trial], metric: Metric
+) -> tuple[list[Trial], list[Candidate], Scoreboard]:
+    """The folds on which the metric is defined, their candidates, and the scores."""
     baselines = np.array(
         [[metric(data, t.rows, p) for p in (t.nothing, t.everything)] for t in trials]
     )
     scorable = np.flatnonzero(~np.isnan(baselines).any(axis=1))
     if len(scorable) < 2:
         raise InputError(
-            f"{metric.name} is undefined on all but {len(scorable)} of {len(trials)} folds: too few rows, "
-            "or too few of a class, are held out. Use more rows, fewer folds (--cv) or another scoring"
+            f"{metric.name} is defined on only {len(scorable)} of {len(trials)} folds, and at least 2 are "
+            "needed: too few rows, or too few of a class, are held out. Use more rows, or change cv (--cv)"
         )
-    trials, (nothing, everything) = [trials[f] for f in scorable], baselines[scorable].T
+    trials = [trials[fold] for fold in scorable]
     candidates = sorted(trials[0].predictions, key=lambda candidate: candidate[::-1])
     scores = np.array(
         [[metric(data, t.rows, t.predictions[c]) for c in candidates] for t in trials]
     )
-    sizes = np.array([size for _, size in candidates])
-    if k is not None:
-        allowed = sizes == min(k, sizes.max())
-    else:
-        allowed = sizes == OWN_SIZE if OWN_SIZE in sizes else np.ones(len(sizes), bool)
-
-    def choose(folds: np.ndarray) -> int:
-        means = np.where(allowed, _merits(scores[folds], sizes), -np.inf)
-        gain = max(means.max() - nothing[folds].mean(), 0)
-        slack = DEFAULT_TOLERANCE * gain if tolerance is None else tolerance
-        smallest = sizes[means >= means.max() - slack].min()
-        return int(np.argmax(np.where(sizes == smallest, means, -np.inf)))
-
-    folds = np.arange(len(trials))
-    picks = [choose(np.delete(folds, f)) for f in folds]
-    honest = [t.predictions[candidates[pick]] for t, pick in zip(trials, picks, strict=True)]
-    selected = float(scores[folds, picks].mean())
-    parts = data.resampler.deal(min(JACKKNIFE_PARTS, data.resampler.n_units), data.rng("jackknife"))
-    signal = selected > nothing.mean() and _foresight(data, trials, honest) > CLEAR_Z
-    winner = candidates[choose(folds)]
-    lists = [t.subsets[winner] for t in trials]
-    if not signal and k is None:  # what is reported is then the score of the forced columns alone
-        lists, alone = [forced] * len(trials), (0, len(forced))
-        honest = [t.predictions[alone] if len(forced) else t.nothing for t in trials]
-    by_fold = np.array([metric(data, t.rows, p) for t, p in zip(trials, honest, strict=True)])
-    estimate = Estimate(
-        metric.name,
-        float(by_fold.mean()),
-        _interval(data, trials, honest, metric, parts, by_fold),
-        float(everything.mean()),
-        float(nothing.mean()),
-    )
-    # A size's score is that of its best rival, as the other folds see it.
-    shown = np.unique(sizes[sizes > 0])
-    by_size = np.empty((len(trials), len(shown)))
-    for f in folds:
-        others = _merits(np.delete(scores, f, axis=0), sizes)
-        by_size[f] = [
-            scores[f, np.argmax(np.where(sizes == size, others, -np.inf))] for size in shown
-        ]
-    mean, error = by_size.mean(axis=0), T_95 * by_size.std(axis=0, ddof=1) / np.sqrt(len(trials))
-    curve = Curve(shown.tolist(), mean.tolist(), (mean - error).tolist(), (mean + error).tolist())
-    return Outcome(winner, bool(signal), estimate, curve, lists)
+    sizes, evident = np.array(candidates)[:, 1], np.array([trial.evident for trial in trials])
+    return trials, candidates, Scoreboard(scores, sizes, *baselines[scorable].T, evident)
 
 
-def _merits(scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Each candidate's mean score. To displace the first of its size, it must win by a standard error."""
-    lead = scores - scores[:, np.searchsorted(sizes, sizes)]
-    doubt = lead.std(axis=0) / np.sqrt(max(len(scores) - 1, 1))
-    return np.nan_to_num(scores.mean(axis=0) - doubt, nan=-1e300)
-
-
-def _interval(
-    data: Dataset,
-    trials: list[Trial],
-    predictions: list[np.ndarray],
-    metric: Metric,
-    parts: np.ndarray,
-    by_fold: np.ndarray,
-) -> list[float]:
-    """The wider of the jackknife's interval over independent parts of the rows, and the folds' own."""
-    count = int(parts.max()) + 1
-    without = np.empty((count, len(trials)))
-    for f, (trial, predicted) in enumerate(zip(trials, predictions, strict=True)):
+def _with_interval(
+    data: Dataset, trials: list[Trial], predictions: list[np.ndarray], metric: Metric
+) -> tuple[float, list[float]]:
+    """The mean score, within the wider of the folds' interval and a jackknife's over parts of the rows."""
+    count = min(JACKKNIFE_PARTS, data.resampler.n_units)
+    parts = data.resampler.deal(count, data.rng("jackknife"))
+    by_fold, without = np.empty(len(trials)), np.empty((count, len(trials)))
+    for fold, (trial, predicted) in enumerate(zip(trials, predictions, strict=True)):
+        by_fold[fold] = metric(data, trial.rows, predicted)
         for part in range(count):
             rest = parts[trial.rows] != part
-            without[part, f] = metric(data, trial.rows[rest], predicted[rest])
+            without[part, fold] = metric(data, trial.rows[rest], predicted[rest])
     jackknife = np.sqrt(
         (count - 1) * np.where(np.isnan(without), by_fold, without).mean(axis=1).var()
     )
-    error = T_95 * max(jackknife, by_fold.std(ddof=1) / np.sqrt(len(trials)))
-    low, high = by_fold.mean() - error, by_fold.mean() + error
-    if metric.name.startswith("neg_"):
-        return [float(low), float(min(high, 0))]
-    bounded = metric.name in (
-        "r2",
-        "roc_auc",
-        "accuracy",
-        "balanced_accuracy",
-        "f1",
-        "average_precision",
-    )
-    return [float(low), float(min(high, 1) if bounded else high)]
-
-
-def _foresight(data: Dataset, trials: list[Trial], predictions: list[np.ndarray]) -> float:
-    """The z-score of the held-out predictions' agreement with the target, whatever the metric.
-
-    It is the sum of products of the two, each centred within its fold, over that sum's spread when
-    whole units of rows are the independent draws.
-    """
-    target, products = data.target, np.zeros(data.n_rows)
-    truth = target.indicators() if target.n_classes else _ranks(target.values[:, np.newaxis])
-    weights = np.ones(data.n_rows) if data.weights is None else data.weights
-    spread = 0.0
-    for trial, predicted in zip(trials, predictions, strict=True):
-        w, guess = weights[trial.rows], predicted if target.n_classes else _ranks(predicted)
-        y = truth[trial.rows] - np.average(truth[trial.rows], axis=0, weights=w)
-        guess = guess - np.average(guess, axis=0, weights=w)
-        products[trial.rows] += w * (y * guess).sum(axis=1)
-        spread += np.sum(
-            ((w[:, np.newaxis] * y).T @ (w[:, np.newaxis] * y)) * (guess.T @ guess)
-        ) / len(w)
-    # Repeated folds score a row several times, and those scores are not independent.
-    spread *= sum(len(trial.rows) for trial in trials) / len(
-        np.unique(np.concatenate([t.rows for t in trials]))
-    )
-    if data.resampler.n_units < data.n_rows:
-        by_unit = np.bincount(data.resampler.units, products)
-        by_unit = by_unit[by_unit != 0]
-        spread = max(spread, len(by_unit) * by_unit.var(ddof=1)) if len(by_unit) > 1 else spread
-    return float(products.sum() / np.sqrt(spread)) if spread > 1e-20 else 0.0
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    return mid_ranks(values[:, 0])[:, np.newaxis] / len(values)
+    mean, error = float(by_fold.mean()), T_95 * float(max(jackknife, standard_error(by_fold)))
+    ceiling = 0.0 if metric.name.startswith("neg_") else 1.0 if metric.name in UP_TO_ONE else np.inf
+    return mean, [mean - error, min(mean + error, ceiling)]
 
 
 def stability(lists: list[np.ndarray], width: int) -> float | None:

@@ -11,7 +11,7 @@ from featsift.scores.association import Associations
 
 ROWS_SUMMARISED = 50_000
 PROFILED, ASSOCIATED = 12, 20
-MOST_STEPS, MOST_LEVELS = 24, 10
+MOST_STEPS, MOST_RANGES, MOST_LEVELS = 24, 12, 10
 
 
 def summarise(data: Dataset, top: np.ndarray, trace: Trace | None = None) -> Evidence:
@@ -47,7 +47,7 @@ def _profile(data: Dataset, column: int) -> Profile:
     else:
         edges = np.unique(x[present])
         if len(edges) > MOST_STEPS:
-            count = int(np.clip(present.sum() // 25, 3, MOST_STEPS))
+            count = int(np.clip(present.sum() // 50, 3, MOST_RANGES))
             edges = np.unique(np.quantile(x[present], np.arange(count) / count, method="lower"))
         step = np.where(present, np.searchsorted(edges, x, "right"), 0)
         groups = [step == k + 1 for k in range(len(edges))]

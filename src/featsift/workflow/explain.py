@@ -11,6 +11,7 @@ from featsift.scores.cutoffs import significant
 from featsift.scores.marginal import marginal_log_pvalues
 from featsift.scores.relations import EXACT, correlations, explain
 from featsift.search.boruta import CONFIRMED, run_boruta
+from featsift.search.shortlist import merged
 
 ROWS_COMPARED = 10_000
 COLUMNS_COMPARED = 500
@@ -26,7 +27,7 @@ def evidence_for(data: Dataset, pool: np.ndarray) -> tuple[np.ndarray, Trace | N
         found.append(
             significant(marginal_log_pvalues(data.without_copies()), 0.05, family_wise=True)
         )
-    informative = np.array(list(dict.fromkeys(np.concatenate(found).tolist())), np.int64)
+    informative = merged(np.concatenate(found))
     return informative, verdicts.choice([data.names[j] for j in pool]).trace
 
 
@@ -56,7 +57,7 @@ def verdicts(
             spare.tolist(), ("uninformative", "a faint link, too weak to predict with", kept)
         )
     for place, j in enumerate(kept.tolist(), start=1):
-        reason = f"number {place} of {len(kept)}; {frequency[j]:.0%} of the folds chose it"
+        reason = f"number {place} of the {len(kept)} that predict best together"
         said[j] = "kept", "kept on request" if j in forced else reason, kept[:0]
     names, kinds = data.names, [Kind(kind).label for kind in range(len(Kind))]
     return [

@@ -20,7 +20,7 @@ from featsift.search.auto import auto_search
 from featsift.search.choice import Choice, Goal
 from featsift.search.fold_model import FoldModel
 from featsift.search.mrmr import run_mrmr
-from featsift.search.shortlist import forest_gains, interleave
+from featsift.search.shortlist import forest_gains, merged
 from featsift.workflow.trials import Search
 
 GREEDY = {"mrmr": "fcq", "jmi": "jmi", "cmim": "cmim"}
@@ -99,6 +99,7 @@ def _by_wrapper(
     if name in ("boruta", "stability"):
         return [build(**options)._choose(data)]
     if scoring in (None, "auc", "roc_auc"):
+        # Inner folds may lack one of many classes, and AUC would then be undefined.
         scoring = {0: "r2", 2: "roc_auc"}.get(data.target.n_classes, "accuracy")
     settings = {
         "estimator": _estimator(model, name == "rfecv"),
@@ -113,14 +114,8 @@ def _by_wrapper(
         opinions = [
             np.argsort(-gains, kind="stable") for gains in (model.gains(pool), forest_gains(data))
         ]
-        pool = np.sort(
-            np.concatenate(
-                [
-                    goal.forced,
-                    interleave(opinions, goal.forced)[: max(STEPWISE_COLUMNS, 2 * (goal.k or 0))],
-                ]
-            )
-        )
+        room = len(goal.forced) + max(STEPWISE_COLUMNS, 2 * (goal.k or 0))
+        pool = np.sort(merged(goal.forced, *opinions)[:room])
     end = goal.k or (GREEDY_PICKS if name == "forward" else 1)
     settings |= {"direction": name, "keep": np.searchsorted(pool, goal.forced).tolist() or None}
     settings |= {"n_features_to_select": min(max(end, len(goal.forced)), len(pool))}

@@ -16,7 +16,7 @@ from featsift.scores.engine import find_method, objection
 from featsift.scores.metrics import make_metric
 from featsift.scores.models import check_model
 from featsift.scores.threads import native_threads
-from featsift.search.shortlist import MODEL_CELLS, interleave
+from featsift.search.shortlist import MODEL_CELLS, merged
 from featsift.workflow import explain
 from featsift.workflow.estimate import Outcome, frequencies, settle, stability
 from featsift.workflow.evidence import summarise
@@ -89,7 +89,7 @@ def carry_out(table: Dataset, request: Request, run: Run) -> Selection:
         frequency = frequencies(outcome.lists, data.n_columns)
         verdicts = explain.verdicts(data, kept, forced, informative, frequency)
         runners_up = final.subsets[0, len(final.pool)]
-        top = interleave([np.concatenate([kept, informative, runners_up])], kept[:0])[:COMPARED]
+        top = merged(np.concatenate([kept, informative, runners_up]))[:COMPARED]
         run = replace(run, split=split, notes=run.notes + _economies(table, data, len(final.pool)))
         steadiness = stability(outcome.lists, data.n_columns)
         names = [data.names[j] for j in kept]
@@ -169,6 +169,6 @@ def _in_input_order(table: Dataset, screened: Screened, verdicts: list[Column]) 
 
 def _side_by_side(top: Dataset, run: Run) -> Ranking:
     names = ["anova", "auc"] if top.target.n_classes else ["pearson", "spearman"]
-    methods = [find_method(name) for name in (*names, "chi2", "forest_impurity", "lightgbm_gain")]
+    methods = [find_method(name) for name in (*names, "chi2", "forest_permutation")]
     top = top.sample(explain.ROWS_COMPARED).in_memory()
     return tabulate(top, consensus(top, [m.name for m in methods if not objection(m, top)]), run)

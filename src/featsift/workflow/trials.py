@@ -9,11 +9,12 @@ import numpy as np
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
 from featsift.results import Trace
+from featsift.scores.cutoffs import significant
 from featsift.search.choice import Choice, Goal
 from featsift.search.fold_model import FoldModel
 from featsift.search.shortlist import affordable
 
-LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 26, 34, 45, 60)
+LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 28, 40, 60)
 OWN_SIZE = -1
 
 Search = Callable[[FoldModel, Goal], list[Choice]]
@@ -34,7 +35,10 @@ class Plan:
 
 @dataclass(frozen=True)
 class Trial:
-    """One fold's candidates and their predictions for its held-out rows, if it has any."""
+    """One fold's candidates and their predictions for its held-out rows, if it has any.
+
+    ``evident`` counts the columns that look informative one by one.
+    """
 
     rows: np.ndarray
     subsets: dict[Candidate, np.ndarray]
@@ -42,13 +46,16 @@ class Trial:
     everything: np.ndarray
     nothing: np.ndarray
     pool: np.ndarray
-    trace: Trace | None
+    trace: Trace | None = None
+    evident: int = 0
 
 
 def ladder(width: int, fewest: int, k: int | None) -> list[int]:
     """The sizes to try, ascending: every one at first, then ever wider steps up to all columns."""
-    sizes = [*LADDER, *(100 * 2**step for step in range(20)), width, fewest, min(k or 0, width)]
-    sizes += range(width) if width <= 12 else []
+    sizes = [size for size in LADDER if size < 0.8 * width]
+    sizes += [100 * 2**step for step in range(20) if 100 * 2**step < width / (1.5 + 2 * step)]
+    sizes += [width, fewest, min(k or 0, width)]
+    sizes += range(width) if width <= 10 else []
     return sorted({size for size in sizes if max(fewest, 1) <= size <= width})
 
 
@@ -76,7 +83,9 @@ def run_trial(fold: Fold | None, data: Dataset, plan: Plan) -> Trial:
         return Trial(held_out, in_table, {}, held_out, held_out, pool, rivals[0].trace)
     predictions = {candidate: model.predictions(subset) for candidate, subset in subsets.items()}
     everything, nothing = model.predictions(np.arange(len(pool))), model.predictions(pool[:0])
-    return Trial(held_out, in_table, predictions, everything, nothing, pool, None)
+    independent = train.resampler.n_units == train.n_rows
+    evident = len(significant(model.marginal, 0.2, family_wise=False)) if independent else 0
+    return Trial(held_out, in_table, predictions, everything, nothing, pool, evident=evident)
 
 
 def _with_forced(choice: Choice, size: int, forced: np.ndarray) -> np.ndarray:

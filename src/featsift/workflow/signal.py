@@ -1,0 +1,40 @@
+"""Whether held-out predictions know anything about the target."""
+
+import numpy as np
+
+from featsift.data.dataset import Dataset
+from featsift.scores.consensus import mid_ranks
+
+# Folds share training rows, so on noise the z-score spreads wider than a normal one.
+CLEAR_Z = 2.8
+
+
+def foresight(data: Dataset, folds: list[np.ndarray], predictions: list[np.ndarray]) -> float:
+    """The z-score of the held-out predictions' agreement with the target, whatever the metric.
+
+    It is the sum of products of the two, each centred within its fold, over that sum's spread when
+    whole units of rows are the independent draws.
+    """
+    target, products = data.target, np.zeros(data.n_rows)
+    truth = target.indicators() if target.n_classes else _ranks(target.values[:, np.newaxis])
+    weights = np.ones(data.n_rows) if data.weights is None else data.weights
+    spread = 0.0
+    for rows, predicted in zip(folds, predictions, strict=True):
+        w, guess = weights[rows], predicted if target.n_classes else _ranks(predicted)
+        y = truth[rows] - np.average(truth[rows], axis=0, weights=w)
+        guess = guess - np.average(guess, axis=0, weights=w)
+        products[rows] += w * (y * guess).sum(axis=1)
+        spread += np.sum(
+            ((w[:, np.newaxis] * y).T @ (w[:, np.newaxis] * y)) * (guess.T @ guess)
+        ) / len(w)
+    # Repeated folds score a row several times, and those scores are not independent.
+    spread *= sum(map(len, folds)) / len(np.unique(np.concatenate(folds)))
+    if data.resampler.n_units < data.n_rows:
+        by_unit = np.bincount(data.resampler.units, products)
+        by_unit = by_unit[by_unit != 0]
+        spread = max(spread, len(by_unit) * by_unit.var(ddof=1)) if len(by_unit) > 1 else spread
+    return float(products.sum() / np.sqrt(spread)) if spread > 1e-20 else 0.0
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return mid_ranks(values[:, 0])[:, np.newaxis] / len(values)
