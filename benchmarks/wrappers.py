@@ -37,11 +37,14 @@ def elimination(estimator, n, p, step=1, classes=False):
     ours = fs.RFE(estimator, standardize=False, n_jobs=CORES, **options)
     peer = feature_selection.RFE(estimator, **options)
 
-    def on_the_same_cores():
-        with threadpool_limits(CORES):
+    def on_one_thread():
+        with threadpool_limits(1):
             peer.fit(X, y)
 
-    return lambda: ours.fit(X, y), {"scikit-learn": on_the_same_cores}
+    return lambda: ours.fit(X, y), {
+        "scikit-learn": lambda: peer.fit(X, y),
+        "scikit-learn, one thread": on_one_thread,
+    }
 
 
 def cross_validated_elimination(estimator, n, p):

@@ -12,6 +12,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -20,6 +21,7 @@ from featsift.errors import InputError
 from featsift.progress import Display, wanted
 
 Result = TypeVar("Result")
+ATTEMPTS = 3
 
 
 @dataclass
@@ -212,12 +214,18 @@ def _on_threads(
     return results
 
 
+def wait_for(thread: threading.Thread) -> None:
+    """Join a thread, waking now and then: once polars is loaded, Ctrl-C no longer ends a wait."""
+    while thread.is_alive():
+        thread.join(0.1)
+
+
 def _wait(helpers: list[threading.Thread]) -> None:
     """Join the helpers, lending this thread's core to their nested calls meanwhile."""
     _cores.add(-1)
     try:
         for helper in helpers:
-            helper.join()
+            wait_for(helper)
     finally:
         _cores.add(1)
 
@@ -231,14 +239,18 @@ def _on_joblib(
 ) -> list[Result]:
     import joblib
 
-    calls = (joblib.delayed(_alone)(function, task, *shared) for task in tasks)
-    if current.remote:
-        results: list[Result] = joblib.Parallel(n_jobs=-1, batch_size=1)(calls)
-        return results
-    results = []
-    for result in joblib.Parallel(n_jobs=current.limit, return_as="generator")(calls):
-        results.append(result)
-        advance()
+    results: list[Result] = []
+    options = {"n_jobs": -1, "batch_size": 1} if current.remote else {"n_jobs": current.limit}
+    for attempt in range(1, ATTEMPTS + 1):
+        calls = (joblib.delayed(_alone)(function, task, *shared) for task in tasks[len(results) :])
+        try:
+            for result in joblib.Parallel(return_as="generator", **options)(calls):
+                results.append(result)
+                advance()
+            break
+        except CancelledError:  # a worker died with the only copy of some data, so it is sent again
+            if attempt == ATTEMPTS:
+                raise
     return results
 
 

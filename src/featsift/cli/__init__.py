@@ -6,6 +6,7 @@ import threading
 from collections.abc import Sequence
 
 from featsift.errors import InputError
+from featsift.parallel import wait_for
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -19,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     worker = threading.Thread(target=lambda: outcome.append(run(arguments)), daemon=True)
     try:
         worker.start()
-        worker.join()
+        wait_for(worker)
     except KeyboardInterrupt:
         import atexit
 

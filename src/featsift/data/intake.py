@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import os
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -51,23 +52,11 @@ def make_dataset(
 
     Columns named as the target or in a role are not features. Rows without a target or with no
     weight are left out, and ``notes`` says so. Columns in ``unread`` are about to be dropped, so
-    whatever they hold is taken as text and raises no objection.
+    they are taken as text if they cannot be read otherwise.
     """
     limit = parse_limit(memory_limit)
     declared = name_list(categorical)
-    as_text = (
-        declared + [name for name in name_list(unread) if name != y]
-        if isinstance(y, str)
-        else declared + name_list(unread)
-    )
-    if isinstance(X, str | os.PathLike) and as_text:
-        from featsift.data.files import ReadOptions
-
-        reading = replace(
-            reading or ReadOptions(),
-            categorical=tuple(name for name in as_text if isinstance(name, str)),
-        )
-    source, notes = open_source(X, reading, limit)
+    source, notes = _open(X, reading, limit, declared, name_list(unread))
     everything = Dataset(source, np.arange(len(source.kinds)))
     source.kinds[everything.find(declared, "categorical")] = Kind.CATEGORY
     given = {"target": y, "groups": groups, "time": time, "sample_weight": sample_weight}
@@ -82,11 +71,8 @@ def make_dataset(
             f"(shape=({source.n_rows}, {len(columns)})) while a minimum of 1 is required."
         )
     if isinstance(source, FrameSource):
-        left_alone = [
-            *everything.find(as_text, "drop"),
-            source.positions.get(roles.get("groups", ""), -1),
-        ]
-        source.parse_numeric_text(np.setdiff1d(everything.columns, left_alone))
+        labels = [*declared, *name_list(unread), *([roles["groups"]] if "groups" in roles else [])]
+        source.parse_numeric_text(np.setdiff1d(everything.columns, everything.find(labels, "drop")))
 
     values = {
         role: _column(source, value, role) for role, value in given.items() if value is not None
@@ -125,6 +111,23 @@ def make_dataset(
         notes=tuple(notes),
         roles=tuple((role, name) for role, name in roles.items() if role != "target"),
     )
+
+
+def _open(
+    X: Any, reading: ReadOptions | None, limit: int, labels: list[Any], unread: list[Any]
+) -> tuple[Source, list[str]]:
+    if not isinstance(X, str | os.PathLike):
+        return open_source(X, None, limit)
+    from featsift.data.files import ReadOptions
+
+    def with_text(names: list[Any]) -> tuple[Source, list[str]]:
+        text = tuple(name for name in names if isinstance(name, str))
+        return open_source(X, replace(reading or ReadOptions(), categorical=text), limit)
+
+    if unread and os.path.isfile(X):
+        with suppress(InputError):
+            return with_text(labels)
+    return with_text(labels + unread * (not os.path.isdir(X)))
 
 
 def name_list(names: Any) -> list[Any]:

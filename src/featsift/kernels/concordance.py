@@ -168,9 +168,9 @@ def _sparse_surplus(
 
 
 @kernel
-def xi_sums(ranks: Ranks, target: Ranks, shuffled: np.ndarray) -> np.ndarray:
-    """Rows of Chatterjee's ξ and of τ², the variance of √n ξ. ``shuffled`` breaks x's ties."""
-    n = len(shuffled)
+def xi_sums(ranks: Ranks, target: Ranks, seed: int) -> np.ndarray:
+    """Rows of Chatterjee's ξ and of τ², the variance of √n ξ. ``seed`` breaks x's ties."""
+    n = len(target.order)
     out, at_most = np.empty((2, len(ranks.count))), np.empty(n, int32)
     prepared, spread_of_y, variance = False, 0.0, 0.0
     for j in range(len(ranks.count)):
@@ -179,7 +179,7 @@ def xi_sums(ranks: Ranks, target: Ranks, shuffled: np.ndarray) -> np.ndarray:
             y_order, y_level = restrict(target.order, target.level, order, n)
             spread_of_y, variance = _xi_null(y_order, y_level, at_most)
             prepared = len(order) == n
-        r = gather(at_most, shuffle_ties(order, level, shuffled))
+        r = gather(at_most, shuffle_ties(order, level, seed))
         jumps, later = 0, r[1:]
         for i in range(len(later)):
             jumps += abs(later[i] - r[i])

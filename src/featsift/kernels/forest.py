@@ -14,6 +14,7 @@ import numpy as np
 from numpy import int32, int64, uint8, uint32, uint64
 
 from featsift.kernels.compile import helper, kernel
+from featsift.kernels.ties import draw
 
 WEIGHT_BITS = 28
 WEIGHT_MASK = (1 << WEIGHT_BITS) - 1
@@ -102,11 +103,8 @@ def grow(
                     seen[view, i] = features.donors[view, uint32(members[i])]
             best, best_gain, best_cut, best_length = -1, 0.0, 0, 0
             for attempt in range(tries):
-                state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
-                drawn = attempt + int64(
-                    (state >> uint64(32)) * uint64(len(pool) - attempt) >> uint64(32)
-                )
-                pool[attempt], pool[drawn] = pool[drawn], pool[attempt]
+                state, ahead = draw(state, len(pool) - attempt)
+                pool[attempt], pool[attempt + ahead] = pool[attempt + ahead], pool[attempt]
                 f = pool[attempt]
                 j = features.column[f]
                 n_bins = table.n_bins[j]

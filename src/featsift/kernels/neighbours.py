@@ -10,7 +10,7 @@ from numpy import int32, uint32
 
 from featsift.kernels.compile import helper, kernel
 from featsift.kernels.sorting import Ranks
-from featsift.kernels.ties import break_ties, column, gather, restrict, shuffle_ties, spread
+from featsift.kernels.ties import column, gather, restrict, shuffle_ties, spread
 
 BOTH_CONTINUOUS, DISCRETE_COLUMN, DISCRETE_TARGET = range(3)
 FAR = 2**31 - 1
@@ -22,20 +22,20 @@ def neighbour_information(
     pairing: np.ndarray,
     target: Ranks,
     y_level: np.ndarray,
-    shuffles: tuple[np.ndarray, np.ndarray],
+    seeds: tuple[int, int],
     digamma: np.ndarray,
     k: int,
 ) -> np.ndarray:
-    """Each column's information about the target, in nats. ``shuffles`` break x's and y's ties."""
+    """Each column's information about the target, in nats. ``seeds`` break x's and y's ties."""
     n = len(y_level)
     out, by_row = np.full(len(pairing), np.nan), np.empty(n, int32)
-    untied_y = break_ties(target.order, target.level, shuffles[1], n)
+    untied_y = shuffle_ties(target.order, target.level, seeds[1])
     for j in range(len(pairing)):
         order, level = column(ranks, j)
         if len(order) <= k:
             continue
         if pairing[j] == DISCRETE_TARGET:
-            classes = gather(y_level, shuffle_ties(order, level, shuffles[0]))
+            classes = gather(y_level, shuffle_ties(order, level, seeds[0]))
             out[j] = _ross(classes, target.levels[0], digamma, k)
             continue
         y_order, _ = restrict(untied_y, target.level, order, n)
@@ -43,7 +43,7 @@ def neighbour_information(
             spread(order, level, by_row)
             out[j] = _ross(gather(by_row, y_order), ranks.levels[j], digamma, k)
         else:
-            untied_x = shuffle_ties(order, level, shuffles[0])
+            untied_x = shuffle_ties(order, level, seeds[0])
             for i in range(len(order)):
                 by_row[uint32(untied_x[i])] = i
             out[j] = _kraskov(gather(by_row, y_order), digamma, k)

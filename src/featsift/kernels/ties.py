@@ -1,7 +1,7 @@
 """Steps on sorted columns that the rank-based kernels share. An empty ``weights`` means ones."""
 
 import numpy as np
-from numpy import int32, uint32
+from numpy import int32, uint32, uint64
 
 from featsift.kernels.compile import helper, kernel
 from featsift.kernels.sorting import Ranks
@@ -179,18 +179,27 @@ def break_ties(order: np.ndarray, level: np.ndarray, by: np.ndarray, n: int) -> 
     return result[:-1]
 
 
+@helper(inline="always")
+def draw(state: int, count: int) -> tuple[int, int]:
+    """The next state of Knuth's 64-bit generator, and from it a number below ``count``."""
+    state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
+    return state, np.int64((state >> uint64(32)) * uint64(count) >> uint64(32))
+
+
 @helper
-def shuffle_ties(order: np.ndarray, level: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
-    """Ties in a random order that the column's own values seed, so equal columns get the same."""
+def shuffle_ties(order: np.ndarray, level: np.ndarray, seed: int) -> np.ndarray:
+    """Ties in a random order. The column's values join the seed, so equal columns get the same."""
     if len(order) == 0 or _all_distinct(level):
         return order
-    n, seed = len(shuffled), 0
+    state, first, result = uint64(seed), 0, np.empty(len(order), int32)
     for i in range(len(order)):
-        seed += (order[i] * 40503 ^ level[i] * 30011) & 0xFFFFFF
-    turn, rotated = seed % n, np.empty(n, int32)
-    for i in range(n):
-        rotated[i] = shuffled[i] + turn - n * (shuffled[i] + turn >= n)
-    return break_ties(order, level, rotated, n)
+        state += uint64((order[i] * 40503 ^ level[i] * 30011) & 0xFFFFFF)
+    for i in range(len(order)):
+        first = first if level[i] == level[uint32(first)] else i
+        state, place = draw(state, i - first + 1)
+        result[i] = result[uint32(first + place)]
+        result[uint32(first + place)] = order[i]
+    return result
 
 
 @kernel

@@ -9,7 +9,7 @@ from featsift.results import Run
 WIDTH = 88
 _SAME_NAME = (
     *("method", "k", "tolerance", "keep", "drop", "model", "scoring", "cv", "task", "groups"),
-    *("time", "categorical", "methods", "memory_limit", "target", "seed"),
+    *("time", "categorical", "methods", "memory_limit", "max_rows", "target", "seed"),
     *("encoding", "delimiter", "decimal", "date_order", "sheet", "missing", "header"),
 )
 FLAGS = {key: "--" + key.replace("_", "-") for key in _SAME_NAME}
@@ -68,6 +68,8 @@ def _flags(flag: str, value: Any) -> list[str]:
     """An option as the shell should see it: once, once for each name, or not at all."""
     if isinstance(value, bool):
         return [flag if value else flag.replace("--", "--no-")]
+    if isinstance(value, str) and flag in ("--keep", "--drop", "--categorical"):
+        value = [value]
     if isinstance(value, list | tuple):
         texts = [str(item) for item in value]
         if any("," in text or text != text.strip() for text in texts):
@@ -88,6 +90,7 @@ def _python(verb: str, run: Run) -> str:
         target = repr(run.target)
         reading = _call("table = fs.read_table", [repr(run.source)], run.reading)
     options = run.options | {"random_state": run.seed}
+    target = "..." if options.pop("y", None) and run.source else target
     running = _call(f"result = fs.{verb}", ["table", target], options)
     return f"import featsift as fs\n\n{reading}\n{running}"
 

@@ -9,7 +9,7 @@ from featsift.errors import require_count
 from featsift.kernels import neighbours, tables
 from featsift.kernels.distance import distance_sums
 from featsift.kernels.sorting import Ranks, rank_dense
-from featsift.scores.ranks import SORTED, class_weights, shuffled_rows
+from featsift.scores.ranks import SORTED, class_weights, tie_seeds
 from featsift.scores.registry import Statistic, method
 from featsift.scores.tails import log_chi2_tail
 
@@ -95,9 +95,14 @@ def mutual_info(block: Block, *, neighbors: int = 3) -> Statistic:
             ranks = rank_dense(data.source.read(data.columns[rest], data.rows))
         continuous = neighbours.DISCRETE_TARGET if y_discrete else neighbours.BOTH_CONTINUOUS
         pairing = np.where(discrete[rest], neighbours.DISCRETE_COLUMN, continuous)
-        shuffles = block.once(shuffled_rows, "x"), block.once(shuffled_rows, "y")
         values[rest] = neighbours.neighbour_information(
-            ranks, pairing, target.ranks, target.levels, shuffles, block.once(_digamma), neighbors
+            ranks,
+            pairing,
+            target.ranks,
+            target.levels,
+            block.once(tie_seeds),
+            block.once(_digamma),
+            neighbors,
         )
     return Statistic(np.minimum(values, y_entropy))
 

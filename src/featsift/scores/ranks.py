@@ -62,8 +62,9 @@ def kendall(block: Block) -> Statistic:
 )
 def xi(block: Block) -> Statistic:
     """Chatterjee's xi: how nearly the target is a function of the column, of any shape."""
-    shuffled = block.once(shuffled_rows, "x")
-    values, variance = concordance.xi_sums(block.dense_ranks, block.data.target.ranks, shuffled)
+    values, variance = concordance.xi_sums(
+        block.dense_ranks, block.data.target.ranks, block.once(tie_seeds)[0]
+    )
     return Statistic(values, log_normal_tail(values * np.sqrt(block.counts / variance)))
 
 
@@ -99,9 +100,9 @@ def auc(block: Block) -> Statistic:
     return Statistic(values, log_chi2_tail(statistic, classes - 1), np.abs(values - 0.5))
 
 
-def shuffled_rows(data: Dataset, axis: str) -> np.ndarray:
-    """The random order from which ties are broken."""
-    return data.rng("ties", axis).permutation(data.n_rows).astype(np.int32)
+def tie_seeds(data: Dataset) -> tuple[int, ...]:
+    """The seeds from which the columns' ties are broken, and the target's."""
+    return tuple(data.rng("ties").integers(2**62, size=2).tolist())
 
 
 def class_weights(data: Dataset) -> np.ndarray:

@@ -35,6 +35,8 @@ def given_options(function: Callable[..., Any], arguments: Mapping[str, Any]) ->
 def describe_run(data: Dataset, X: Any, options: dict[str, Any], reading: Any) -> Run:
     target = data.target
     is_file = isinstance(X, str | os.PathLike) and os.fspath(X) != "-"
+    if is_file and target.name not in data.source.positions:
+        options = options | {"y": {"object": "values"}}
     read_with = {} if reading is None else dataclasses.asdict(reading)
     return Run(
         target.name,

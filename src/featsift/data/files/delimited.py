@@ -84,8 +84,7 @@ def read_delimited(
 ) -> tuple[pl.LazyFrame, str]:
     """The cells and the delimiter. Unless ``verbatim``, plain numbers are parsed on the way."""
     layout, irregular = _sniff(path, options.delimiter)
-    if layout.delimiter != ",":
-        notes.append(f"{DELIMITERS.get(layout.delimiter, repr(layout.delimiter))}-separated")
+    notes.append(f"{DELIMITERS.get(layout.delimiter, repr(layout.delimiter))}-separated")
     records = _first_records(layout)
     header = find_header([cells for *_, cells in records], options, notes)
     body = [record for record in records[header.body :] if has_text(record[2])]

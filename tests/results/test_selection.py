@@ -1,0 +1,60 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import featsift as fs
+
+# Written by the first release. It is never regenerated: later formats get files of their own.
+VERSION_1 = Path(__file__).with_name("selection-1.json")
+
+
+@pytest.fixture
+def selection():
+    return fs.Selection.load(VERSION_1)
+
+
+def test_a_version_1_file_opens_whole(selection, tmp_path):
+    selection.save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(VERSION_1.read_text())
+    assert selection.table.filter(verdict="kept").height == len(selection.kept) == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("not json", "is not a selection.json"),
+        ("[1]", "is not a selection.json"),
+        ('{"format_version": 1}', "is not a selection.json"),
+        (
+            json.dumps(json.loads(VERSION_1.read_text()) | {"kept": "age"}),
+            "is not a selection.json",
+        ),
+        ('{"format_version": 2}', "upgrade"),
+    ],
+    ids=range(5),
+)
+def test_other_files_are_refused(tmp_path, text, message):
+    (tmp_path / "file.json").write_text(text)
+    with pytest.raises(fs.InputError, match=message):
+        fs.Selection.load(tmp_path / "file.json")
+
+
+@pytest.mark.parametrize("convert", [lambda frame: frame, pl.from_pandas, pa.table])
+def test_transform_keeps_rows_values_and_types(selection, convert):
+    frame = pd.DataFrame(
+        {
+            "support_calls": 2**60 + np.arange(3),
+            "other": 1,
+            "contract": pd.Categorical(["b", None, "a"]),
+            "monthly_fee": np.float32([1, np.nan, 3]),
+            "tenure_months": pd.array([1, None, 2], "Int8"),
+        }
+    )
+    assert selection.transform(convert(frame)).equals(convert(frame.drop(columns="other")))
+    with pytest.raises(fs.InputError, match="'monthly_fee'"):
+        selection.transform(convert(frame.drop(columns="monthly_fee")))

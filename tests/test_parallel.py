@@ -1,0 +1,91 @@
+import multiprocessing
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pytest
+
+import featsift as fs
+from featsift import parallel, progress
+
+X = np.random.default_rng(0).normal(size=(5000, 30))
+
+
+def default_workers():
+    with parallel.session():
+        return parallel.workers()
+
+
+def scores(_=None):
+    return fs.score(X, X[:, 0] + X[:, 1], "kendall").values.tolist()
+
+
+def test_results_keep_their_order_and_the_first_failure_is_raised():
+    with parallel.session(3):
+        assert parallel.run(pow, range(50), 2) == [n**2 for n in range(50)]
+        with pytest.raises(ZeroDivisionError):
+            parallel.run(lambda n: 1 / n, range(-5, 5))
+
+
+def test_nested_calls_never_exceed_the_limit():
+    lock, counts = threading.Lock(), [0]
+
+    def leaf(_):
+        for step in (1, -1):
+            with lock:
+                counts.append(counts[-1] + step)
+            time.sleep(0.002)
+
+    with parallel.session(3):
+        parallel.run(lambda _: parallel.run(leaf, range(8)), range(4))
+    assert max(counts) == 3 and parallel._cores.busy == 0
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_another_librarys_worker_uses_one_core(backend):
+    assert default_workers() == joblib.cpu_count()
+    assert joblib.Parallel(2, backend=backend)(joblib.delayed(default_workers)() for _ in "ab") == [
+        1,
+        1,
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_threads_and_forked_processes_get_the_same_answer():
+    expected = scores()
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(scores, range(4))) == [expected] * 4
+    with multiprocessing.get_context("fork").Pool(1) as processes:
+        assert processes.apply_async(scores).get(60) == expected
+
+
+def test_an_interrupt_stops_the_other_workers():
+    stopped = threading.Event()
+
+    def task(_):
+        if threading.current_thread() is caller:
+            time.sleep(0.05)
+            raise KeyboardInterrupt
+        try:
+            for _ in range(5000):
+                time.sleep(0.002)
+                parallel.checkpoint()
+        except KeyboardInterrupt:
+            stopped.set()
+            raise
+
+    caller = threading.current_thread()
+    with parallel.session(2), pytest.raises(KeyboardInterrupt):
+        parallel.run(task, range(2))
+    assert stopped.wait(30)
+
+
+def test_progress_goes_to_standard_error_when_asked(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    fs.score(X, X[:, 0], "spearman")
+    assert capsys.readouterr() == ("", "")
+    fs.score(X, X[:, 0], "spearman", progress=True)
+    shown = capsys.readouterr()
+    assert "Scoring 0/" in shown.err and not shown.out

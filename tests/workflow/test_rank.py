@@ -1,0 +1,58 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import featsift as fs
+from featsift.data import blocks
+from tests.tables import CHURN
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(300, 7))
+Y = X[:, 0] + X[:, 1] ** 2 + RNG.normal(size=300)
+
+
+def test_the_table_is_the_scaled_scores_and_their_mean_rank():
+    table = fs.rank(X, Y, ["pearson", "kendall"]).table.sort("name")
+    strengths = np.abs(
+        [[peer(x, Y).statistic for x in X.T] for peer in (stats.pearsonr, stats.kendalltau)]
+    )
+    np.testing.assert_allclose(
+        table["pearson"], (strengths[0] - strengths[0].min()) / np.ptp(strengths[0]), atol=1e-12
+    )
+    np.testing.assert_allclose(table["rsr"], stats.rankdata(strengths, axis=1).mean(axis=0) / 7)
+    assert fs.rank(X, Y, ["pearson", "kendall"]).agreement == pytest.approx(
+        stats.spearmanr(*strengths).statistic
+    )
+
+
+def test_weights_can_hand_the_order_to_one_method():
+    assert fs.rank(X, Y, weights={"pearson": 0, "xi": 1}).names == fs.score(X, Y, "xi").top()
+
+
+def test_the_default_methods_find_curved_and_categorical_signals():
+    level = RNG.choice(list("abc"), 300)
+    frame = pd.DataFrame(X).assign(level=level)
+    table = fs.rank(frame, Y + 3 * (level == "b")).table
+    assert set(table["name"][:2]) == {"0", "level"}
+    for method, expected in [
+        ("distance_correlation", {"0", "1"}),
+        ("forest_permutation", {"0", "1", "level"}),
+    ]:
+        assert set(table.fill_nan(0).top_k(len(expected), by=method)["name"]) == expected
+
+
+def test_excluded_columns_come_last_with_a_note():
+    assert fs.rank(CHURN, "churned").table.tail(2)["note"].to_list() == [
+        "excluded: an identifier",
+        "excluded: constant",
+    ]
+
+
+def test_each_column_is_sorted_once_for_all_methods(monkeypatch):
+    sorted_columns, sort = [], blocks.rank_dense
+    monkeypatch.setattr(
+        blocks, "rank_dense", lambda values: sorted_columns.append(len(values)) or sort(values)
+    )
+    fs.ConsensusSelector(["spearman", "kendall", "mutual_info", "mic", "forest_impurity"]).fit(X, Y)
+    assert sum(sorted_columns) == 7

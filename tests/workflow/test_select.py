@@ -1,0 +1,273 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import scipy.io
+from lightgbm import LGBMClassifier
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.linear_model import Ridge
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import featsift as fs
+from examples.make_churn import CAUSES, make_churn
+from tests.selectors.checks import assert_passes_estimator_checks
+from tests.tables import CHURN, MADELON_RELEVANT
+
+
+def linear(n=300, p=8, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, p))
+    return X, 3 * X[:, 2] - 2 * X[:, 5] + rng.normal(size=n)
+
+
+def kinds(result):
+    return [finding.kind for finding in result.findings]
+
+
+@pytest.fixture(scope="module")
+def churn():
+    return fs.select(CHURN, "churned")
+
+
+def test_the_example_file_is_what_its_script_makes():
+    assert CHURN.read_text() == make_churn().write_csv()
+
+
+def test_the_known_causes_are_kept_and_every_column_has_its_verdict(churn):
+    assert set(churn.kept) == set(CAUSES)
+    verdicts = dict(churn.table.select("name", "verdict").iter_rows())
+    expected = dict.fromkeys(verdicts, "uninformative") | dict.fromkeys(CAUSES, "kept")
+    assert verdicts == expected | {
+        "annual_fee": "redundant",
+        "customer_id": "excluded",
+        "currency": "excluded",
+    }
+    assert churn.table.filter(name="annual_fee")["stand_ins"].to_list() == [["monthly_fee"]]
+
+
+def test_the_estimate_covers_the_score_on_new_rows(churn):
+    frames = [
+        churn.transform(table).to_pandas().astype({"contract": "category"})
+        for table in (make_churn(), make_churn(20_000, 1))
+    ]
+    model = LGBMClassifier(n_jobs=1, verbose=-1).fit(frames[0], make_churn()["churned"])
+    truth = roc_auc_score(make_churn(20_000, 1)["churned"], model.predict_proba(frames[1])[:, 1])
+    low, high = churn.estimate.interval
+    assert low < truth < high and high - low < 0.06 and churn.estimate.no_features == 0.5
+
+
+def test_all_columns_score_what_scikit_learn_gives_on_the_same_folds():
+    X, y = linear()
+    folds, model = KFold(4, shuffle=True, random_state=1), KNeighborsRegressor()
+    estimate = fs.select(X, y, model=model, cv=folds, scoring="neg_mean_absolute_error").estimate
+    assert estimate.all_features == pytest.approx(
+        cross_val_score(model, X, y, cv=folds, scoring="neg_mean_absolute_error").mean()
+    )
+
+
+def test_a_selectors_estimate_is_that_of_a_pipeline_refitted_in_each_fold():
+    X, y = linear(60, 200)
+    folds, selector = KFold(5, shuffle=True, random_state=0), SelectKBest(f_regression, k=8)
+    expected = cross_val_score(
+        make_pipeline(selector, StandardScaler(), Ridge()), X, y, cv=folds
+    ).mean()
+    assert fs.select(
+        X, y, method=selector, model="linear", cv=folds
+    ).estimate.selected == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("shape", [(400, 8), (50, 400)])
+@pytest.mark.parametrize("classes", [False, True])
+def test_noise_gives_nothing(shape, classes):
+    rng = np.random.default_rng(1)
+    y = rng.normal(size=shape[0])
+    result = fs.select(rng.normal(size=shape), y > 0 if classes else y)
+    assert result.kept == [] and kinds(result) == ["no_signal"]
+    assert result.estimate.selected == result.estimate.no_features
+    assert result.transform(np.ones((3, shape[1]))).shape == (3, 0)
+
+
+def test_k_columns_of_noise_are_given_but_not_flattered():
+    rng = np.random.default_rng(2)
+    result = fs.select(rng.normal(size=(60, 1000)), np.arange(60) % 2, k=20, method="anova")
+    assert (
+        len(result.kept) == 20 and "no_signal" in kinds(result) and result.estimate.selected < 0.7
+    )
+
+
+def test_one_weak_column_is_found_among_forty():
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(600, 40))
+    assert fs.select(X, 0.35 * X[:, 7] + 0.937 * rng.normal(size=600)).kept[0] == "x7"
+
+
+def test_workers_do_not_change_the_result():
+    one, three = (fs.select(*linear(), n_jobs=n_jobs).to_json() for n_jobs in (1, 3))
+    assert one == three
+
+
+def test_keep_drop_k_and_tolerance():
+    X, y = linear()
+    assert fs.select(X, y, keep="x0", drop=["x5"], k=2).kept == ["x0", "x2"]
+    assert fs.select(X, y, tolerance=0.5).kept == ["x2"]
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "auto",
+        "consensus",
+        "boruta",
+        "rfe",
+        "rfecv",
+        "forward",
+        "backward",
+        "stability",
+        "mrmr",
+        "jmi",
+        "cmim",
+        "spearman",
+        "lasso",
+    ],
+)
+@pytest.mark.parametrize("model", ["lightgbm", "linear"])
+def test_every_method_finds_a_clear_signal(method, model):
+    X, y = linear(200, 6)
+    result = fs.select(X, y, method=method, model=model, cv=2)
+    assert set(result.kept[:2]) == {"x2", "x5"} and 0.6 < result.estimate.selected < 0.96
+
+
+def test_a_linear_model_gets_the_list_that_suits_it():
+    X = np.random.default_rng(4).normal(size=(500, 6))
+    y = 2 * X[:, 0] ** 2 + X[:, 1]
+    assert fs.select(X, y, k=1).kept == ["x0"] and fs.select(X, y, k=1, model="linear").kept == [
+        "x1"
+    ]
+
+
+def test_many_classes_named_in_text():
+    X, y = linear(400)
+    result = fs.select(X, np.array(["low", "mid", "high"])[np.digitize(y, [-2, 2])])
+    assert set(result.kept[:2]) == {"x2", "x5"} and result.run.classes == ["high", "low", "mid"]
+
+
+def test_group_level_noise_is_not_kept():
+    rng = np.random.default_rng(5)
+    groups = np.arange(600) // 15
+    X = np.column_stack([rng.normal(size=600), rng.normal(size=(40, 4))[groups]])
+    y = X[:, 0] + rng.normal(size=40)[groups] + rng.normal(0, 0.3, 600)
+    assert fs.select(X, y, groups=groups).kept == ["x0"]
+
+
+def test_noise_copied_four_times_has_no_signal():
+    rng = np.random.default_rng(6)
+    result = fs.select(rng.normal(size=(150, 8)).repeat(4, axis=0), rng.normal(size=150).repeat(4))
+    assert result.kept == [] and kinds(result) == ["duplicate_rows", "no_signal"]
+
+
+def test_random_walks_have_no_signal_in_time():
+    walks = np.random.default_rng(7).normal(size=(600, 6)).cumsum(axis=0)
+    assert fs.select(walks[:, 1:], walks[:, 0], time=np.arange(600)).kept == []
+
+
+def test_weights_decide_the_list_and_the_score():
+    X = np.random.default_rng(8).normal(size=(600, 3))
+    first = np.arange(600) < 300
+    result = fs.select(
+        X, np.where(first, X[:, 0], X[:, 1]), sample_weight=np.where(first, 1e-3, 1), k=1
+    )
+    assert result.kept == ["x1"] and result.estimate.selected > 0.9
+
+
+def test_a_sum_of_kept_columns_names_its_terms():
+    parts = np.random.default_rng(9).normal(size=(400, 3))
+    frame = pd.DataFrame(parts, columns=list("abc")).assign(
+        total=parts.sum(axis=1), y=parts @ [1, 2, 3] + np.sin(99 * parts[:, 0])
+    )
+    row = fs.select(frame, "y", keep=list("abc"), k=3).table.row(3, named=True)
+    assert (
+        row["verdict"] == "redundant"
+        and set(row["stand_ins"]) == set("abc")
+        and "exact" in row["reason"]
+    )
+
+
+def test_useless_columns_are_excluded_with_their_reason():
+    X, y = linear(120)
+    frame = pl.DataFrame(
+        {
+            "x": X[:, 2],
+            "twin": X[:, 2],
+            "flat": 1,
+            "blank": [None] * 120,
+            "row": np.arange(120),
+            "key": [f"k{i}" for i in range(120)],
+            "text": [f"the quick fox number {i % 90}" for i in range(120)],
+            "lists": [[i] for i in range(120)],
+            "shop": np.arange(120) // 4,
+        }
+    )
+    assert fs.select(frame, y, groups="shop").table["reason"].to_list()[1:] == [
+        "a duplicate of 'x'",
+        "constant",
+        "empty",
+        "a row counter",
+        "an identifier",
+        "free text",
+        "holds neither numbers, dates nor text",
+        "used as groups",
+    ]
+
+
+def test_a_tall_table_is_sampled_and_says_so():
+    result = fs.select(*linear(3000), max_rows=400)
+    assert result.kept[:2] == ["x2", "x5"] and "400 of 3,000 rows" in result.run.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"method": "boruto"}, "did you mean 'boruta'"),
+        ({"k": 0}, "k must be"),
+        ({"keep": "x9"}, "keep: column 'x9' not found"),
+        ({"keep": "x1", "drop": "x1"}, "both"),
+        ({"keep": ["x1", "x2"], "k": 1}, "keep names 2"),
+        ({"model": "forest"}, "model 'forest'"),
+        ({"scoring": "f1"}, "does not suit regression"),
+        ({"cv": 1}, "cv"),
+        ({"groups": [1, 2]}, "groups has 2 values"),
+        ({"sample_weight": -np.ones(300)}, "row 1"),
+        ({"tolerence": 0.1}, "no option 'tolerence'"),
+        ({"drop": range(8)}, "no column is usable"),
+    ],
+)
+def test_bad_input_names_its_cause(keywords, message):
+    with pytest.raises(fs.InputError, match=message):
+        fs.select(*linear(), **keywords)
+
+
+def test_the_selector_works_in_a_search_over_a_pipeline():
+    X, y = linear(150, 6)
+    search = GridSearchCV(
+        make_pipeline(fs.AutoSelector(model="linear", cv=2), Ridge()),
+        {"autoselector__k": [1, 2]},
+        cv=2,
+    )
+    assert search.fit(X, y).best_estimator_[0].selection_.kept == ["x2", "x5"]
+
+
+def test_the_selectors_estimator_checks():
+    assert_passes_estimator_checks(fs.AutoSelector("chi2", k=1, model="linear", cv=2))
+
+
+def test_madelon(shared):
+    file = scipy.io.loadmat(shared / "data" / "madelon.mat")
+    X, y = file["X"], file["Y"].ravel()
+    kept = [int(name[1:]) for name in fs.select(X[:2000], y[:2000]).kept]
+    model = LGBMClassifier(n_jobs=1, verbose=-1).fit(X[:2000, kept], y[:2000])
+    assert len(kept) <= 12 and set(kept) <= MADELON_RELEVANT
+    assert roc_auc_score(y[2000:], model.predict_proba(X[2000:, kept])[:, 1]) >= 0.92
