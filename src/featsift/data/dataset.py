@@ -14,7 +14,14 @@ from featsift.data.copies import find_copies
 from featsift.data.kinds import Kind
 from featsift.data.memory import DEFAULT_LIMIT, require_memory
 from featsift.data.resampling import Resampler, generator, renumber
-from featsift.data.sources import ArraySource, CodedSource, LazySource, Source, SparseSource
+from featsift.data.sources import (
+    ArraySource,
+    CodedSource,
+    LazySource,
+    Source,
+    SparseSource,
+    as_slice,
+)
 from featsift.data.target import Target
 from featsift.errors import InputError, unknown
 from featsift.lazy import lazy
@@ -62,7 +69,8 @@ class Dataset:
     @lazy
     def names(self) -> list[str]:
         names = self.source.names
-        return [names[j] for j in self.columns.tolist()]
+        run = as_slice(self.columns)
+        return names[run] if isinstance(run, slice) else [names[j] for j in run.tolist()]
 
     @property
     def kinds(self) -> np.ndarray:
@@ -194,6 +202,16 @@ class Dataset:
         most = 2 * self.n_columns > len(source.kinds) and not self.category.any()
         return source.row_major if most else None
 
+    @property
+    def compressed(self) -> Any:
+        """A sparse table of numbers as a CSR or CSC array, whichever is at hand; otherwise None."""
+        if not isinstance(self.source, SparseSource) or self.category.any():
+            return None
+        whole = self.rows is None and np.array_equal(
+            self.columns, np.arange(len(self.source.kinds))
+        )
+        return self.source.given if whole else self.stored()
+
     def stored(self) -> Any:
         """A sparse table's columns as a SciPy CSC array."""
         assert isinstance(self.source, SparseSource)
@@ -281,8 +299,9 @@ class Dataset:
 
     def _block_width(self, dense: bool) -> int:
         cells: float = self.n_rows
-        if isinstance(self.source, SparseSource) and not dense:
-            cells = 1 + self.source.matrix.nnz / self.source.matrix.shape[1]
+        if isinstance(self.source, SparseSource):
+            stored_cells = 1 + self.source.matrix.nnz / len(self.source.kinds)
+            cells = cells if dense else stored_cells
         if cells * self.n_columns < BLOCK_CELLS / 20:
             return max(1, self.n_columns)
         # Columns of a C-ordered array come cheaper by the cache line.

@@ -26,7 +26,7 @@ class Source(ABC):
 
     @lazy
     def names(self) -> list[str]:
-        return self.given_names or [f"x{j}" for j in range(len(self.kinds))]
+        return self.given_names or _numbered(len(self.kinds))
 
     @lazy
     def positions(self) -> dict[str, int]:
@@ -52,6 +52,11 @@ class Source(ABC):
         part.kinds = self.kinds[columns]
         part.given_names = [self.names[j] for j in columns]
         return part
+
+
+@functools.lru_cache(maxsize=1)
+def _numbered(count: int) -> list[str]:
+    return [f"x{j}" for j in range(count)]
 
 
 def as_slice(columns: np.ndarray) -> slice | np.ndarray:
@@ -141,18 +146,23 @@ class CodedSource(Source):
 
 
 class SparseSource(Source):
-    """A SciPy sparse matrix, held by columns without stored zeros."""
+    """A SciPy sparse matrix, without stored zeros."""
 
     def __init__(self, matrix: Any) -> None:
         import scipy.sparse
 
-        columns = scipy.sparse.csc_array(matrix, dtype=np.float64)
-        if not (columns.has_canonical_format and columns.data.all()):
-            columns = columns.copy()
-            columns.sum_duplicates()
-            columns.eliminate_zeros()
-        self.matrix, self.n_rows = columns, columns.shape[0]
-        self.kinds = np.zeros(columns.shape[1], np.uint8)
+        layout = scipy.sparse.csr_array if matrix.format == "csr" else scipy.sparse.csc_array
+        self.given = layout(matrix, dtype=np.float64)
+        if not (self.given.has_canonical_format and self.given.data.all()):
+            self.given = self.given.copy()
+            self.given.sum_duplicates()
+            self.given.eliminate_zeros()
+        self.n_rows, self.kinds = matrix.shape[0], np.zeros(matrix.shape[1], np.uint8)
+
+    @lazy
+    def matrix(self) -> Any:
+        """By columns. Converting costs more than a whole pass, so it waits until it is needed."""
+        return self.given.tocsc()
 
     def stored(self, columns: np.ndarray, rows: np.ndarray | None) -> Any:
         """These columns and rows, still sparse."""

@@ -41,7 +41,8 @@ def helper(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
 @functools.cache
 def _source_digest() -> str:
     shared = [
-        Path(__file__).with_name(f"{name}.py") for name in ("compile", "sorting", "ties", "prefix")
+        Path(__file__).with_name(f"{name}.py")
+        for name in ("compile", "sorting", "ties", "prefix", "forest")
     ]
     return hashlib.sha1(b"".join(path.read_bytes() for path in shared)).hexdigest()[:8]
 

@@ -1,4 +1,4 @@
-"""The histogram forest: growing trees on uint8 bins, and walking held-out rows down them.
+"""The histogram forest: growing trees on uint8 bins.
 
 A split maximises Σ s²/w over the two sides and the outputs, where s sums the weighted target and
 w the weights: variance for numbers, Gini for classes. A row's s and w are packed into one
@@ -81,7 +81,7 @@ def grow(
         state, n_nodes = seeds[t], 1
         for f in range(len(pool)):
             pool[f] = f
-        spans[0, 0], spans[0, 1], spans[0, 2] = 0, _with_role(table, trees.roles[t], TRAIN, rows), 0
+        spans[0, 0], spans[0, 1], spans[0, 2] = 0, with_role(table, trees.roles[t], TRAIN, rows), 0
         for node in range(most_nodes):
             trees.child[t, node] = node
             if node >= n_nodes:
@@ -156,7 +156,7 @@ def grow(
 
 
 @helper
-def _with_role(table: Table, roles: np.ndarray, role: int, rows: np.ndarray) -> int:
+def with_role(table: Table, roles: np.ndarray, role: int, rows: np.ndarray) -> int:
     count = 0
     for i in range(len(table.units)):
         rows[uint32(count)] = i
@@ -199,7 +199,7 @@ def _summarise(
     ) if low < high else 0.0
 
 
-@helper(inline="always")
+@helper(forceinline=True)
 def _count(
     codes: np.ndarray,
     j: int,
@@ -223,7 +223,7 @@ def _count(
             histogram[uint32(code * outputs + output[i])] += packed[i]
 
 
-@helper(inline="always")
+@helper(forceinline=True)
 def _weight(histogram: np.ndarray, code: int, outputs: int) -> int:
     weight = 0
     for k in range(outputs):
@@ -254,7 +254,7 @@ def _order_levels(
     return length
 
 
-@helper(inline="always")
+@helper(forceinline=True)
 def _best_cut(
     histogram: np.ndarray,
     sequence: np.ndarray,
@@ -292,7 +292,7 @@ def _best_cut(
     return best * weight, cut
 
 
-@helper(inline="always")
+@helper(forceinline=True)
 def _goes_right(right: np.ndarray, code: int) -> int:
     return int64((right[code >> uint8(6)] >> uint64(code & uint8(63))) & uint64(1))
 
@@ -309,100 +309,3 @@ def _partition(
     for i in range(n_right):
         members[uint32(n_left + i)] = spare[i]
     return n_left
-
-
-@helper(inline="always")
-def _descend(table: Table, features: Features, trees: Trees, t: int, node: int, row: int) -> int:
-    f = uint32(trees.feature[t, node])
-    code = table.codes[
-        uint64(features.column[f]), uint32(features.donors[uint64(features.seen_in[f]), row])
-    ]
-    side = (trees.right[t, node, code >> uint8(6)] >> uint64(code & uint8(63))) & uint64(1)
-    return uint32(trees.child[t, node] + int64(side))
-
-
-@helper
-def _squares(values: np.ndarray) -> np.ndarray:
-    squares = np.zeros(len(values))
-    for node in range(len(values)):
-        for k in range(values.shape[1]):
-            squares[node] += values[node, k] ** 2
-    return squares
-
-
-@kernel
-def walk_held_out(
-    table: Table, features: Features, trees: Trees, depth: int, gains: np.ndarray, sums: np.ndarray
-) -> None:
-    """Walk each tree's held-out rows, adding to whichever of two results is not empty.
-
-    ``gains`` gets, for each feature, how far its splits' steps agree with the rows' residuals,
-    which is zero on average for noise. ``sums`` is rows x (each output's predictions, count).
-    """
-    n, outputs = len(table.y), trees.value.shape[2]
-    rows, at = np.empty(n + 1, int32), np.empty(n, uint32)
-    for t in range(len(trees.roles)):
-        count = _with_role(table, trees.roles[t], HELD_OUT, rows)
-        at[:count] = 0
-        for _ in range(depth):  # level by level, so that no step waits for the one before
-            for i in range(count):
-                at[i] = _descend(table, features, trees, t, at[i], uint32(rows[i]))
-        for i in range(count if len(sums) else 0):
-            for k in range(outputs):
-                sums[uint32(rows[i]), k] += trees.value[t, at[i], k]
-            sums[uint32(rows[i]), outputs] += 1
-        if not len(gains):
-            continue
-        held = np.zeros((trees.value.shape[1], outputs + 1))
-        for i in range(count):
-            row = uint32(rows[i])
-            held[at[i], uint32(table.output[row])] += table.weights[row] * table.y[row]
-            held[at[i], outputs] += table.weights[row]
-        for node in range(len(held) - 1, -1, -1):
-            low = trees.child[t, node]
-            if low == node:
-                continue
-            for k in range(outputs + 1):
-                held[node, k] = held[low, k] + held[low + 1, k]
-            for k in range(outputs if held[node, outputs] else 0):
-                excess = held[low, k] - held[low, outputs] * held[node, k] / held[node, outputs]
-                step = trees.value[t, low, k] - trees.value[t, low + 1, k]
-                gains[trees.feature[t, node]] += excess * step
-
-
-@kernel
-def permutation_losses(
-    table: Table, features: Features, trees: Trees, depth: int, donors: np.ndarray
-) -> np.ndarray:
-    """Trees x features: the rise in held-out squared error when a feature comes from ``donors``."""
-    n = len(table.y)
-    rows, path = np.empty(n + 1, int32), np.empty(depth + 1, uint32)
-    losses = np.zeros((len(trees.roles), len(features.column)))
-    last_seen = np.full(len(features.column), -1)
-    visit = 0
-    for t in range(len(trees.roles)):
-        squares, weight = _squares(trees.value[t]), 0.0
-        for i in range(_with_role(table, trees.roles[t], HELD_OUT, rows)):
-            row, length, visit = uint32(rows[i]), 0, visit + 1
-            path[0] = 0
-            while trees.child[t, path[length]] != path[length]:
-                path[length + 1] = _descend(table, features, trees, t, path[length], row)
-                length += 1
-            y, k, leaf = table.y[row], uint32(table.output[row]), path[length]
-            loss = squares[leaf] - 2 * y * trees.value[t, leaf, k]
-            weight += table.weights[row]
-            for step in range(length):
-                node = path[step]
-                f = trees.feature[t, node]
-                if last_seen[f] == visit:
-                    continue
-                last_seen[f] = visit
-                while trees.child[t, node] != node:
-                    source = uint32(donors[row]) if trees.feature[t, node] == f else row
-                    node = _descend(table, features, trees, t, node, source)
-                losses[t, f] += table.weights[row] * (
-                    squares[node] - 2 * y * trees.value[t, node, k] - loss
-                )
-        for f in range(losses.shape[1]):
-            losses[t, f] /= weight if weight else 1.0
-    return losses

@@ -104,23 +104,26 @@ def sum_rows(
 @kernel
 def sum_stored(
     stored: np.ndarray,
-    rows: np.ndarray,
+    indices: np.ndarray,
     bounds: np.ndarray,
+    by_row: bool,
     y: np.ndarray,
     weights: np.ndarray,
     codes: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """The sums that depend on the values, over complete compressed sparse columns."""
-    for j in range(len(bounds) - 1):
-        shift = stored[bounds[j]] if bounds[j + 1] - bounds[j] == len(y) else 0.0
-        total = squares = cross = 0.0
-        for entry in range(bounds[j], bounds[j + 1]):
-            row, d = uint32(rows[entry]), stored[entry] - shift
-            weighted = d * weights[row] if len(weights) else d
-            total += weighted
-            squares += weighted * d
-            cross += weighted * y[row]
+    """The sums that depend on the values, from a shift of 0, over a CSC or CSR matrix.
+
+    COUNT gets the number of stored values. Each column's sums must lie together in ``out``.
+    """
+    for line in range(len(bounds) - 1):
+        for entry in range(bounds[line], bounds[line + 1]):
+            value, index = stored[uint64(entry)], uint32(indices[uint64(entry)])
+            row, j = (uint32(line), index) if by_row else (index, uint32(line))
+            weighted = value * weights[row] if len(weights) else value
+            out[COUNT, j] += 1
+            out[SUM, j] += weighted
+            out[SQUARES, j] += weighted * value
+            out[CROSS, j] += weighted * y[row]
             if len(out) > CLASSES:
                 out[CLASSES + codes[row], j] += weighted
-        out[SHIFT, j], out[SUM, j], out[SQUARES, j], out[CROSS, j] = shift, total, squares, cross

@@ -100,7 +100,7 @@ def _unpack(
     mask = (uint64(1) << width) - uint64(1)
     for j in range(len(bits)):
         column, key, order, level = bits[j], keys[j, : count[j]], orders[j], level_of[j]
-        shared = 0
+        shared = int64(0)
         later = key[1:]
         for i in range(len(later)):
             shared += (key[i] ^ later[i]) <= mask

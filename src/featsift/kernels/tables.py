@@ -14,7 +14,9 @@ from featsift.kernels.ties import bin_levels, column, column_sizes
 def level_bins(ranks: Ranks, weights: np.ndarray, total: float, wanted: int) -> np.ndarray:
     """The bin of each level of a single column."""
     bin_of = np.empty(ranks.levels[0], int32)
-    bin_levels(column_sizes(ranks, 0, weights, total, np.empty(len(bin_of))), wanted, bin_of)
+    bin_levels(
+        column_sizes(ranks, np.int64(0), weights, total, np.empty(len(bin_of))), wanted, bin_of
+    )
     return bin_of
 
 
@@ -24,9 +26,16 @@ def largest_ties(ranks: Ranks, n: int) -> np.ndarray:
     largest, scratch, ones = np.ones(len(ranks.count)), np.empty(n + 1), np.empty(0)
     for j in range(len(largest)):
         if ranks.levels[j] != ranks.count[j] or ranks.zero[j] >= 0:
-            for size in column_sizes(ranks, j, ones, float(n), scratch):
-                largest[j] = max(largest[j], size)
+            largest[j] = _largest_and_total(column_sizes(ranks, j, ones, float(n), scratch))[0]
     return largest
+
+
+@helper
+def _largest_and_total(sizes: np.ndarray) -> tuple[float, float]:
+    largest = total = 0.0
+    for size in sizes:
+        largest, total = max(largest, size), total + size
+    return largest, total
 
 
 @kernel
@@ -39,7 +48,8 @@ def table_statistics(
     information: bool,
 ) -> np.ndarray:
     """`_chi_square`, or `_information`, of each column in ``wanted`` bins; 0 bins skips it."""
-    out = np.full((4, len(wanted)), np.nan)
+    out = np.empty((4, len(wanted)))
+    out[:] = np.nan
     scratch, bin_of = np.empty(len(codes) + 1), np.empty(len(codes) + 1, int32)
     total, across = totals.sum(), np.empty(len(totals))
     for j in range(len(wanted)):
@@ -49,7 +59,8 @@ def table_statistics(
         sizes, n_bins = column_sizes(ranks, j, weights, total, scratch), wanted[j]
         if len(sizes) > n_bins and not information:
             # The rows off a dominant value get no more bins than their share, or cells would be thin.
-            n_bins = min(n_bins, max(3, 2 + int(n_bins * (1 - sizes.max() / sizes.sum()))))
+            largest, whole = _largest_and_total(sizes)
+            n_bins = min(n_bins, max(3, 2 + int(n_bins * (1 - largest / whole))))
         n_bins = bin_levels(sizes, n_bins, bin_of)
         table = np.zeros((n_bins, len(totals)))
         for i in range(len(order)):

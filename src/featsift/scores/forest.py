@@ -7,7 +7,7 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import Resampler
-from featsift.kernels import forest
+from featsift.kernels import forest, walking
 from featsift.kernels.forest import WEIGHT_BITS, Features, Table, Trees
 
 BAG_SHARE = 0.632
@@ -102,23 +102,18 @@ class Forest:
         gains = np.bincount(trees.feature.ravel(), trees.gain.ravel(), len(features.column))
         return gains / 2 ** (WEIGHT_BITS - 1)
 
-    def held_out_gains(self, features: Features, trees: Trees) -> np.ndarray:
-        """The same on each tree's held-out rows, where many levels give no advantage."""
-        gains = np.zeros(len(features.column))
-        forest.walk_held_out(self.table, features, trees, self.depth, gains, np.empty((0, 0)))
-        return gains / self.n_rows
-
     def permutation_losses(
         self, features: Features, trees: Trees, rng: np.random.Generator
     ) -> np.ndarray:
         """Trees x features: the rise in held-out error when the feature is shuffled."""
-        donors = self.resampler.donors(rng)
-        return forest.permutation_losses(self.table, features, trees, self.depth, donors)
+        losses = np.zeros((len(trees.roles), len(features.column)))
+        walking.permutation_losses(self.table, features, trees, self.resampler.donors(rng), losses)
+        return losses
 
     def predict_held_out(self, features: Features, trees: Trees) -> np.ndarray:
         """Rows x outputs, from the trees that held each row out; NaN where none did."""
         sums = np.zeros((self.n_rows, self.outputs + 1))
-        forest.walk_held_out(self.table, features, trees, self.depth, NOTHING, sums)
+        walking.predict(self.table, features, trees, self.depth, sums)
         count = np.where(sums[:, -1:] > 0, sums[:, -1:], np.nan)
         return sums[:, :-1] / count * self.scale + self.centre
 

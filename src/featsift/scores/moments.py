@@ -27,7 +27,7 @@ def variance(data: Dataset, *, scaled: bool = False) -> Statistic:
     sums = column_sums(data)
     values = sums.xx / sums.weight
     if scaled:
-        low, high = np.hstack(data.scan(operator.attrgetter("extremes"), dense=False))
+        low, high = _extremes(data)
         values /= np.square(high - low)
     return _from(sums, values)
 
@@ -77,7 +77,9 @@ def chi2_counts(data: Dataset) -> Statistic:
     excess, weights = sums.by_class()
     present = weights > 0
     values = np.sum(np.square(excess) / weights, axis=0, where=present) / sums.mean
-    wrong = data.category | np.concatenate(data.scan(_has_negatives, dense=False))
+    wrong = data.category
+    if (matrix := data.compressed) is None or not matrix.data.min(initial=0) >= 0:
+        wrong = wrong | (_extremes(data)[0] < 0)
     values[wrong] = np.nan
     result = _from(sums, values, log_chi2_tail(values, present.sum(axis=0) - 1))
     result.notes = dict.fromkeys(np.flatnonzero(wrong).tolist(), "not counts; use chi2")
@@ -124,10 +126,8 @@ def _target_by_levels(block: Block) -> np.ndarray:
     return np.hstack(results)
 
 
-def _has_negatives(block: Block) -> np.ndarray:
-    if block.stored is not None and block.stored.data.min(initial=0) >= 0:
-        return np.zeros(block.data.n_columns, bool)
-    return block.extremes[0] < 0
+def _extremes(data: Dataset) -> np.ndarray:
+    return np.hstack(data.scan(operator.attrgetter("extremes"), dense=False))
 
 
 def _from(sums: Sums, values: np.ndarray, log_pvalues: np.ndarray | None = None) -> Statistic:

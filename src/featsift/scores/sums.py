@@ -113,26 +113,32 @@ def column_sums(data: Dataset, y: np.ndarray | None = None, by_class: bool = Fal
         centred = np.zeros(data.n_rows) if y is None else y - y.mean()
         codes = data.target.response if n_classes else NO_CODES
         rows = _Rows(centred, data.kernel_weights, codes, n_classes)
-    if (array := data.row_major) is None:
+    if (array := data.row_major) is not None:
+        raw, doubtful = _by_rows(array, rows), False
+    elif (matrix := data.compressed) is not None:
+        raw = np.zeros((matrix.shape[1], CLASSES + 2 * rows.n_classes)).T
+        arrays = matrix.data, matrix.indices, matrix.indptr, matrix.format == "csr"
+        moments.sum_stored(*arrays, rows.y, rows.weights, rows.codes, raw)
+        doubtful = raw[COUNT] == data.n_rows  # without a zero, 0 is no safe shift
+    else:
         return Sums(_by_blocks(data, rows))
-    raw = _by_rows(array, rows)[:, data.columns]
-    if len(incomplete := np.flatnonzero(~np.isfinite(raw[SQUARES]))):
-        raw[:, incomplete] = _by_blocks(data.take(columns=incomplete), rows)
+    doubtful = doubtful | ~np.isfinite(raw[SQUARES])
+    if array is not None:
+        raw, doubtful = raw[:, data.columns], doubtful[data.columns]
+    raw = rows.complete(np.ascontiguousarray(raw))
+    if len(again := np.flatnonzero(doubtful)):
+        raw[:, again] = _by_blocks(data.take(columns=again), rows)
     return Sums(raw)
 
 
 def _by_blocks(data: Dataset, rows: _Rows) -> np.ndarray:
-    return np.hstack(data.scan(_sum_block, rows, dense=False))
+    return np.hstack(data.scan(_sum_block, rows))
 
 
 def _sum_block(block: Block, rows: _Rows) -> np.ndarray:
     raw = rows.blank(block.data.n_columns)
-    if (stored := block.stored) is None:
-        moments.sum_columns(block.values, rows.y, rows.weights, rows.codes, raw)
-        return raw
-    arrays = stored.data, stored.indices, stored.indptr
-    moments.sum_stored(*arrays, rows.y, rows.weights, rows.codes, raw)
-    return rows.complete(raw)
+    moments.sum_columns(block.values, rows.y, rows.weights, rows.codes, raw)
+    return raw
 
 
 def _by_rows(array: np.ndarray, rows: _Rows) -> np.ndarray:
@@ -155,4 +161,4 @@ def _by_rows(array: np.ndarray, rows: _Rows) -> np.ndarray:
     ):
         raw[:, left:right] += part
     raw[SHIFT] = array[0]
-    return rows.complete(raw)
+    return raw

@@ -23,13 +23,13 @@ def affordable(train: Dataset, forced: np.ndarray, n_rows: int, fewest: int) -> 
 
 
 def forest_gains(data: Dataset) -> np.ndarray:
-    """Each column's held-out gain in a forest, which sees interactions and favours no kind."""
+    """Each column's permutation importance in a forest, which sees interactions and favours no kind."""
     forest, rng = Forest.on(data, tree_rows=8000), data.rng("shortlist")
     features, gains = forest.features(np.arange(data.n_columns)), np.zeros(data.n_columns)
     for _ in range(4):
         parallel.checkpoint()
         trees = forest.grow(features, forest.bags(rng, 30), rng, int(2 * np.sqrt(data.n_columns)))
-        gains += forest.held_out_gains(features, trees)
+        gains += forest.permutation_losses(features, trees, rng).sum(axis=0)
     return gains
 
 
