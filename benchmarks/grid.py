@@ -50,7 +50,7 @@ def sample(name, n, p, classes=2):
     rng = np.random.default_rng(n)
     X = rng.gamma(6, size=(n, p))
     y = X[:, 0] - X[:, 1] + np.sqrt(X[:, 2]) + 2 * rng.normal(size=n)
-    if classes > 2 or name == "anova" or METHODS[name].target == "classes":
+    if classes > 2 or name in ("anova", "relieff") or METHODS[name].target == "classes":
         y = stats.rankdata(y).astype(int) * classes // (n + 1)
     return X, y
 
@@ -63,13 +63,14 @@ def scaled(peer, X, y, by_column):
     """A peer's time, and whether it was scaled up from a slice."""
     n, p = X.shape
     wide = by_column or p > n
-    size = min(max(CORES, p // 100), p) if wide else min(n, 2000)
+    size, first = min(max(CORES, p // 1000), p) if wide else min(n, 2000), True
     while True:
         part = (X[:, :size], y) if wide else (X[:size], y[:size])
-        whole, taken = p if wide else n, seconds(functools.partial(peer, *part), 0.1)
-        if size == whole or taken > 0.5:
+        call = functools.partial(peer, *part)
+        whole, taken = p if wide else n, seconds(compiled(call) if first else call, 0.1)
+        if size == whole or taken > 0.2:
             return taken * whole / size, size < whole
-        size = whole if taken * whole / size < 2 else min(whole, 4 * size)
+        size, first = whole if taken * whole / size < 0.5 else min(whole, 4 * size), False
 
 
 def against_peers(name, X, y, own):
@@ -133,7 +134,7 @@ def shapes(names):
             name,
             duration(ours(name, X, y)),
             duration(seconds(lambda: [SMALL_CALLS[name](x, y) for x in X.T], 0.3)),
-        )  # noqa: B023
+        )
 
 
 def contents(names):

@@ -25,6 +25,7 @@ class Table:
 def table(X, y, task, truth=None):
     X = pd.DataFrame(X)
     X.columns = [f"x{j}" for j in range(X.shape[1])]
+    X = X.astype(dict.fromkeys(X.select_dtypes("datetime"), "int64"))
     X = X.astype({name: "category" for name in X if not pd.api.types.is_numeric_dtype(X[name])})
     X = X.astype({name: float for name in X if X[name].dtype != "category"})
     y = np.unique(y, return_inverse=True)[1] if task == "classification" else np.asarray(y, float)

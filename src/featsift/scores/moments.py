@@ -78,7 +78,8 @@ def chi2_counts(data: Dataset) -> Statistic:
     present = weights > 0
     values = np.sum(np.square(excess) / weights, axis=0, where=present) / sums.mean
     wrong = data.category
-    if (matrix := data.compressed) is None or not matrix.data.min(initial=0) >= 0:
+    at_hand = data.compressed.data if data.is_sparse and not wrong.any() else data.row_major
+    if at_hand is None or not at_hand.min(initial=0) >= 0:
         wrong = wrong | (_extremes(data)[0] < 0)
     values[wrong] = np.nan
     result = _from(sums, values, log_chi2_tail(values, present.sum(axis=0) - 1))

@@ -3,7 +3,10 @@
 import numpy as np
 from scipy import special
 
+from featsift import parallel
+
 UNDERFLOW = 1e-300
+VALUES_A_TASK = 10_000
 
 
 def log_chi2_tail(statistic: np.ndarray, freedom: np.ndarray | float) -> np.ndarray:
@@ -20,7 +23,7 @@ def log_chi2_tail(statistic: np.ndarray, freedom: np.ndarray | float) -> np.ndar
 
 def log_f_tail(statistic: np.ndarray, above: np.ndarray | float, below: np.ndarray) -> np.ndarray:
     """log P(F > statistic), through the incomplete beta function in the same way."""
-    p = special.fdtrc(above, below, statistic)
+    p = _shared_out(special.fdtrc, above, below, statistic)
     log_p = np.log(p)
     if (far := p < UNDERFLOW).any():
         a, b = below[far] / 2, np.broadcast_to(above, p.shape)[far] / 2
@@ -28,6 +31,15 @@ def log_f_tail(statistic: np.ndarray, above: np.ndarray | float, below: np.ndarr
         log_front = a * np.log(x) + b * np.log1p(-x) - np.log(a) - special.betaln(a, b)
         log_p[far] = log_front - np.log1p(-x * (a + b) / (a + 1))
     return log_p
+
+
+def _shared_out(function: np.ufunc, *arguments: np.ndarray | float) -> np.ndarray:
+    """A slow function over the cores: on a wide table it costs more than reading the table."""
+    if np.size(arguments[-1]) <= VALUES_A_TASK:
+        return function(*arguments)
+    arrays = np.broadcast_arrays(*arguments)
+    parts = zip(*(np.array_split(a, len(a) // VALUES_A_TASK + 1) for a in arrays), strict=True)
+    return np.concatenate(parallel.run(lambda part: function(*part), parts, local=True))
 
 
 def log_normal_tail(z: np.ndarray) -> np.ndarray:

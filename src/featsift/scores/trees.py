@@ -16,6 +16,7 @@ from featsift.scores.registry import Statistic, method
 
 TREES: dict[str, Any] = {"scope": "table", "weights": True, "seeded": True, "fewest_rows": 5}
 BATCH = 10
+MOST_ROWS = 150_000
 SINGLE_FEATURE_TREES = 8
 
 
@@ -71,7 +72,7 @@ def _over_batches(batch: Any, data: Dataset, n_trees: int, max_depth: int) -> St
     """The mean of ``batch``'s importance for a tree, and its standard error over the batches."""
     require_count("n_trees", n_trees, 1)
     require_count("max_depth", max_depth, 1)
-    forest = Forest.on(data, depth=min(max_depth, 20))
+    forest = Forest.on(data.sample(MOST_ROWS), depth=min(max_depth, 20))
     numbers = range(max(2, -(-n_trees // BATCH)))
     found = np.array(parallel.run(batch, numbers, forest, label="Growing trees")) / forest.impurity
     return Statistic(found.mean(axis=0), errors=found.std(axis=0, ddof=1) / np.sqrt(len(found)))

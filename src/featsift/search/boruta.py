@@ -20,6 +20,7 @@ from featsift.search.choice import Choice
 REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
 STATUS_NAMES = {REJECTED: "rejected", TENTATIVE: "tentative", CONFIRMED: "confirmed"}
 FEWEST_SHADOWS = 64
+MOST_ROWS = 50_000
 ROUNDS_AT_ONCE = 4
 HOPELESS = 0.01
 NEGLIGIBLE = 1e-6
@@ -76,7 +77,7 @@ def run_boruta(
     """
     require_between("alpha", alpha, 1e-12, 0.5)
     require_count("max_iter", max_iter, 1)
-    p = data.n_columns
+    data, p = data.sample(MOST_ROWS) if estimator is None else data, data.n_columns
     status, hits = np.full(p, TENTATIVE), np.zeros(p, np.int64)
     bias = np.zeros(p)
     history: list[np.ndarray] = []
