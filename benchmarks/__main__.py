@@ -1,4 +1,4 @@
-"""python -m benchmarks SUITE [WORD ...] runs the jobs of a suite whose names have one of the words."""
+"""python -m benchmarks SUITE [WORD ...] runs the jobs whose names have one of the words."""
 
 import argparse
 import importlib

@@ -56,7 +56,8 @@ def sample(name, n, p, classes=2):
 
 
 def ours(name, X, y, **keywords):
-    return seconds(compiled(lambda: fs.score(X, y, name, **keywords)), 0.3)
+    """Kernels are cached on disk, so a first run of several seconds is taken as it is."""
+    return seconds(lambda: fs.score(X, y, name, **keywords), 0.15)
 
 
 def scaled(peer, X, y, by_column):
@@ -102,13 +103,18 @@ def bandwidth():
         return 160e6 / seconds(lambda: run(np.max, parts))
 
 
+def one_by_one(function, X, y):
+    return [function(x, y) for x in X.T]
+
+
 def shapes(names):
     heading("Score: time, ratio, peak MB", *(f"{n:,} x {p:,}" for n, p in SHAPES))
     ratios, speed = [], bandwidth()
     for name in names:
         cells = []
+        ours(name, *sample(name, 3000, 40))
         for n, p in SHAPES:
-            if name in SLOW and n > 100_000:
+            if (name in SLOW and n > 100_000) or (name == "lightgbm_gain" and p > 10_000):
                 cells.append("not run")
                 continue
             X, y = sample(name, n, p // 10 if name in SLOW and p > 20 else p)
@@ -133,7 +139,7 @@ def shapes(names):
         row(
             name,
             duration(ours(name, X, y)),
-            duration(seconds(lambda: [SMALL_CALLS[name](x, y) for x in X.T], 0.3)),
+            duration(seconds(functools.partial(one_by_one, SMALL_CALLS[name], X, y), 0.3)),
         )
 
 
@@ -223,7 +229,11 @@ def interfaces(names):
                     process, *FEATSIFT, "rank", path, "--target", "y", "--methods", name
                 )
             )
-            script = f"import polars as pl; from benchmarks.peers import PEERS; t = pl.read_parquet({str(path)!r}); PEERS[{name!r}]['scikit-learn'](t.drop('y').to_numpy(), t['y'].to_numpy())"
+            script = (
+                f"import polars as pl; t = pl.read_parquet({str(path)!r}); "
+                "from benchmarks.peers import PEERS; "
+                f"PEERS[{name!r}]['scikit-learn'](t.drop('y').to_numpy(), t['y'].to_numpy())"
+            )
             row(
                 name,
                 duration(ours(name, X, y)),

@@ -31,7 +31,7 @@ def seconds(call, budget=1.0):
             start = time.perf_counter()
             call()
             times.append(time.perf_counter() - start)
-            if times[0] > 10 * budget and getattr(call, "compiles", False) is False:
+            if times[0] > 10 * budget and not hasattr(call, "compiles"):
                 return times[0]
     return min(times[1:])
 

@@ -10,9 +10,9 @@ from benchmarks.quality import booster, has_classes, judged, split
 
 # Each table as it comes, with how many locked splits to average over.
 RAW = {
-    "Ames": (lambda: tables.public("ames.csv", "SalePrice", "regression"), 8),
+    "Ames": (lambda: tables.public("ames.csv", "SalePrice", "regression"), 6),
     "Telco": (lambda: tables.public("telco.csv", "Churn", "classification"), 4),
-    "Titanic": (lambda: tables.public("titanic.csv", "Survived", "classification"), 15),
+    "Titanic": (lambda: tables.public("titanic.csv", "Survived", "classification"), 12),
     "bike": (lambda: tables.public("bike.csv", "cnt", "regression", ["casual", "registered"]), 2),
     "colon": (lambda: tables.matlab("colon.mat"), 25),
 }
@@ -64,8 +64,9 @@ def noise(draws=20):
         found.append(
             fs.select(X, 0.35 * X[:, 7] + np.sqrt(1 - 0.35**2) * rng.normal(size=600)).kept
         )
+    others = np.mean([len(set(kept) - {"x7"}) for kept in found])
     row(
-        f"one column with r = 0.35 in 600 x 40: keeps it (and {np.mean([len(set(kept) - {'x7'}) for kept in found]):.1f} others)",
+        f"one column with r = 0.35 in 600 x 40: keeps it (and {others:.1f} others)",
         sum("x7" in kept for kept in found),
     )
 

@@ -22,7 +22,11 @@ from featsift.data.intake import make_dataset
 
 ROWS, COLUMNS, PLANTED = 600_000, 1000, ["c17", "c250", "c333", "c708", "c999"]
 # Linux hands a process's peak on to its children, so a small process starts the measured one.
-WATCH = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"
+WATCH = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
 
 
 def measured(*command):
@@ -111,7 +115,8 @@ def sparse(folder):
         "anova": lambda: feature_selection.f_classif(X, y),
         "chi2_counts": lambda: feature_selection.chi2(X, y),
     }
-    load = f"import featsift as fs, numpy as np, scipy.sparse; X = scipy.sparse.load_npz({str(folder / 'sparse.npz')!r}); y = np.arange(100_000) % 2"
+    load = "import featsift as fs, numpy as np, scipy.sparse; y = np.arange(100_000) % 2; "
+    load += f"X = scipy.sparse.load_npz({str(folder / 'sparse.npz')!r})"
     for name in (*peers, "spearman", "kendall", "auc", "chi2", "mutual_info"):
         own = seconds(lambda name=name: fs.score(X, y, name))
         peak = measured(sys.executable, "-c", f"{load}; fs.score(X, y, {name!r})")[2]

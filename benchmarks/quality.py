@@ -83,13 +83,13 @@ def fronts(table, scores):
     return {k: list(order[:k]) for k in SIZES}
 
 
-def featsift(table, model="lightgbm"):
+def featsift(table, model="lightgbm", sizes=(*SIZES, None)):
     def kept(k):
         if k and k >= table.X.shape[1]:
             return list(table.X)
         return fs.select(table.X, table.y, task=table.task, k=k, model=model).kept
 
-    return {k or "auto": kept(k) for k in (*SIZES, None)}
+    return {k or "auto": kept(k) for k in sizes}
 
 
 def f_test(table):
@@ -154,7 +154,7 @@ QUICK = {
     "F-test": f_test,
 }
 SLOW = {
-    'featsift, model="linear"': lambda table: featsift(table, "linear"),
+    'featsift, model="linear"': lambda table: featsift(table, "linear", (5, None)),
     "mutual information": mutual_information,
     "mrmr-selection": mrmr_selection,
     "RFECV": rfecv,

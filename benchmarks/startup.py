@@ -42,7 +42,8 @@ def main(words):
         row("added to the first `select`", duration(first - third), "15 s")
         row("added to the second", duration(max(second - third, 0)), "nothing")
         process(*select, "--out", folder, NUMBA_CACHE_DIR=folder)
-        load = f"import featsift as fs; result = fs.Selection.load({str(Path(folder, 'selection.json'))!r})"
+        saved = str(Path(folder, "selection.json"))
+        load = f"import featsift as fs; result = fs.Selection.load({saved!r})"
         page = Path(folder, "report.html")
         added = python(f"{load}; result.report({str(page)!r})") - python(load)
         row(

@@ -203,7 +203,8 @@ def test_ctrl_c_stops_without_a_traceback_or_a_file(tmp_path):
 
 
 def test_importing_and_help_load_nothing_heavy():
-    program = "import sys, featsift.cli; featsift.cli.run(['--help']); sys.exit(bool({'numpy', 'numba', 'polars'} & set(sys.modules)))"
+    program = "import sys, featsift.cli; featsift.cli.run(['--help']); "
+    program += "sys.exit(bool({'numpy', 'numba', 'polars'} & set(sys.modules)))"
     assert (
         subprocess.run([sys.executable, "-c", program], capture_output=True, check=False).returncode
         == 0

@@ -105,3 +105,10 @@ def test_a_dropped_column_cannot_stop_a_file_from_being_read(tmp_path):
 def test_bad_input_names_its_cause(X, y, message):
     with pytest.raises(fs.InputError, match=message):
         make_dataset(X, y)
+
+
+def test_iso_dates_kept_as_text_are_dates():
+    assert make_dataset(pd.DataFrame({"day": ["1970-01-02", "1970-01-03"]})).matrix().tolist() == [
+        [86400],
+        [172800],
+    ]

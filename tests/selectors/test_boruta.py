@@ -88,3 +88,11 @@ def test_madelon(shared):
     file = scipy.io.loadmat(shared / "data" / "madelon.mat")
     confirmed = set(Boruta().fit(file["X"], file["Y"]).get_support(indices=True))
     assert confirmed >= MADELON_RELEVANT and len(confirmed) <= 21
+
+
+def test_a_tick_box_is_not_taken_for_a_constant():
+    y = np.arange(200) % 2
+    frame = pd.DataFrame(
+        {"tick": np.where(y, "x", None), "noise": np.random.default_rng(6).normal(size=200)}
+    )
+    assert Boruta().fit(frame, y).get_feature_names_out().tolist() == ["tick"]

@@ -73,3 +73,11 @@ def test_a_constant_column_is_never_selected():
 def test_a_cut_off_that_cannot_apply_is_refused(selector, keywords, message):
     with pytest.raises(fs.InputError, match=message):
         selector.fit(X, Y, **keywords)
+
+
+def test_copied_rows_are_no_extra_evidence():
+    picks = 0
+    for rng in map(np.random.default_rng, range(20)):
+        noise = rng.normal(size=(100, 6)).repeat(4, axis=0)
+        picks += fs.ScoreSelector("spearman", fdr=0.05).fit(noise[:, 1:], noise[:, 0]).n_features_
+    assert picks <= 3

@@ -7,7 +7,7 @@ from lightgbm import LGBMClassifier
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -239,6 +239,10 @@ def test_a_tall_table_is_sampled_and_says_so():
         ({"model": "forest"}, "model 'forest'"),
         ({"scoring": "f1"}, "does not suit regression"),
         ({"cv": 1}, "cv"),
+        ({"cv": GroupKFold(3)}, "cv cannot split"),
+        ({"cv": [([0, 1], [999])]}, "rows that the table lacks"),
+        ({"cv": [(range(300), range(300))] * 2}, "also trains on"),
+        ({"method": "anova"}, "can score no column"),
         ({"groups": [1, 2]}, "groups has 2 values"),
         ({"sample_weight": -np.ones(300)}, "row 1"),
         ({"tolerence": 0.1}, "no option 'tolerence'"),
@@ -271,3 +275,43 @@ def test_madelon(shared):
     model = LGBMClassifier(n_jobs=1, verbose=-1).fit(X[:2000, kept], y[:2000])
     assert len(kept) <= 12 and set(kept) <= MADELON_RELEVANT
     assert roc_auc_score(y[2000:], model.predict_proba(X[2000:, kept])[:, 1]) >= 0.92
+
+
+@pytest.mark.parametrize("seed", [0, 1, 6])
+def test_a_weak_signal_that_lightgbm_overfits_is_still_found(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(600, 40))
+    result = fs.select(X, 0.35 * X[:, 0] + 0.937 * rng.normal(size=600))
+    assert result.kept[0] == "x0" and 0 < result.estimate.selected < 0.2
+
+
+@pytest.mark.parametrize(
+    ("change", "keywords"),
+    [
+        (lambda X, y: (X, np.r_[y[:-1], 3000]), {}),
+        (lambda X, y: (X, np.exp(y)), {}),
+        (lambda X, y: (X, np.r_[y[:-1], 3000]), {"model": "linear"}),
+        (lambda X, y: (X, y + 5 * np.sin(999 * y) > 9), {"scoring": "accuracy"}),
+    ],
+)
+def test_outliers_skew_and_a_blind_metric_do_not_hide_a_strong_signal(change, keywords):
+    assert "x2" in fs.select(*change(*linear(500)), **keywords).kept
+
+
+def test_copies_are_seen_through_a_key_and_a_time_of_loading():
+    rng = np.random.default_rng(10)
+    frame, y = (
+        pd.DataFrame(rng.normal(size=(100, 5)).repeat(4, axis=0)),
+        rng.normal(size=100).repeat(4),
+    )
+    assert (
+        fs.select(frame.assign(loaded=pd.date_range("2020", periods=400, freq="s")), y).kept == []
+    )
+    assert fs.Boruta().fit(frame.assign(key=np.arange(400)), y).n_features_ == 0
+
+
+def test_a_score_that_passes_over_a_category_says_so():
+    X, y = linear()
+    frame = pd.DataFrame({"level": pd.qcut(X[:, 2], 4, labels=list("wxyz")), "x": X[:, 5]})
+    assert "pearson cannot score 'level'" in fs.select(frame, y, method="pearson").run.notes[0]
+    assert fs.select(frame[:200], y[:200], method="rfe", k=1).kept == ["level"]

@@ -10,6 +10,7 @@ from cyclopts import App, Parameter
 from featsift._version import __version__
 from featsift.cli import outputs, printing
 from featsift.cli.options import Names, Reading, Roles, Running, split
+from featsift.errors import InputError
 
 app = App(
     name="featsift",
@@ -55,11 +56,12 @@ def select(
     json
         Print selection.json's content, and nothing else.
     method
-        auto, any score, consensus, boruta, rfe, rfecv, forward, backward, stability, mrmr, jmi or cmim.
+        auto, any score, consensus, boruta, rfe, rfecv, forward, backward, stability, mrmr, jmi
+        or cmim.
     k
         How many columns to keep. By default the fewest that score about as well as any list.
     tolerance
-        The score that may be given up for a shorter list. By default 1% of the gain over no columns.
+        The score that a shorter list may give up. By default 1% of the gain over no columns.
     model
         The model that the list is for.
     scoring
@@ -160,6 +162,8 @@ def apply(selection: Path, data: Data, /, *, out: Path, reading: Reading = READI
 
     refuse_overwrite(out, [selection])
     chosen = Selection.load(selection)
+    if not chosen.kept:
+        raise InputError(f"{os.fspath(selection)!r} found no signal, and keeps no column to write")
     options = outputs.reading_for(chosen, data, reading.options())
     rows, names = copy_columns(data, out, chosen.kept, options, optional=[chosen.run.target])
     print(

@@ -35,7 +35,8 @@ class Reading:
     def options(self) -> Any:
         from featsift.data.files import ReadOptions
 
-        return ReadOptions(**vars(self) | {"missing": tuple(split(self.missing))})
+        given: dict[str, Any] = vars(self) | {"missing": tuple(split(self.missing))}
+        return ReadOptions(**given)
 
 
 @Parameter(name="*", group="Rows and columns")

@@ -48,7 +48,7 @@ def write(result: Any, folder: Path | None) -> None:
 
 
 def reading_for(selection: Any, data: str, given: Any) -> Any:
-    """The options for reading a table in `apply`. The file that was selected from is read as then."""
+    """How `apply` reads a table. The file that was selected from is read as it was then."""
     source = selection.run.source
     same_file = (
         source

@@ -79,11 +79,11 @@ class Block:
 
     @lazy
     def dense_ranks(self) -> Ranks:
-        """The ranks with every zero in its place, for kernels that know nothing of sparse columns."""
+        """The ranks with every zero in its place, for kernels that take no sparse columns."""
         return self.ranks if self.stored is None else rank_dense(self.values)
 
     def once(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """``function(data, *arguments)``, which may depend on the rows alone, shared by all blocks."""
+        """``function(data, *arguments)``, of the rows alone, computed once for all blocks."""
         key = (function, *arguments)
         if key not in self._shared:
             self._shared[key] = function(self.data, *arguments)

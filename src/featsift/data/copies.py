@@ -9,6 +9,7 @@ from featsift.data.resampling import renumber
 CHANCE = 0.02
 FEWEST_DISTINCT_ROWS = 20
 LEAST_SHARE = 0.01
+MOST_KEYS = 3
 MIX = np.uint64(0x9E3779B97F4A7C15)
 
 Columns = Callable[[], Iterator[np.ndarray]]
@@ -46,6 +47,13 @@ def find_copies(n: int, columns: Columns) -> np.ndarray | None:
     return renumber(result)
 
 
+def is_key(values: np.ndarray, is_date: bool) -> bool:
+    """Whether a column gives each row a whole number or a date of its own."""
+    start = values[:50]
+    whole = is_date or (np.floor(start) == start).all()
+    return bool(whole and len(set(start.tolist())) == len(start) and np.diff(np.sort(values)).all())
+
+
 def _equal_rows(n: int, columns: Columns) -> np.ndarray | None:
     """Equal rows share a number. Gives up as soon as the columns read tell nearly all apart."""
     hashes = np.zeros(n, np.uint64)
@@ -59,4 +67,4 @@ def _equal_rows(n: int, columns: Columns) -> np.ndarray | None:
 
 def _mostly_distinct(hashes: np.ndarray) -> bool:
     ordered = np.sort(hashes)
-    return np.count_nonzero(ordered[1:] == ordered[:-1]) < LEAST_SHARE * len(hashes)
+    return int(np.count_nonzero(ordered[1:] == ordered[:-1])) < LEAST_SHARE * len(hashes)

@@ -10,7 +10,7 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.blocks import Bins, Block
-from featsift.data.copies import find_copies
+from featsift.data.copies import MOST_KEYS, find_copies, is_key
 from featsift.data.kinds import Kind
 from featsift.data.memory import DEFAULT_LIMIT, require_memory
 from featsift.data.resampling import Resampler, generator, renumber
@@ -151,8 +151,11 @@ class Dataset:
             view.__dict__["copies"] = copies if copies is None or rows is None else copies[rows]
         return view
 
+    def with_target(self, target: Target) -> Dataset:
+        return self._pass_on(replace(self, known_target=target), None, None)
+
     def sample(self, most: int) -> Dataset:
-        """About ``most`` rows from all over the table, or up to four times that for a rare class."""
+        """About ``most`` rows at random, or up to four times that for a rare class."""
         if self.known_target is not None and self.target.codes is not None and self.n_rows > most:
             sizes = np.bincount(self.target.codes)
             most = int(np.clip(most / 100 * self.n_rows / sizes[sizes > 0].min(), most, 4 * most))
@@ -288,9 +291,17 @@ class Dataset:
         if self.is_sparse and self.n_rows * self.n_columns > 100 * BLOCK_CELLS:
             yield from (self.stored() @ self.rng("copies").random((self.n_columns, 3))).T
             return
-        first, width = 0, 1
+        first, width, keys = 0, 1, 0
         while first < self.n_columns:  # most tables are cleared by their first column
-            yield from self.source.read(self.columns[first : first + width], self.rows)
+            span = slice(first, first + width)
+            for values, kind in zip(
+                self.source.read(self.columns[span], self.rows), self.kinds[span], strict=True
+            ):
+                # Copies may differ in a key or in the time at which they were loaded.
+                if keys < MOST_KEYS and is_key(values, kind == Kind.DATE):
+                    keys += 1
+                else:
+                    yield values
             first += width
             width = min(2 * width, max(1, 10 * BLOCK_CELLS // self.n_rows))
 

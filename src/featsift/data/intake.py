@@ -64,6 +64,8 @@ def make_dataset(
     for role, name in roles.items():
         if name not in source.positions:
             raise unknown(f"{role} column", name, source.names)
+    if "target" in roles and roles["target"] in (roles.get("groups"), roles.get("time")):
+        raise InputError(f"{y!r} is the target, so it cannot also be groups or time")
     columns = np.delete(everything.columns, [source.positions[name] for name in roles.values()])
     if not source.n_rows or not len(columns):
         raise InputError(
@@ -71,8 +73,12 @@ def make_dataset(
             f"(shape=({source.n_rows}, {len(columns)})) while a minimum of 1 is required."
         )
     if isinstance(source, FrameSource):
-        labels = [*declared, *name_list(unread), *([roles["groups"]] if "groups" in roles else [])]
-        source.parse_numeric_text(np.setdiff1d(everything.columns, everything.find(labels, "drop")))
+        left_alone = [
+            *declared,
+            *name_list(unread),
+            *([roles["groups"]] if "groups" in roles else []),
+        ]
+        source.parse_text(np.setdiff1d(everything.columns, everything.find(left_alone, "drop")))
 
     values = {
         role: _column(source, value, role) for role, value in given.items() if value is not None
@@ -109,7 +115,7 @@ def make_dataset(
         seed=_seed(random_state),
         memory_limit=limit,
         notes=tuple(notes),
-        roles=tuple((role, name) for role, name in roles.items() if role != "target"),
+        roles=tuple((role, name) for role, name in roles.items() if name != roles.get("target")),
     )
 
 

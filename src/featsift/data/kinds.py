@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 EXACT_INTEGERS = 2**53
+ISO_DATE = r"^\d{4}-\d\d-\d\d"
 
 
 class Kind(IntEnum):
@@ -79,14 +81,17 @@ def codes_of(series: pl.Series) -> tuple[np.ndarray, list[str]]:
     return codes, levels.to_list()
 
 
-def numbers_in_text(series: pl.Series) -> pl.Series | None:
-    """The numbers in a text column that plainly holds measurements, and otherwise None."""
+def parse_text(series: pl.Series) -> pl.Series | None:
+    """A text column's values if they are plainly measurements or ISO dates, and otherwise None."""
     import polars as pl
 
     def parse(text: pl.Series) -> tuple[pl.Series, pl.Series]:
         text = text.str.strip_chars().replace("", None)
         return text, text.cast(pl.Float64, strict=False)
 
+    if series.drop_nulls().head(1).str.contains(ISO_DATE).any():
+        with suppress(pl.exceptions.PolarsError):
+            return series.str.to_datetime()
     text, numbers = parse(series.drop_nulls().head(200))
     if numbers.count() <= 0.5 * text.count():
         return None

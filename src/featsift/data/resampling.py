@@ -58,7 +58,7 @@ class Resampler:
         return int(self.units.max()) + 1
 
     def folds(self, cv: Any = None) -> list[Fold]:
-        """Training and held-out rows. ``cv`` is a count, a scikit-learn splitter, or index pairs."""
+        """Training and held-out rows. ``cv`` is a count, a splitter, or index pairs."""
         if cv is not None and not isinstance(cv, numbers.Integral):
             return self._given_folds(cv)
         count = 5 if cv is None else int(cv)
@@ -189,13 +189,18 @@ class Resampler:
             uses_groups = "Group" in type(cv).__name__ or not type(cv).__module__.startswith("skl")
             y = np.zeros(self.n) if self.classes is None else self.classes
             given = self.groups if uses_groups and not self.copies else None
-            folds = cv.split(np.zeros((self.n, 1)), y, given)
+            try:
+                folds = list(cv.split(np.zeros((self.n, 1)), y, given))
+            except ValueError as error:
+                raise InputError(f"cv cannot split these rows: {error}") from error
         elif isinstance(cv, str) or not isinstance(cv, Iterable):
             raise InputError(f"cv must be a number of folds, a splitter or index pairs, not {cv!r}")
         pairs = [(self._own(train, cv), self._own(test, cv)) for train, test in folds]
         if not pairs:
             raise InputError("cv gave no folds; pass a list, since a generator is soon used up")
         for train, test in pairs:
+            if not (len(train) and len(test)) or max(train.max(), test.max()) >= self.n:
+                raise InputError("cv has a fold that is empty, or names rows that the table lacks")
             if self.time is not None and self.time[train].max() > self.time[test].min():
                 raise InputError("cv trains on rows later than those it scores; give cv a number")
             grouped = self.groups is not None and not self.copies

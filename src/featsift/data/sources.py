@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from featsift.data.kinds import Kind, as_floats, codes_of, kind_of, numbers_in_text, numbers_of
+from featsift.data.kinds import Kind, as_floats, codes_of, kind_of, numbers_of, parse_text
 from featsift.kernels.layout import gather_columns
 from featsift.lazy import lazy
 
@@ -61,9 +61,8 @@ def _numbered(count: int) -> list[str]:
 
 def as_slice(columns: np.ndarray) -> slice | np.ndarray:
     """A run of consecutive positions as a slice, which indexes without copying."""
-    if len(columns) and columns[-1] - columns[0] == len(columns) - 1:
-        if (np.diff(columns) == 1).all():
-            return slice(int(columns[0]), int(columns[-1]) + 1)
+    if len(columns) and (columns[1:] - columns[:-1] == 1).all():
+        return slice(int(columns[0]), int(columns[-1]) + 1)
     return columns
 
 
@@ -195,14 +194,14 @@ class FrameSource(Source):
         self.kinds = np.array([kind(series.dtype) for series in columns], np.uint8)
         self._coded: dict[int, tuple[np.ndarray, list[str]]] = {}
 
-    def parse_numeric_text(self, columns: np.ndarray) -> None:
-        """Treat as numbers those of these columns that hold numbers written as text."""
+    def parse_text(self, columns: np.ndarray) -> None:
+        """Give their own type to those of these columns that hold numbers or dates as text."""
         import polars as pl
 
         for j in columns[self.kinds[columns] == Kind.CATEGORY]:
-            if self.columns[j].dtype == pl.String:
-                if (numbers := numbers_in_text(self.columns[j])) is not None:
-                    self.columns[j], self.kinds[j] = numbers, Kind.NUMBER
+            series = self.columns[j]
+            if series.dtype == pl.String and (parsed := parse_text(series)) is not None:
+                self.columns[j], self.kinds[j] = parsed, kind_of(parsed.dtype)
 
     def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = np.empty((len(columns), self.n_rows if rows is None else len(rows)))

@@ -70,9 +70,14 @@ class Target:
         codes = None if self.codes is None else self.codes[rows]
         return replace(self, values=self.values[rows], codes=codes)
 
-    def as_numbers(self) -> Target:
-        """The same target, treated as regression."""
-        return replace(self, codes=None, classes=None)
+    def clipped(self, share: float) -> Target:
+        """A numeric target with this share at either end pulled in, unless that flattens it."""
+        low, high = np.quantile(self.values, [share, 1 - share])
+        return (
+            self
+            if self.n_classes or low == high
+            else replace(self, values=self.values.clip(low, high))
+        )
 
 
 def make_target(
@@ -92,7 +97,7 @@ def make_target(
     if len(distinct) > MOST_CLASSES or (len(distinct) == len(values) > 2):
         raise InputError(
             f"the target {name!r} has {len(distinct):,} classes in {len(values):,} rows; "
-            "if it measures something, make it numeric and use task='regression' (--task)"
+            "if it measures something, it needs numbers, task='regression' and no classifier"
         )
     classes = distinct if labels is None else labels[distinct.astype(int)]
     return Target(name, numbers, labels is None, codes, classes, task is None)

@@ -65,7 +65,7 @@ def grow(
     tries: int,
     unit: float,
 ) -> None:
-    """Fill in zeroed ``trees``, trying ``tries`` features at each node. A target of 1 packs to ``unit``."""
+    """Fill in zeroed ``trees``, with ``tries`` features a node. A target of 1 packs to ``unit``."""
     n, (n_trees, most_nodes, outputs) = len(table.y), trees.value.shape
     rows, spare, seen = (
         np.empty(n + 1, int32),
@@ -174,7 +174,7 @@ def _summarise(
     unit: float,
     value: np.ndarray,
 ) -> tuple[int, float]:
-    """Gather a node's rows and set its value. Returns its weight, and the target's packed variance."""
+    """Gather a node's rows and set its value. Returns its weight and its packed variance."""
     single, squares, low, high = 0, 0.0, np.inf, -np.inf
     for k in range(len(total)):
         total[k] = 0
@@ -264,7 +264,7 @@ def _best_cut(
     least_weight: int,
     left: np.ndarray,
 ) -> tuple[float, int]:
-    """The largest gain from sending the bins up to some place in ``sequence`` left, and the place."""
+    """The largest gain from cutting ``sequence`` after some place, and the place."""
     outputs, best, cut, running, share = len(total), 0.0, 0, 0, 1 / weight
     for k in range(outputs):
         left[k] = 0

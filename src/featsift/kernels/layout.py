@@ -12,7 +12,7 @@ TILE = 64
 def gather_columns(
     array: np.ndarray, columns: np.ndarray, rows: np.ndarray, out: np.ndarray
 ) -> None:
-    """``out[j, i] = array[rows[i], columns[j]]``, in tiles that stay in cache. No rows means all."""
+    """``out[j, i] = array[rows[i], columns[j]]``, a tile at a time. No rows means all."""
     for first in range(0, out.shape[1], TILE):
         end = min(first + TILE, out.shape[1])
         for j in range(len(columns)):

@@ -121,7 +121,7 @@ def _cost(counts: np.ndarray, xlogx: np.ndarray, s: int, t: int) -> float:
 
 @helper(fastmath=True)
 def _least_costs(counts: np.ndarray, xlogx: np.ndarray, most: int) -> np.ndarray:
-    """The least cost of at most 1, 2, ... ``most`` columns, by dynamic programming over them all."""
+    """The least cost of at most 1, 2, ... ``most`` columns, by dynamic programming."""
     q, k = len(counts) - 1, counts.shape[1] - 1
     least, cost = np.zeros((most + 1, k + 1)), np.empty(k)
     for t in range(1, k + 1):

@@ -65,7 +65,7 @@ def nearest(
 def weighted_differences(
     rows: np.ndarray, queries: np.ndarray, neighbours: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """For each set of ``weights`` (sets x queries x neighbours), each column's Σ weight · difference."""
+    """Sets x columns: Σ weight · difference, for ``weights`` of sets x queries x neighbours."""
     out = np.zeros((len(weights), rows.shape[1]))
     for s in range(len(weights)):
         total = out[s]

@@ -58,7 +58,7 @@ def table_statistics(
         order, level = column(ranks, j)
         sizes, n_bins = column_sizes(ranks, j, weights, total, scratch), wanted[j]
         if len(sizes) > n_bins and not information:
-            # The rows off a dominant value get no more bins than their share, or cells would be thin.
+            # The rows off a dominant value get only their share of bins, or cells would be thin.
             largest, whole = _largest_and_total(sizes)
             n_bins = min(n_bins, max(3, 2 + int(n_bins * (1 - largest / whole))))
         n_bins = bin_levels(sizes, n_bins, bin_of)

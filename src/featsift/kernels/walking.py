@@ -19,7 +19,7 @@ def _descend(table: Table, features: Features, trees: Trees, t: int, node: int, 
 
 @kernel
 def predict(table: Table, features: Features, trees: Trees, depth: int, sums: np.ndarray) -> None:
-    """Add each tree's predictions for its held-out rows to ``sums``: rows x (outputs, then a count)."""
+    """Add each tree's held-out predictions to ``sums``: rows x (outputs, then a count)."""
     n, outputs = len(table.y), trees.value.shape[2]
     rows, at = np.empty(n + 1, int32), np.empty(n + 1, int32)
     for t in range(len(trees.roles)):
@@ -39,7 +39,7 @@ def predict(table: Table, features: Features, trees: Trees, depth: int, sums: np
 def permutation_losses(
     table: Table, features: Features, trees: Trees, donors: np.ndarray, losses: np.ndarray
 ) -> None:
-    """Fill zeroed trees x features: the rise in held-out squared error when a feature comes from ``donors``.
+    """Fill zeroed trees x features with the rise in held-out error from taking ``donors``' values.
 
     Only a feature on a row's path can change its leaf, and only from its first node on.
     """

@@ -12,7 +12,7 @@ import numpy as np
 
 
 def to_plain(value: Any) -> Any:
-    """Dictionaries, lists, text and numbers. JSON has no NaN or infinity: null and "inf" stand in."""
+    """Dictionaries, lists, text and numbers. NaN becomes null, and infinity "inf"."""
     if isinstance(value, str):
         return value
     if dataclasses.is_dataclass(value):

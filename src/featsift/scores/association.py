@@ -32,10 +32,10 @@ class Associations:
         step = max(1, BLOCK_CELLS // n)
         spans = [slice(first, first + step) for first in range(0, data.n_columns, step)]
         parallel.run(self._load, spans, data, ranked, local=True)
-        self.complete = self.present.all(axis=1)
+        self.complete = np.asarray(self.present.all(axis=1))
 
     def _load(self, span: slice, data: Dataset, ranked: bool) -> None:
-        """Store numbers with mean 0 and length 1, and categories as their codes; 0 where missing."""
+        """Store numbers with mean 0 and length 1, and categories as codes; 0 where missing."""
         block, values = Block(data.take(columns=np.arange(data.n_columns)[span])), self.values[span]
         values[:] = block.values
         present = np.isfinite(values, out=self.present[span])
@@ -109,6 +109,6 @@ class Associations:
             cell = np.unique(cell, return_inverse=True)[1]
         phi2 = np.sum(weights * np.bincount(cell, weights)[cell] / (down[a] * across[b])) - 1
         r, c = np.count_nonzero(down) - 1, np.count_nonzero(across) - 1
-        # Bergsma's correction, over the larger table side: each must determine the other to reach 1.
+        # Bergsma's correction, over the longer side: to reach 1, each must determine the other.
         most = max(r - r * r / (n - 1), c - c * c / (n - 1))
         return float(np.sqrt(max(phi2 - r * c / (n - 1), 0) / most)) if most > 0 else 0.0

@@ -10,6 +10,7 @@ from featsift.data.dataset import Dataset
 from featsift.errors import InputError
 
 ROUNDS = 100
+CAUTIOUS = {"num_leaves": 4, "num_iterations": 40, "learning_rate": 0.06}
 
 
 @functools.cache
@@ -33,12 +34,18 @@ def lightgbm_estimator(data: Dataset) -> Any:
         num_leaves=15,
         max_bin=63,
         min_child_samples=_leaf_rows(data),
+        min_data_per_group=_group_rows(data),
     )
 
 
 def _leaf_rows(data: Dataset) -> int:
     """LightGBM's own 20 would allow no split under 40 rows."""
     return int(np.clip(data.n_rows // 10, 1, 20))
+
+
+def _group_rows(data: Dataset) -> int:
+    """Its own 100 would allow no split of a category under 200."""
+    return int(np.clip(data.n_rows // 10, 1, 100))
 
 
 def economies(data: Dataset) -> dict[str, Any]:
@@ -55,24 +62,29 @@ def economies(data: Dataset) -> dict[str, Any]:
 class Boosted:
     """A fitted booster. ``settings`` are LightGBM's, and by default its `economies`."""
 
-    def __init__(self, data: Dataset, settings: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, data: Dataset, settings: dict[str, Any] | None = None, cautious: bool = False
+    ) -> None:
         target, n = data.target, data.n_rows
         settings = {
             "objective": {0: "regression", 2: "binary"}.get(target.n_classes, "multiclass"),
             "num_class": target.n_classes if target.n_classes > 2 else 1,
             "min_data_in_leaf": _leaf_rows(data),
             "min_data_in_bin": 3 if n > 30 else 1,
-            "min_data_per_group": int(np.clip(n // 10, 1, 100)),
+            "min_data_per_group": _group_rows(data),
             "num_threads": 1,
             "feature_pre_filter": False,
             "metric": "None",
             "seed": data.seed % 2**31,
             "verbose": -1,
             **(economies(data) if settings is None else settings),
+            **(CAUTIOUS if cautious else {}),
         }
         # Labels are stored in single precision, so numbers are standardised first.
         y = target.response.astype(float)
-        self.centre, self.scale = (0.0, 1.0) if target.n_classes else (y.mean(), y.std() or 1.0)
+        self.centre, self.scale = (
+            (0.0, 1.0) if target.n_classes else (float(y.mean()), float(y.std()) or 1.0)
+        )
         table = lightgbm().Dataset(
             _inputs(data),
             (y - self.centre) / self.scale,

@@ -11,14 +11,14 @@ from featsift.data.dataset import Dataset
 from featsift.errors import InputError, listed
 from featsift.results import Scores
 from featsift.results.scores import best_first
-from featsift.scores.engine import compute_all, find_method, objection
+from featsift.scores.engine import compute_all, find_method, objection, require_some
 
 GRADES = np.array(["low", "middle", "high"])
 
 
 @dataclass(frozen=True)
 class Consensus:
-    """Each method's scores, and for each column the rank-sum ratio; NaN where no method scored it."""
+    """Each method's scores, and each column's rank-sum ratio; NaN where none scored it."""
 
     scores: list[Scores]
     rsr: np.ndarray
@@ -30,7 +30,7 @@ class Consensus:
 
 
 def default_methods(data: Dataset) -> list[str]:
-    """Linear, monotone, nonlinear and model-based evidence, as far as the task and weights allow."""
+    """Linear, monotone, nonlinear and model-based evidence, as far as the table allows."""
     if data.target.n_classes:
         names = ["anova", "auc", "chi2", "mutual_info"]
     else:
@@ -56,11 +56,13 @@ def consensus(
     shares = _shares(names, weights)
     scores = compute_all(data, [(find_method(name), {}) for name in names])
     strengths = np.array([found.strength for found in scores])
+    if np.isnan(strengths).all():
+        require_some(scores[0])
     return Consensus(scores, rank_sum_ratio(strengths, shares), _agreement(strengths))
 
 
 def rank_sum_ratio(strengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The weighted mean of rank / p over methods x columns, each method among the columns it scored."""
+    """The weighted mean of rank / p, each method (a row) among the columns that it scored."""
     shares = np.array(
         [mid_ranks(row) / max(np.count_nonzero(~np.isnan(row)), 1) for row in strengths]
     )
@@ -71,12 +73,12 @@ def rank_sum_ratio(strengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def probits(rsr: np.ndarray) -> np.ndarray:
     """5 + Φ⁻¹(rank / p), with the top rank's share taken as 1 - 1/(4p)."""
-    p = max(np.count_nonzero(~np.isnan(rsr)), 1)
+    p = max(int(np.count_nonzero(~np.isnan(rsr))), 1)
     return 5 + special.ndtri(np.minimum(mid_ranks(rsr) / p, 1 - 1 / (4 * p)))
 
 
 def grades(rsr: np.ndarray) -> np.ndarray:
-    """Low, middle or high. Cutting the line fitted to the probits at 4 and 6 cuts the probits there."""
+    """Low, middle or high. Cutting the fitted line at probits 4 and 6 cuts the probits there."""
     return np.where(np.isnan(rsr), "", GRADES[np.digitize(probits(rsr), [4, 6])])
 
 
@@ -126,5 +128,7 @@ def _shares(names: list[str], weights: Any) -> np.ndarray:
         or shares.min() < 0
         or not shares.any()
     ):
-        raise InputError(f"weights must give each of {listed(names)} a number from 0, not all 0")
+        raise InputError(
+            f"method weights must give each of {listed(names)} a number from 0, not all 0"
+        )
     return shares

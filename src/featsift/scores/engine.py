@@ -82,10 +82,18 @@ def compute_all(data: Dataset, jobs: Sequence[Job]) -> list[Scores]:
     return [results[method.name] for method, _ in jobs]
 
 
+def require_some(scores: Scores) -> None:
+    """Raise if a method scored no column, where the caller needs an order."""
+    if np.isnan(scores.values).all():
+        raise InputError(
+            f"{scores.method} can score no column ({scores.names[0]!r}: {scores.notes[0]})"
+        )
+
+
 def usable_columns(data: Dataset, bins: bool = False) -> np.ndarray:
     """Positions of the columns that vary and are no identifiers. ``bins`` bins them on the way."""
     facts = _per_column(data, [], sort=True, bins=bins)[1]
-    return np.flatnonzero(~_unscorable(data, facts, 2, categories=True)[0])
+    return np.flatnonzero(~_unscorable(data, facts, 2, categories=True, blanks=bins)[0])
 
 
 def _per_column(
@@ -124,7 +132,7 @@ def _score_block(
     else:
         assert results[0].counts is not None and results[0].constant is not None
         counts, levels = results[0].counts, np.where(results[0].constant, 1, 2)
-        for j in np.flatnonzero(block.category & (levels > 1)):
+        for j in np.flatnonzero(block.category & (levels > 1)).tolist():
             levels[j] = len(data.levels(j))
     return (
         results,
@@ -173,7 +181,9 @@ def _joined(parts: Sequence[Any]) -> dict[str, Any]:
 
 def _whole_table(data: Dataset, job: Job, facts: _Facts) -> Scores:
     method, options = job
-    usable = np.flatnonzero(~_unscorable(data, facts, method.fewest_rows, method.categories)[0])
+    usable = np.flatnonzero(
+        ~_unscorable(data, facts, method.fewest_rows, method.categories, method.blanks)[0]
+    )
     result = Statistic(np.full(data.n_columns, np.nan))
     if len(usable):
         parallel.checkpoint()
@@ -189,15 +199,16 @@ def _whole_table(data: Dataset, job: Job, facts: _Facts) -> Scores:
 
 
 def _unscorable(
-    data: Dataset, facts: _Facts, fewest_rows: int, categories: bool
+    data: Dataset, facts: _Facts, fewest_rows: int, categories: bool, blanks: bool
 ) -> tuple[np.ndarray, dict[int, str]]:
-    """The columns that a method must leave alone, and why."""
+    """The columns that a method must leave alone, and why. A later reason overrides an earlier."""
     category, counts, levels = data.category, facts.counts, facts.levels
     reasons = {
         "a category; use chi2, anova or mutual_info": category & (levels > 2) & (not categories),
         "an identifier: every value differs": category & (levels >= counts) & (levels > 2),
         f"fewer than {fewest_rows} rows": counts < fewest_rows,
-        "constant": levels < 2,
+        "one value and blanks; only trees can use that": (levels < 2) & (not blanks),
+        "constant": (levels < 2) & (counts == data.n_rows),
         "all missing": counts == 0,
         "holds neither numbers, dates nor text": data.kinds == Kind.OTHER,
     }
@@ -210,7 +221,9 @@ def _unscorable(
 
 
 def _finish(data: Dataset, method: Method, result: Statistic, facts: _Facts) -> Scores:
-    excluded, reasons = _unscorable(data, facts, method.fewest_rows, method.categories)
+    excluded, reasons = _unscorable(
+        data, facts, method.fewest_rows, method.categories, method.blanks
+    )
     unscored = excluded | np.isnan(result.values)
     default_strength = np.abs(result.values) if method.signed else result.values
     strength = default_strength if result.strength is None else result.strength

@@ -86,7 +86,8 @@ class Forest:
         shape = n_trees, min(2 ** (self.depth + 1), 2 * self.n_rows // leaf_rows + 2)
         trees = Trees(
             roles,
-            *np.zeros((2, *shape), np.int32),
+            np.zeros(shape, np.int32),
+            np.zeros(shape, np.int32),
             np.zeros((*shape, 4), np.uint64),
             np.zeros((*shape, self.outputs)),
             np.zeros(shape),

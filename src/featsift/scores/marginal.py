@@ -21,4 +21,5 @@ def marginal_log_pvalues(data: Dataset) -> np.ndarray:
         else data.weights / np.square(data.weights).sum() * data.weights.sum()
     )
     tests = compute_all(replace(data, groups=None, time=None, weights=weights), jobs)
-    return np.nan_to_num(np.fmin(*(test.log_pvalues for test in tests)) + np.log(2), nan=np.log(2))
+    best = np.fmin.reduce(np.array([test.log_pvalues for test in tests]))
+    return np.nan_to_num(best) + np.log(2)

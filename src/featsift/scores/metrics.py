@@ -12,11 +12,12 @@ import numpy as np
 from featsift.data.dataset import Dataset
 from featsift.data.target import Target
 from featsift.errors import InputError, unknown
+from featsift.scores.consensus import mid_ranks
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A score of predictions where higher is better. ``scorer`` is scikit-learn's, if not built in."""
+    """A score of predictions; higher is better. ``scorer`` is scikit-learn's, if not built in."""
 
     name: str
     scorer: Any = None
@@ -31,6 +32,8 @@ class Metric:
             return self._by_scorer(data, rows, predictions)
         if self.name == "r2":
             return _r2(target.values[rows], predictions[:, 0], weights)
+        if self.name == "rank_correlation":
+            return _rank_correlation(target.values[rows], predictions[:, 0], weights)
         codes = target.response[rows]
         if target.n_classes == 2:
             return _auc(codes == 1, predictions[:, 0], weights)
@@ -63,6 +66,11 @@ def make_metric(scoring: Any, target: Target) -> Metric:
     return Metric(scoring, scorer)
 
 
+def order_metric(target: Target) -> Metric:
+    """A metric of the predictions' order alone, which no outlier or threshold can swamp."""
+    return Metric("roc_auc" if target.n_classes else "rank_correlation")
+
+
 def prior(data: Dataset) -> np.ndarray:
     """What a model with no columns predicts: the target's mean, or the classes' shares."""
     return np.average(data.target.indicators(), axis=0, weights=data.weights)
@@ -73,6 +81,11 @@ def _r2(y: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> float:
         return np.nan
     centred = y - (weights * y).sum() / weights.sum()
     return float(1 - (weights * np.square(y - predicted)).sum() / (weights * centred**2).sum())
+
+
+def _rank_correlation(y: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> float:
+    (yy, yp), (_, pp) = np.cov(mid_ranks(y), mid_ranks(predicted), aweights=weights, bias=True)
+    return float(yp / np.sqrt(yy * pp)) if min(np.ptp(y), np.ptp(predicted)) else 0.0
 
 
 def _auc(positive: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> float:

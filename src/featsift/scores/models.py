@@ -31,18 +31,18 @@ def check_model(model: Any, data: Dataset) -> None:
         raise InputError(f"{type(model).__name__} does not suit {data.target.task}; see task")
 
 
-def fit_model(model: Any, data: Dataset) -> Model:
+def fit_model(model: Any, data: Dataset, cautious: bool = False) -> Model:
     """Fit on all of a Dataset. With no columns, or nothing to tell apart, that is its prior."""
     response = data.target.response
     if not data.n_columns or response.min() == response.max():
         return _Constant(prior(data))
     if isinstance(model, str) and model == "lightgbm":
-        return Boosted(data)
+        return Boosted(data, cautious=cautious)
     return _Estimator(model, data)
 
 
 def linear_estimator(data: Dataset, standardized: bool = False) -> Any:
-    """Logistic regression or ridge. Unless its columns come ``standardized``, it is free of units."""
+    """A linear model. Unless its columns come ``standardized``, it is one that ignores units."""
     from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler

@@ -77,7 +77,7 @@ def xi(block: Block) -> Statistic:
     reference="Mann and Whitney 1947",
 )
 def auc(block: Block) -> Statistic:
-    """The column's own area under the ROC curve; for more classes, the mean of each against the rest.
+    """The column's own area under the ROC curve, averaged over each class against the rest.
 
     With more than two classes each area is first folded to 0.5...1, and the test is Kruskal and
     Wallis's.
@@ -120,4 +120,4 @@ def _exact_kendall(n: int, inversions: int) -> float:
     orders = np.array([1.0, n - 1.0])
     if inversions > 1:
         orders = functools.reduce(np.convolve, [np.ones(k) for k in range(1, n + 1)])
-    return min(0.0, np.log(2 * orders[: inversions + 1].sum()) - log_factorial(np.float64(n)))
+    return min(0.0, float(np.log(2 * orders[: inversions + 1].sum()) - log_factorial(np.array(n))))

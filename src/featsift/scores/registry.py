@@ -61,9 +61,14 @@ class Method:
     fewest_rows: int = 3
 
     @property
+    def blanks(self) -> bool:
+        """Whether it learns from a value's being missing, as trees do."""
+        return self.bins or self.name == "lightgbm_gain"
+
+    @property
     def summary(self) -> str:
         """The first line of the function's docstring."""
-        return inspect.cleandoc(self.function.__doc__ or "").partition("\n")[0]
+        return inspect.cleandoc(self.function.__doc__ or "").partition("\n")[0].replace("``", "`")
 
     @property
     def options(self) -> dict[str, Any]:

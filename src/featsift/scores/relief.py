@@ -35,7 +35,7 @@ class _Space:
     reference="Robnik-Šikonja and Kononenko 2003",
 )
 def relieff(data: Dataset, *, neighbors: int = 10, n_samples: int = 5000) -> Statistic:
-    """How much more a column differs between near rows of unlike target than of like. It sees interactions.
+    """How a column differs between near rows of unlike and like targets; it sees interactions.
 
     For numbers this is RReliefF. At most ``n_samples`` rows look for their ``neighbors``, among
     at most about 20,000, and never in their own group.

@@ -47,7 +47,7 @@ def _for_trees(model: FoldModel, goal: Goal, linear: Linear) -> list[Choice]:
     refined = refine(loss, pool, order, goal, thorough=False)
 
     def is_promising(subset: np.ndarray) -> bool:
-        """Whether a subset is worth a fit. With few rows fits are cheap, and the forest is unsure."""
+        """Whether a subset is worth a fit. With few rows the forest is too unsure to say."""
         its, best = (
             loss(np.searchsorted(pool, np.sort(s))) for s in (subset, refined.best(len(subset)))
         )

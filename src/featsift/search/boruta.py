@@ -1,4 +1,4 @@
-"""Boruta (Kursa and Rudnicki 2010): keep the columns that beat the best shuffled one, again and again."""
+"""Boruta (Kursa and Rudnicki 2010): keep the columns that keep beating the best shuffled one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -122,7 +122,7 @@ def _too_few(rounds: int, level: float) -> int:
 
 
 def _hopeless(hits: int, rounds: int, max_iter: int, level: float) -> bool:
-    """Whether the best undecided column has all but no chance of being confirmed in the rounds left."""
+    """Whether the best undecided column has all but no chance of being confirmed in time."""
     if rounds < -2 * np.log2(level):
         return False
     left, misses = max_iter - rounds, rounds - hits

@@ -9,7 +9,7 @@ from featsift.results import Trace
 
 @dataclass(frozen=True)
 class Goal:
-    """The sizes that will be scored, ascending; the columns that all must hold; the size asked for."""
+    """The sizes to be scored, ascending; the columns that all must hold; the size asked for."""
 
     sizes: list[int]
     forced: np.ndarray

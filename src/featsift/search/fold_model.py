@@ -14,8 +14,11 @@ from featsift.scores.models import fit_model
 class FoldModel:
     """Fits on ``train``. A search gets importances from it, and never sees the held-out rows."""
 
-    def __init__(self, model: Any, train: Dataset, test: Dataset | None) -> None:
+    def __init__(
+        self, model: Any, train: Dataset, test: Dataset | None, cautious: bool = False
+    ) -> None:
         self.given, self.train, self._test = model, train, test
+        self._cautious = cautious
         self._predictions: dict[bytes, np.ndarray] = {}
 
     @property
@@ -31,7 +34,7 @@ class FoldModel:
     def gains(self, columns: np.ndarray) -> np.ndarray:
         """LightGBM's gain for each of these columns. If it is the model, the fit is also scored."""
         ascending = np.sort(columns)
-        fitted = Boosted(self.train.take(columns=ascending))
+        fitted = Boosted(self.train.take(columns=ascending), cautious=self._cautious)
         if self._test is not None and self.built_in == "lightgbm":
             self._predictions[ascending.tobytes()] = fitted.predict(
                 self._test.take(columns=ascending)
@@ -43,6 +46,6 @@ class FoldModel:
         assert self._test is not None
         ascending = np.sort(np.asarray(columns, np.int64))
         if (key := ascending.tobytes()) not in self._predictions:
-            fitted = fit_model(self.given, self.train.take(columns=ascending))
+            fitted = fit_model(self.given, self.train.take(columns=ascending), self._cautious)
             self._predictions[key] = fitted.predict(self._test.take(columns=ascending))
         return self._predictions[key]

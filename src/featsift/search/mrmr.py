@@ -89,7 +89,7 @@ def _f_over_correlation(data: Dataset, picks: list[int]) -> Iterator[np.ndarray]
 
 
 def _information(data: Dataset, picks: list[int], criterion: str) -> Iterator[np.ndarray]:
-    """MID is I(x; y) - mean I(x; s) over the picks s; JMI the mean of I(x; y | s); CMIM its least."""
+    """Over the picks s: MID is I(x; y) - mean I(x; s), JMI mean I(x; y | s), CMIM its least."""
     require_memory(2 * data.n_rows * data.n_columns, f"binning {data.n_columns:,} columns")
     wanted = int(np.clip(round(data.total_weight ** (1 / 3)), 3, 10))
     parts = data.scan(_binned, wanted)

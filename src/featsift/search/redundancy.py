@@ -34,7 +34,7 @@ def drop_redundant(data: Dataset, method: str, threshold: float | None) -> Outco
 
 
 def _precedence(data: Dataset, associations: Associations) -> np.ndarray:
-    """The more relevant first, then the fuller, then the less like the rest. Last, values decide."""
+    """By relevance, then fullness, then being unlike the rest, and last by the values."""
     keys = [np.concatenate(data.scan(_fingerprints))]
     if data.known_target is None:
         spans = np.array_split(np.arange(data.n_columns), -(-data.n_columns // AT_ONCE))

@@ -23,7 +23,7 @@ def affordable(train: Dataset, forced: np.ndarray, n_rows: int, fewest: int) -> 
 
 
 def forest_gains(data: Dataset) -> np.ndarray:
-    """Each column's permutation importance in a forest, which sees interactions and favours no kind."""
+    """Each column's permutation importance in a forest, which sees interactions."""
     forest, rng = Forest.on(data, tree_rows=8000), data.rng("shortlist")
     features, gains = forest.features(np.arange(data.n_columns)), np.zeros(data.n_columns)
     for _ in range(4):
@@ -34,7 +34,7 @@ def forest_gains(data: Dataset) -> np.ndarray:
 
 
 def merged(first: np.ndarray, *orders: np.ndarray) -> np.ndarray:
-    """``first``, then every other column by its best place in any order, the earlier order ahead."""
+    """``first``, then each other column by its best place in any order, earlier orders ahead."""
     places = np.concatenate([np.full(len(first), -1), *(np.arange(len(order)) for order in orders)])
     columns = np.concatenate([first, *orders])[np.argsort(places, kind="stable")]
     return columns[np.sort(np.unique(columns, return_index=True)[1])]

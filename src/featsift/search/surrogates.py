@@ -18,7 +18,7 @@ class ForestLoss:
     """The out-of-bag squared error of a small forest. Every subset gets the same bags."""
 
     def __init__(self, data: Dataset, typical: np.ndarray) -> None:
-        """The leaves get the size that suits the ``typical`` subset: large where there is much noise."""
+        """The leaves get the size that suits the ``typical`` subset: large for a noisy target."""
         self.data = data = data.sample(FOREST_ROWS)
         base = Forest.on(data, depth=8, tree_rows=FOREST_ROWS // 2)
         self.roles = base.bags(data.rng("surrogate"), int(np.clip(24_000 // data.n_rows, 8, 32)))

@@ -69,7 +69,9 @@ class Selector(SelectorMixin, BaseEstimator):
         """
         for stale in ("support_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
-        task = getattr(self, "task", None) or task_of(getattr(self, "estimator", None))
+        task = getattr(self, "task", None) or task_of(
+            getattr(self, "estimator", getattr(self, "model", None))
+        )
         if task_of(self):
             y = _as_predictors_take(y, task)
         with parallel.session(getattr(self, "n_jobs", None), getattr(self, "progress", None)):
@@ -83,6 +85,7 @@ class Selector(SelectorMixin, BaseEstimator):
                 categorical=getattr(self, "categorical", None),
                 random_state=getattr(self, "random_state", 0),
                 memory_limit=getattr(self, "memory_limit", None),
+                unread=getattr(self, "drop", None),
             )
             self.n_features_in_ = len(data.source.kinds)
             labels = X.columns if hasattr(X, "iloc") else ()

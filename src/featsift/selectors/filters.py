@@ -9,7 +9,7 @@ from featsift.data.dataset import Dataset
 from featsift.errors import InputError, require_count
 from featsift.scores.consensus import consensus, grades
 from featsift.scores.cutoffs import cut
-from featsift.scores.engine import compute
+from featsift.scores.engine import compute, require_some
 from featsift.search import catalogue  # noqa: F401
 from featsift.search.choice import Choice
 from featsift.selectors.base import Selector, by_input_column
@@ -90,7 +90,10 @@ class ScoreSelector(Selector):
         if len(given) > 1:
             raise InputError(f"give one cut-off, not {' and '.join(given)}")
         rule, level = given.popitem() if given else ("k", DEFAULT_K)
-        scores = compute(data, self.method, **(self.options or {}))
+        # Copied rows would make a test see more evidence than there is.
+        tested = data.without_copies() if rule in ("fdr", "fwer") else data
+        scores = compute(tested, self.method, **(self.options or {}))
+        require_some(scores)
         self.scores_, self.notes_ = (
             by_input_column(data, scores.values),
             by_input_column(data, scores.notes, ""),

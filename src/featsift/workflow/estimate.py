@@ -8,7 +8,6 @@ from featsift.data.dataset import Dataset
 from featsift.errors import InputError
 from featsift.results import Curve, Estimate
 from featsift.scores.metrics import Metric
-from featsift.workflow.signal import CLEAR_Z, foresight
 from featsift.workflow.sizing import Scoreboard, standard_error
 from featsift.workflow.trials import Candidate, Trial
 
@@ -19,78 +18,83 @@ UP_TO_ONE = ("r2", "roc_auc", "accuracy", "balanced_accuracy", "f1", "average_pr
 
 @dataclass(frozen=True)
 class Outcome:
-    """The winning candidate, whether there is any signal, and the list that each fold ended with."""
+    """The winning candidate, its estimate, and each fold's list."""
 
-    winner: Candidate
-    signal: bool
+    winner: Candidate | None
     estimate: Estimate
     curve: Curve
     lists: list[np.ndarray]
 
-
-def settle(
-    data: Dataset,
-    trials: list[Trial],
-    metric: Metric,
-    k: int | None,
-    tolerance: float | None,
-    forced: np.ndarray,
-) -> Outcome:
-    """Choose among the candidates, and score each fold at the one that the other folds chose."""
-    trials, candidates, board = _score(data, trials, metric)
-    folds = np.arange(len(trials))
-    others = [board.without(fold) for fold in folds]
-    picks = [view.choose(k, tolerance) for view in others]
-    honest = [
-        trial.predictions[candidates[pick]] for trial, pick in zip(trials, picks, strict=True)
-    ]
-    gains = board.scores[folds, picks].mean() > board.nothing.mean()
-    signal = bool(gains and foresight(data, [trial.rows for trial in trials], honest) > CLEAR_Z)
-    winner = candidates[board.choose(k, tolerance)]
-    lists = [trial.subsets[winner] for trial in trials]
-    if not signal and k is None:  # what is reported is then the score of the forced columns alone
-        lists = [forced] * len(trials)
-        honest = [t.predictions[0, len(forced)] if len(forced) else t.nothing for t in trials]
-    selected, interval = _with_interval(data, trials, honest, metric)
-    estimate = Estimate(
-        metric.name, selected, interval, float(board.everything.mean()), float(board.nothing.mean())
-    )
-
-    sizes = np.unique(board.sizes[board.sizes > 0]).tolist()
-    by_size = np.array(
-        [[board.scores[f, others[f].best_of(size)] for size in sizes] for f in folds]
-    )
-    mean, error = by_size.mean(axis=0), T_95 * standard_error(by_size)
-    curve = Curve(sizes, mean.tolist(), (mean - error).tolist(), (mean + error).tolist())
-    return Outcome(winner, signal, estimate, curve, lists)
+    @property
+    def gains(self) -> bool:
+        return self.estimate.selected > self.estimate.no_features
 
 
-def _score(
-    data: Dataset, trials: list[Trial], metric: Metric
-) -> tuple[list[Trial], list[Candidate], Scoreboard]:
-    """The folds on which the metric is defined, their candidates, and the scores."""
-    baselines = np.array(
-        [[metric(data, t.rows, p) for p in (t.nothing, t.everything)] for t in trials]
-    )
-    scorable = np.flatnonzero(~np.isnan(baselines).any(axis=1))
-    if len(scorable) < 2:
-        raise InputError(
-            f"{metric.name} is defined on only {len(scorable)} of {len(trials)} folds, and at least 2 are "
-            "needed: too few rows, or too few of a class, are held out. Use more rows, or change cv (--cv)"
+class Contest:
+    """The folds on which the metric is defined, and every candidate's score on them."""
+
+    def __init__(self, data: Dataset, trials: list[Trial], metric: Metric) -> None:
+        self.data, self.metric = data, metric
+        self.trials = [t for t in trials if not np.isnan(metric(data, t.rows, t.nothing))]
+        if len(self.trials) < 2:
+            raise InputError(
+                f"the estimate needs 2 folds on which {metric.name} is defined, and has "
+                f"{len(self.trials)} of {len(trials)}; change cv, or add rows of each class"
+            )
+        self.candidates = sorted(trials[0].predictions, key=lambda candidate: candidate[::-1])
+        self.board = self.scored_by(metric)
+
+    def scored_by(self, metric: Metric) -> Scoreboard:
+        rows = [
+            [
+                metric(self.data, t.rows, p)
+                for p in (t.nothing, t.everything, *map(t.predictions.__getitem__, self.candidates))
+            ]
+            for t in self.trials
+        ]
+        scores, evident = np.array(rows), np.array([trial.evident for trial in self.trials])
+        return Scoreboard(
+            scores[:, 2:], np.array(self.candidates)[:, 1], scores[:, 0], scores[:, 1], evident
         )
-    trials = [trials[fold] for fold in scorable]
-    candidates = sorted(trials[0].predictions, key=lambda candidate: candidate[::-1])
-    scores = np.array(
-        [[metric(data, t.rows, t.predictions[c]) for c in candidates] for t in trials]
-    )
-    sizes, evident = np.array(candidates)[:, 1], np.array([trial.evident for trial in trials])
-    return trials, candidates, Scoreboard(scores, sizes, *baselines[scorable].T, evident)
+
+    def settle(self, board: Scoreboard, k: int | None, tolerance: float | None) -> Outcome:
+        """Choose by ``board``, and score each fold at the candidate that the other folds chose."""
+        honest = [
+            trial.predictions[self.candidates[board.without(fold).choose(k, tolerance)]]
+            for fold, trial in enumerate(self.trials)
+        ]
+        winner = self.candidates[board.choose(k, tolerance)]
+        return self._outcome(winner, honest, [trial.subsets[winner] for trial in self.trials])
+
+    def concede(self, forced: np.ndarray) -> Outcome:
+        """The outcome of keeping only the forced columns."""
+        alone = [t.predictions[0, len(forced)] if len(forced) else t.nothing for t in self.trials]
+        return self._outcome(None, alone, [forced] * len(self.trials))
+
+    def _outcome(
+        self, winner: Candidate | None, predictions: list[np.ndarray], lists: list[np.ndarray]
+    ) -> Outcome:
+        board = self.board
+        selected, interval = _with_interval(self.data, self.trials, predictions, self.metric)
+        baselines = float(board.everything.mean()), float(board.nothing.mean())
+        sizes = np.unique(board.sizes[board.sizes > 0]).tolist()
+        by_size = np.array(
+            [
+                scores[[board.without(fold).best_of(size) for size in sizes]]
+                for fold, scores in enumerate(board.scores)
+            ]
+        )
+        mean, error = by_size.mean(axis=0), T_95 * standard_error(by_size)
+        curve = Curve(sizes, mean.tolist(), (mean - error).tolist(), (mean + error).tolist())
+        return Outcome(
+            winner, Estimate(self.metric.name, selected, interval, *baselines), curve, lists
+        )
 
 
 def _with_interval(
     data: Dataset, trials: list[Trial], predictions: list[np.ndarray], metric: Metric
 ) -> tuple[float, list[float]]:
-    """The mean score, within the wider of the folds' interval and a jackknife's over parts of the rows."""
+    """The mean score, and the wider of the folds' interval and a jackknife's over the rows."""
     count = min(JACKKNIFE_PARTS, data.resampler.n_units)
     parts = data.resampler.deal(count, data.rng("jackknife"))
     by_fold, without = np.empty(len(trials)), np.empty((count, len(trials)))

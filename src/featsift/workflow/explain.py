@@ -8,7 +8,6 @@ from featsift.errors import listed
 from featsift.results import Column, Trace
 from featsift.scores.association import Associations
 from featsift.scores.cutoffs import significant
-from featsift.scores.marginal import marginal_log_pvalues
 from featsift.scores.relations import EXACT, correlations, explain
 from featsift.search.boruta import CONFIRMED, run_boruta
 from featsift.search.shortlist import merged
@@ -19,14 +18,14 @@ EVIDENCE_ROUNDS = 20
 CLOSE = 0.5
 
 
-def evidence_for(data: Dataset, pool: np.ndarray) -> tuple[np.ndarray, Trace | None]:
+def evidence_for(
+    data: Dataset, pool: np.ndarray, alone: np.ndarray | None
+) -> tuple[np.ndarray, Trace | None]:
     """The columns that bear on the target, strongest first, and Boruta's record of them."""
     verdicts = run_boruta(data.take(columns=pool), alpha=0.05, max_iter=EVIDENCE_ROUNDS, effort=0.4)
     found = [pool[verdicts.order[: np.sum(verdicts.status == CONFIRMED)]]]
-    if data.groups is None and data.time is None:
-        found.append(
-            significant(marginal_log_pvalues(data.without_copies()), 0.05, family_wise=True)
-        )
+    if alone is not None:
+        found.append(significant(alone, 0.05, family_wise=True))
     informative = merged(np.concatenate(found))
     return informative, verdicts.choice([data.names[j] for j in pool]).trace
 
@@ -54,7 +53,8 @@ def verdicts(
         )
     else:
         said |= dict.fromkeys(
-            spare.tolist(), ("uninformative", "a faint link, too weak to predict with", kept)
+            spare.tolist(),
+            ("uninformative", "linked to the target, but no list predicted it", kept),
         )
     for place, j in enumerate(kept.tolist(), start=1):
         reason = f"number {place} of the {len(kept)} that predict best together"
@@ -69,7 +69,7 @@ def verdicts(
 def _stand_ins(
     data: Dataset, kept: np.ndarray, spare: np.ndarray
 ) -> dict[int, tuple[str, str, np.ndarray]]:
-    """For each spare column, the kept ones that carry it: an exact formula, a few, or the closest."""
+    """For each spare column, the kept ones that carry it: a formula, a few, or the closest."""
     if not len(spare):
         return {}
     shown = np.concatenate([kept, spare])
@@ -89,7 +89,7 @@ def _stand_ins(
         nearest = int(closeness[i].argmax())
         stand_ins, strength = kept[[nearest]], closeness[i, nearest]
         formula = stand_ins[:0]
-        for target in np.flatnonzero(linear == len(kept) + i):
+        for target in np.flatnonzero(linear == len(kept) + i).tolist():
             candidates = np.flatnonzero(linear < len(kept))
             terms, left = explain(gram, target, candidates)
             if left >= EXACT:

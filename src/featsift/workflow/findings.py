@@ -109,7 +109,7 @@ def _time_order(data: Dataset) -> list[Finding]:
     if data.groups is None and not ordered and _persistence(data, np.arange(data.n_rows)) > 0.5:
         message = (
             f"Neighbouring rows have similar values of {data.target.name!r}, {advice}. If rows "
-            "follow time, or come in groups, name that column in time (--time) or groups (--groups)."
+            "follow time, or come in groups, name that column in time (--time) or groups."
         )
         return [Finding("time_order", [data.target.name], message)]
     return []
@@ -134,8 +134,9 @@ def _copied_rows(data: Dataset) -> list[Finding]:
     extra = data.n_rows - len(np.unique(data.copies))
     handling = "Copies stay in one fold" if data.groups is None else "The groups decide the folds"
     message = (
-        f"{extra:,} of {data.n_rows:,} rows repeat an earlier one in every usable column, more than chance explains. "
-        f"{handling}; remove them if they are mistakes, or say what they share with groups (--groups)."
+        f"{extra:,} of {data.n_rows:,} rows repeat an earlier one in all but its keys, more "
+        f"than chance explains. {handling}; remove them if they are mistakes, or say what they "
+        "share with groups (--groups)."
     )
     return [Finding("duplicate_rows", [], message)]
 
@@ -154,7 +155,8 @@ def _rare_classes(data: Dataset) -> list[Finding]:
         else ""
     )
     message = (
-        f"{target.name!r} has as few as {sizes[rare].min()} rows of class {listed(target.classes[rare])}, "
-        f"too few to score well. Merge or remove rare classes{regression}; folds are set by cv (--cv)."
+        f"{target.name!r} has as few as {sizes[rare].min()} rows of class "
+        f"{listed(target.classes[rare])}, too few to score well. Merge or remove rare "
+        f"classes{regression}; folds are set by cv (--cv)."
     )
     return [Finding("rare_class", [target.name], message)]

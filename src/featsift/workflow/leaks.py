@@ -50,7 +50,7 @@ def find_leaks(data: Dataset) -> list[Finding]:
 
 
 def _explained(codes: np.ndarray, y: np.ndarray) -> float:
-    """The share of the centred target's variance that lies between bins, adjusted for their number."""
+    """The share of the centred target's variance between bins, adjusted for their number."""
     sizes = np.bincount(codes)
     used, n = sizes > 0, len(codes)
     between = sum((np.bincount(codes, output)[used] ** 2 / sizes[used]).sum() for output in y.T)

@@ -11,7 +11,7 @@ from featsift.data.dataset import Dataset
 from featsift.errors import InputError, unknown
 from featsift.scores.boosting import lightgbm_estimator
 from featsift.scores.consensus import consensus
-from featsift.scores.engine import compute, objection
+from featsift.scores.engine import compute, objection, require_some
 from featsift.scores.estimators import fit_estimator
 from featsift.scores.models import linear_estimator
 from featsift.scores.registry import METHODS
@@ -64,10 +64,9 @@ def make_search(method: Any, options: dict[str, Any], scoring: Any, data: Datase
 
 def _by_score(model: FoldModel, goal: Goal, name: str, options: dict[str, Any]) -> list[Choice]:
     defaults = {"estimator": _estimator(model, True)} if name == "rfe" else {}
-    order = compute(model.train, name, **defaults | options).order
-    if not len(order):
-        raise InputError(f"{name} can score none of these columns; see `featsift methods`")
-    return [Choice(order)]
+    scores = compute(model.train, name, **defaults | options)
+    require_some(scores)
+    return [Choice(scores.order)]
 
 
 def _by_consensus(model: FoldModel, goal: Goal, **options: Any) -> list[Choice]:
@@ -108,7 +107,7 @@ def _by_wrapper(
     }
     if name == "rfecv":
         return [build(**settings | {"step": 0.1} | options)._choose(data)]
-    # A step costs a fit for every column, so only least squares, which needs none, searches them all.
+    # A step costs a fit for every column, so only least squares searches them all.
     pool = np.arange(data.n_columns)
     if model.built_in != "linear" or data.target.n_classes or data.n_columns > data.n_rows:
         opinions = [

@@ -6,26 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.errors import InputError, listed, require_between, require_count
 from featsift.results import Column, Finding, Ranking, Run, Selection
 from featsift.scores.consensus import consensus
 from featsift.scores.engine import find_method, objection
+from featsift.scores.marginal import marginal_log_pvalues
 from featsift.scores.metrics import make_metric
 from featsift.scores.models import check_model
+from featsift.scores.registry import METHODS
 from featsift.scores.threads import native_threads
 from featsift.search.shortlist import MODEL_CELLS, merged
 from featsift.workflow import explain
-from featsift.workflow.estimate import Outcome, frequencies, settle, stability
+from featsift.workflow.decision import Decision, decide
+from featsift.workflow.estimate import frequencies, stability
 from featsift.workflow.evidence import summarise
 from featsift.workflow.findings import examine
 from featsift.workflow.leaks import leak
 from featsift.workflow.methods import make_search
 from featsift.workflow.rank import tabulate
 from featsift.workflow.screen import Screened, screen
-from featsift.workflow.trials import Plan, run_trial
+from featsift.workflow.trials import Plan
 
 FEWEST_ROWS = 10
 UNSTABLE = 0.4
@@ -75,28 +77,32 @@ def carry_out(table: Dataset, request: Request, run: Run) -> Selection:
         by_count = request.cv is None or isinstance(request.cv, numbers.Integral)
         data = usable.sample(request.max_rows) if by_count else usable
         folds = data.resampler.folds(request.cv)
+        if any(np.isin(test, train).any() for train, test in folds):
+            raise InputError("cv scores rows that it also trains on, so nothing would be held out")
         split = data.resampler.describe(folds, request.cv)
         if data.n_rows * data.n_columns <= MODEL_CELLS:
             data = data if data.is_sparse else data.in_memory()
             data.keep_bins(data.bins)
+        independent = data.groups is None and data.time is None
+        alone = marginal_log_pvalues(data.without_copies()) if independent else None
         plan = Plan(search, request.model, forced, request.k)
-        final, *trials = parallel.run(
-            run_trial, [None, *folds], data, plan, label="Searching folds"
-        )
-        outcome = settle(data, trials, metric, request.k, request.tolerance, forced)
-        kept = final.subsets[outcome.winner] if outcome.signal or request.k else forced
-        informative, boruta_trace = explain.evidence_for(data, final.pool)
+        decision = decide(data, folds, plan, metric, request.tolerance, alone)
+        kept, outcome, final = decision.kept, decision.outcome, decision.final
+        informative, boruta_trace = explain.evidence_for(data, final.pool, alone)
         frequency = frequencies(outcome.lists, data.n_columns)
+        ranked = final.subsets[0, len(final.pool)]
         verdicts = explain.verdicts(data, kept, forced, informative, frequency)
-        runners_up = final.subsets[0, len(final.pool)]
-        top = merged(np.concatenate([kept, informative, runners_up]))[:COMPARED]
-        run = replace(run, split=split, notes=run.notes + _economies(table, data, len(final.pool)))
-        steadiness = stability(outcome.lists, data.n_columns)
-        names = [data.names[j] for j in kept]
+        top = merged(np.concatenate([kept, informative, ranked]))[:COMPARED]
+        notes = run.notes + _economies(table, data, len(final.pool)) + decision.notes
+        notes += _unscored(request.method, data, np.setdiff1d(informative, ranked))
+        run, steadiness = (
+            replace(run, split=split, notes=notes),
+            stability(outcome.lists, data.n_columns),
+        )
         return Selection(
-            names,
+            [data.names[j] for j in kept],
             outcome.estimate,
-            _conclusions(data, outcome, names, steadiness, findings),
+            _conclusions(data, decision, steadiness, findings),
             _in_input_order(table, screened, verdicts),
             run,
             outcome.curve,
@@ -104,6 +110,18 @@ def carry_out(table: Dataset, request: Request, run: Run) -> Selection:
             _side_by_side(data.take(columns=top), run),
             summarise(data, top, final.trace or boruta_trace),
         )
+
+
+def _unscored(method: Any, data: Dataset, missed: np.ndarray) -> list[str]:
+    """Say so if a score passed over informative columns because they are not of its kind."""
+    if (
+        not len(missed)
+        or not isinstance(method, str)
+        or method not in METHODS
+        or method == "stability"
+    ):
+        return []
+    return [f"{method} cannot score {listed(data.names[j] for j in missed)}, though informative"]
 
 
 def _economies(table: Dataset, data: Dataset, pool: int) -> list[str]:
@@ -119,18 +137,24 @@ def _economies(table: Dataset, data: Dataset, pool: int) -> list[str]:
 
 
 def _conclusions(
-    data: Dataset,
-    outcome: Outcome,
-    kept: list[str],
-    steadiness: float | None,
-    findings: list[Finding],
+    data: Dataset, decision: Decision, steadiness: float | None, findings: list[Finding]
 ) -> list[Finding]:
     """The table's findings, and those that only the result can show."""
-    target, estimate = data.target.name, outcome.estimate
-    if not outcome.signal:
+    target, outcome, kept = (
+        data.target.name,
+        decision.outcome,
+        [data.names[j] for j in decision.kept],
+    )
+    estimate = outcome.estimate
+    if not decision.signal:
+        advice = (
+            "k (--k) gives a list regardless"
+            if outcome.winner is None
+            else "the k columns are a guess"
+        )
         message = (
             f"On held-out rows no list predicts {target!r} clearly better than no columns do. "
-            "More rows or another model (--model) may help; k (--k) gives a list regardless."
+            f"More rows or another model (--model) may help; {advice}."
         )
         return [*findings, Finding("no_signal", [], message)]
     explained = any(finding.kind == "leak" for finding in findings)
@@ -144,11 +168,12 @@ def _conclusions(
             *findings,
         ]
     if steadiness is not None and steadiness < UNSTABLE:
-        frequency = frequencies(outcome.lists, data.n_columns)[data.find(kept, "kept")]
+        frequency = frequencies(outcome.lists, data.n_columns)[decision.kept]
         shaky = [name for name, share in zip(kept, frequency, strict=True) if share <= 0.5] or kept
         message = (
-            f"The list changes from fold to fold (stability {steadiness:.2f}), so other columns may "
-            f"serve as well as {listed(shaky)}. For a steadier list use method='stability' (--method)."
+            f"The list changes from fold to fold (stability {steadiness:.2f}), so other columns "
+            f"may serve as well as {listed(shaky)}. For a steadier list use method='stability' "
+            "(--method)."
         )
         findings = [*findings, Finding("unstable", shaky, message)]
     return findings

@@ -14,10 +14,10 @@ from featsift.errors import InputError, listed
 from featsift.results import Finding
 
 FEWEST_ROWS = 10
+# Fewer shuffled, consecutive numbers than this may well be the settings of an experiment.
+SHUFFLED_ROWS = 50
 IDENTIFIER, FREE_TEXT, COUNTER = "an identifier", "free text", "a row counter"
-ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|key|uuid|index|no|number)$|^id[\W_])|[a-z]I[dD]$|编号|序号|ID$"
-)
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index|no)$|^id[\W_])|[a-z]I[dD]$|编号|序号|ID$")
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,19 @@ class Screened:
             why = "; ".join(
                 f"{data.names[j]!r}: {self.reasons[j]}" for j in sorted(self.reasons)[:8]
             )
-            raise InputError(f"no column is usable ({why}); name one in keep (--keep) to use it")
+            raise InputError(f"no column is usable ({why})")
         return data.take(columns=self.usable)
 
 
 def screen(data: Dataset, keep: Any = None, drop: Any = None, duplicates: bool = True) -> Screened:
     """Exclude empty, constant, identifier, free-text, dropped and, if asked, duplicate columns."""
     in_roles = {name for _, name in data.roles}
+    if busy := [
+        name
+        for name in name_list(keep)
+        if name in in_roles or (name == data.target.name and name not in data.names)
+    ]:
+        raise InputError(f"keep names {listed(busy)}, which is the target or has another role")
     forced = data.find(keep, "keep")
     dropped = data.find([name for name in name_list(drop) if name not in in_roles], "drop")
     if len(both := np.intersect1d(forced, dropped)):
@@ -89,7 +95,7 @@ def _examine(block: Block) -> tuple[list[str], np.ndarray]:
         for j in np.flatnonzero(wide & (counts == n)):
             reasons[j] = _numbers_rows(data.names[j], data.matrix([j])[:, 0])
         for j in np.flatnonzero(block.category & (counts >= FEWEST_ROWS)):
-            reasons[j] = _names_rows(data, j, block.values[j], counts[j])
+            reasons[j] = _names_rows(data, int(j), block.values[j], counts[j])
     # One value and blanks make a tick box, which varies.
     reasons[(low == high) & (counts == n)] = "constant"
     reasons[counts == 0] = "empty"
@@ -106,7 +112,10 @@ def _numbers_rows(name: str, values: np.ndarray) -> str:
         return ""
     distinct = len(np.unique(values))
     if distinct == len(values) and np.ptp(values) < 2 * len(values):
-        return COUNTER if (np.diff(values) > 0).all() else IDENTIFIER
+        if (np.diff(values) > 0).all():
+            return COUNTER
+        if len(values) >= SHUFFLED_ROWS:
+            return IDENTIFIER
     return IDENTIFIER if distinct >= 0.95 * len(values) and ID_NAME.search(name) else ""
 
 
@@ -127,9 +136,10 @@ def _twins(
     _, group, sizes = np.unique(prints[0], return_inverse=True, return_counts=True)
     suspects = np.flatnonzero(sizes[group] > 1)
     first: dict[bytes, int] = {}
-    twins = {}
+    twins: dict[int, int] = {}
     for j in suspects[np.argsort(~np.isin(suspects, forced), kind="stable")].tolist():
-        if j not in excluded and (twin := first.setdefault(prints[:, j].tobytes(), j)) != j:
-            if j not in forced and np.array_equal(*data.matrix([j, twin]).T, equal_nan=True):
-                twins[j] = twin
+        twin = j if j in excluded else first.setdefault(prints[:, j].tobytes(), j)
+        if twin != j and j not in forced:
+            one, other = data.matrix([j, twin]).T
+            twins |= {j: twin} if np.array_equal(one, other, equal_nan=True) else {}
     return twins

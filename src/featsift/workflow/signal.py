@@ -4,13 +4,29 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.scores.consensus import mid_ranks
+from featsift.workflow.trials import Trial
 
-# Folds share training rows, so on noise the z-score spreads wider than a normal one.
-CLEAR_Z = 2.8
+# Folds share training rows, so on noise the z-score spreads wider than a normal one. About one
+# noise table in 25 is CLEAR.
+CLEAR, BEYOND_DOUBT = 3.5, 5.5
+MOST_FROM_ONE_COLUMN, WITHOUT_A_TEST = 2.0, 0.7
 
 
-def foresight(data: Dataset, folds: list[np.ndarray], predictions: list[np.ndarray]) -> float:
-    """The z-score of the held-out predictions' agreement with the target, whatever the metric.
+def signal_strength(data: Dataset, trials: list[Trial], log_pvalues: np.ndarray | None) -> float:
+    """The z-score of all the candidates' mean prediction, plus a bonus for the best column alone.
+
+    The bonus is -log10 of its corrected p-value, which with few rows says more than the folds can.
+    """
+    bonus = WITHOUT_A_TEST
+    if log_pvalues is not None:
+        corrected = log_pvalues.min() + np.log(len(log_pvalues))
+        bonus = float(np.clip(-corrected / np.log(10), 0, MOST_FROM_ONE_COLUMN))
+    means = [np.mean(list(trial.predictions.values()), axis=0) for trial in trials]
+    return _foresight(data, [trial.rows for trial in trials], means) + bonus
+
+
+def _foresight(data: Dataset, folds: list[np.ndarray], predictions: list[np.ndarray]) -> float:
+    """The z-score of held-out predictions' agreement with the target, whatever the metric.
 
     It is the sum of products of the two, each centred within its fold, over that sum's spread when
     whole units of rows are the independent draws.

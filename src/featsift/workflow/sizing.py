@@ -33,7 +33,7 @@ class Scoreboard:
 
     @property
     def merits(self) -> np.ndarray:
-        """Mean scores. To displace the first rival of its size, another must win by a standard error."""
+        """Mean scores. To displace its size's first rival, another must win by a standard error."""
         doubt = standard_error(
             self.scores - self.scores[:, np.searchsorted(self.sizes, self.sizes)]
         )
@@ -43,7 +43,7 @@ class Scoreboard:
         return int(np.argmax(np.where(self.sizes == size, self.merits, -np.inf)))
 
     def choose(self, k: int | None, tolerance: float | None) -> int:
-        """The best candidate of the size asked for, or of the smallest that is within the tolerance."""
+        """The best candidate of the size asked for, or of the smallest within the tolerance."""
         if k is not None or OWN_SIZE in self.sizes:
             return self.best_of(OWN_SIZE if k is None else min(k, self.sizes.max()))
         merits = self.merits

@@ -16,6 +16,7 @@ from featsift.search.shortlist import affordable
 
 LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 28, 40, 60)
 OWN_SIZE = -1
+CLIPPED_SHARE = 0.02
 
 Search = Callable[[FoldModel, Goal], list[Choice]]
 """Returns one or more rival choices, the likeliest first."""
@@ -25,12 +26,13 @@ Candidate = tuple[int, int]
 
 @dataclass(frozen=True)
 class Plan:
-    """What every fold does."""
+    """What every fold does. ``cautious`` clips the target's extremes and restrains LightGBM."""
 
     search: Search
     model: Any
     forced: np.ndarray
     k: int | None
+    cautious: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,10 @@ def run_trial(fold: Fold | None, data: Dataset, plan: Plan) -> Trial:
         data = data.take(columns=pool)
         data = data if data.is_sparse else data.in_memory()
         train = data if fold is None else data.take(fold[0])
-    model = FoldModel(plan.model, train, None if fold is None else data.take(held_out))
+    train = train.with_target(train.target.clipped(CLIPPED_SHARE)) if plan.cautious else train
+    model = FoldModel(
+        plan.model, train, None if fold is None else data.take(held_out), plan.cautious
+    )
     forced, sizes = np.searchsorted(pool, plan.forced), ladder(len(pool), len(plan.forced), plan.k)
     rivals = plan.search(model, Goal(sizes, forced, plan.k))
     subsets = {}

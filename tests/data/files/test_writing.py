@@ -101,7 +101,7 @@ def test_unknown_suffix_and_absent_extra_are_named(save, tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"must end in '\.csv'"):
         copy_columns(save(TEXT), tmp_path / "out.doc", NAMES)
     monkeypatch.setitem(sys.modules, "xlsxwriter", None)
-    with pytest.raises(InputError, match=r"featsift\[xlsx\]"):
+    with pytest.raises(InputError, match=r"`xlsx` extra"):
         copy_columns(save(TEXT), tmp_path / "out.xlsx", NAMES)
 
 

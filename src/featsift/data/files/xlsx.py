@@ -26,7 +26,7 @@ def write_xlsx(frame: pl.LazyFrame, rows: int, path: Path) -> None:
         import xlsxwriter
     except ImportError:
         raise InputError(
-            "writing .xlsx needs xlsxwriter: pip install 'featsift[xlsx]', or write .csv"
+            "writing .xlsx needs xlsxwriter: install featsift with its `xlsx` extra, or write .csv"
         ) from None
     schema = frame.collect_schema()
     limits.check(rows, _ROWS, "the table", "rows", _ADVICE)
