@@ -46,10 +46,10 @@ def nearest(
     found = np.full((len(queries), n_classes, k), -1, np.int64)
     least = np.empty((n_classes, k), float32)
     for q in range(len(queries)):
-        least[:] = np.inf
+        least[:] = worst = float32(np.inf)
         for i in range(len(classes)):
             c, d = uint32(classes[i]), distance[q, i]
-            if d < least[c, uint32(k - 1)] and units[i] != units[queries[q]]:
+            if d < worst and d < least[c, uint32(k - 1)] and units[i] != units[queries[q]]:
                 place = k - 1
                 while place and least[c, place - 1] > d:
                     least[c, place], found[q, c, place] = (
@@ -58,6 +58,9 @@ def nearest(
                     )
                     place -= 1
                 least[c, place], found[q, c, place] = d, i
+                worst = least[0, k - 1]
+                for other in range(1, n_classes):
+                    worst = max(worst, least[other, k - 1])
     return found
 
 

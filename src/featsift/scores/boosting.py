@@ -49,13 +49,14 @@ def _group_rows(data: Dataset) -> int:
 
 
 def economies(data: Dataset) -> dict[str, Any]:
-    """Departures from the defaults that save time on many columns and leave the score as it is."""
+    """Departures from the defaults that save time on many columns and barely move the score."""
     # Unpenalised leaves of a rare class overshoot without bound.
     settings = {"force_row_wise": True, "lambda_l2": 1.0 if data.target.n_classes > 2 else 0.0}
     if data.n_columns > 20:
         settings["max_bin"] = 63 if data.n_columns <= 80 or data.n_rows > 5000 else 31
     if data.n_columns > 80:
-        settings |= {"num_iterations": ROUNDS // 2, "learning_rate": 0.2}
+        rounds = 50 if data.n_columns <= 300 else 35
+        settings |= {"num_iterations": rounds, "learning_rate": 0.1 * ROUNDS / rounds}
     return settings
 
 

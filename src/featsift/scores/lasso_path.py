@@ -10,7 +10,7 @@ from featsift.scores.standardized import Standardized
 
 CELLS_PER_CHECK = 4_000_000
 # A column whose gradient is this near the penalty joins the working set with those that exceed it.
-NEARLY = 0.8
+NEARLY = 0.95
 
 
 class LassoPath:
@@ -30,7 +30,7 @@ class LassoPath:
         self.top = float(pull.max())
         self.working = np.empty(0, np.int64)
         self.coefficients = np.zeros((targets.shape[1], 0))
-        self._admit(pull, min(3 * most + 16, 128))
+        self._admit(pull, min(3 * most + 16, 200))
 
     def advance(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The working columns, and their solutions: penalties x outputs x those columns.

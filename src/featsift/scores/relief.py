@@ -61,7 +61,7 @@ def relieff(data: Dataset, *, neighbors: int = 10, n_samples: int = 5000) -> Sta
         bool(data.category.any()),
     )
     queries = np.sort(data.rng("relief").permutation(n)[:n_samples])
-    tasks = np.array_split(queries, max(1, len(queries) // (4 * QUERIES_AT_ONCE)))
+    tasks = np.array_split(queries, max(1, len(queries) // (8 * QUERIES_AT_ONCE)))
     sums = np.sum(parallel.run(_visit, tasks, space, label="Finding neighbours"), axis=0) / len(
         queries
     )

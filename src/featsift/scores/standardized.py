@@ -64,6 +64,11 @@ class Standardized:
     def gram(self, curvature: np.ndarray | None = None) -> np.ndarray:
         """X'WX, where W holds the shares, times a ``curvature`` for each row if given."""
         weights = self.share if curvature is None else self.share * curvature
+        if isinstance(self.matrix, np.ndarray):
+            rooted = self.matrix - self.mean
+            rooted *= self.factor
+            rooted *= np.sqrt(weights)[:, np.newaxis]
+            return rooted.T @ rooted
         rooted = self.matrix * np.sqrt(weights)[:, np.newaxis]
         products = _dense(rooted.T @ rooted)
         shift = np.outer(weights @ self.matrix - weights.sum() / 2 * self.mean, self.mean)

@@ -26,7 +26,7 @@ def forest_gains(data: Dataset) -> np.ndarray:
     """Each column's permutation importance in a forest, which sees interactions."""
     forest, rng = Forest.on(data, tree_rows=8000), data.rng("shortlist")
     features, gains = forest.features(np.arange(data.n_columns)), np.zeros(data.n_columns)
-    for _ in range(4):
+    for _ in range(3):
         parallel.checkpoint()
         trees = forest.grow(features, forest.bags(rng, 30), rng, int(2 * np.sqrt(data.n_columns)))
         gains += forest.permutation_losses(features, trees, rng).sum(axis=0)

@@ -57,12 +57,12 @@ class Settings:
                 factor = min(factor, 1 / (2 * (2 * level - 1 - grain)))
         return min(factor * q**2 / p, p)
 
-    def quota(self, p: int) -> int:
-        """How many columns each fit may choose."""
+    def quota(self, p: int, n: int) -> int:
+        """How many columns each fit may choose. Past a third of its rows it only interpolates."""
         if self.max_features is not None:
             return min(self.max_features, p)
         q = 0
-        while q < p and self.bound(q + 1, p) <= self.expected_false:
+        while q < min(p, max(n // 6, 10)) and self.bound(q + 1, p) <= self.expected_false:
             q += 1
         if not q:
             raise InputError(
@@ -105,7 +105,7 @@ def select_stable(data: Dataset, settings: Settings) -> Stability:
     """Run the fits, and count."""
     _check(settings, data)
     live = np.flatnonzero(live_columns(data))
-    q, samples = settings.quota(len(live)), _samples(data, settings)
+    q, samples = settings.quota(len(live), data.n_rows), _samples(data, settings)
     part, processes = data.take(columns=live), False
     function: Callable[..., np.ndarray]
     shared: tuple[Any, ...]

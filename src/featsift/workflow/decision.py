@@ -12,6 +12,9 @@ from featsift.workflow.estimate import Contest, Outcome
 from featsift.workflow.signal import BEYOND_DOUBT, CLEAR, signal_strength
 from featsift.workflow.trials import Plan, Trial, run_trial
 
+# A cautious model ignores noise columns, so only a real tolerance keeps them out.
+CAUTIOUS_TOLERANCE = 0.02
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -43,7 +46,9 @@ def decide(
     signal = strength > CLEAR and outcome.gains
     if strength > CLEAR and not signal:
         final, contest = _compete(data, folds, replace(plan, cautious=True), metric)
-        outcome = contest.settle(contest.scored_by(order_metric(data.target)), plan.k, None)
+        outcome = contest.settle(
+            contest.scored_by(order_metric(data.target)), plan.k, CAUTIOUS_TOLERANCE
+        )
         signal = outcome.gains or (strength > BEYOND_DOUBT and log_pvalues is not None)
         notes = ["the usual fit lost to no columns, so a cautious one was used"]
         if signal and not outcome.gains:

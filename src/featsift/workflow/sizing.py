@@ -9,7 +9,7 @@ from featsift.workflow.trials import OWN_SIZE
 DEFAULT_TOLERANCE = 0.01
 # A list is risky if, three standard errors down, it loses this share of the gain over no columns.
 RISK = 0.1
-MOST_KEPT_IN_DOUBT = 28
+MOST_KEPT_IN_DOUBT = 50
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from featsift.search.choice import Choice, Goal
 from featsift.search.fold_model import FoldModel
 from featsift.search.shortlist import affordable
 
-LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 28, 40, 60)
+LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
 OWN_SIZE = -1
 CLIPPED_SHARE = 0.02
 
