@@ -3,6 +3,7 @@
 import numpy as np
 
 from featsift.data.dataset import Dataset
+from featsift.scores.association import Associations
 from featsift.scores.consensus import mid_ranks
 from featsift.workflow.trials import Trial
 
@@ -10,6 +11,7 @@ from featsift.workflow.trials import Trial
 # noise table in 25 is CLEAR.
 CLEAR, BEYOND_DOUBT = 3.5, 5.5
 MOST_FROM_ONE_COLUMN, WITHOUT_A_TEST = 2.0, 0.7
+FEW_ROWS, MOST_PERMUTED, BEST_FEW, PERMUTATIONS = 100, 50_000, 10, 499
 
 
 def signal_strength(data: Dataset, trials: list[Trial], log_pvalues: np.ndarray | None) -> float:
@@ -20,9 +22,27 @@ def signal_strength(data: Dataset, trials: list[Trial], log_pvalues: np.ndarray 
     bonus = WITHOUT_A_TEST
     if log_pvalues is not None:
         corrected = log_pvalues.min() + np.log(len(log_pvalues))
+        if data.n_rows <= FEW_ROWS and data.copies is None and data.weights is None:
+            corrected = min(corrected, _log_pvalue_of_the_best(data))
         bonus = float(np.clip(-corrected / np.log(10), 0, MOST_FROM_ONE_COLUMN))
     means = [np.mean(list(trial.predictions.values()), axis=0) for trial in trials]
     return _foresight(data, [trial.rows for trial in trials], means) + bonus
+
+
+def _log_pvalue_of_the_best(data: Dataset) -> float:
+    """A permutation test of the strongest few rank correlations.
+
+    Unlike Bonferroni's correction, it loses nothing to columns that repeat each other.
+    """
+    numbers, rng = np.flatnonzero(~data.category), data.rng("signal")
+    if not BEST_FEW < len(numbers) <= MOST_PERMUTED:
+        return 0.0
+    columns = Associations(data.take(columns=numbers), ranked=True).values
+    y = data.target.indicators() if data.target.n_classes else _ranks(data.target.indicators())
+    orders = [np.arange(data.n_rows), *(data.resampler.donors(rng) for _ in range(PERMUTATIONS))]
+    links = (np.square(columns @ y[order]).sum(axis=1) for order in orders)
+    best = np.array([np.partition(link, -BEST_FEW)[-BEST_FEW:].sum() for link in links])
+    return float(np.log(np.mean(best >= best[0])))
 
 
 def _foresight(data: Dataset, folds: list[np.ndarray], predictions: list[np.ndarray]) -> float:

@@ -33,10 +33,13 @@ class Scoreboard:
 
     @property
     def merits(self) -> np.ndarray:
-        """Mean scores. To displace its size's first rival, another must win by a standard error."""
-        doubt = standard_error(
-            self.scores - self.scores[:, np.searchsorted(self.sizes, self.sizes)]
-        )
+        """Mean scores, less a standard error for those that must earn their place.
+
+        A rival must beat its size's first, and keeping every column must beat the next size down.
+        """
+        below_all = self.sizes.max(where=self.sizes < self.sizes[-1], initial=self.sizes[0])
+        incumbent = np.searchsorted(self.sizes, np.minimum(self.sizes, max(below_all, 1)))
+        doubt = standard_error(self.scores - self.scores[:, incumbent])
         return np.nan_to_num(self.scores.mean(axis=0) - doubt, nan=-1e300)
 
     def best_of(self, size: int) -> int:
