@@ -1,7 +1,7 @@
 """Every score and selector, on shapes and contents that nothing was tuned on.
 
 One thing varies at a time. Words choose parts (shapes, contents, forms, interfaces, selectors) and
-methods. A peer that would take minutes is timed on a slice of the table and scaled up, which a ~
+methods. A peer that would take over 3 s is timed on a slice of the table and scaled up, which a ~
 marks. Each table ends with its worst cells.
 """
 
@@ -28,6 +28,7 @@ from featsift.search.catalogue import METHODS
 
 SHAPES = [(150, 4), (12_000, 80), (1_000_000, 20), (200, 50_000)]
 MIDDLE = 30_000, 60
+LONGEST_PEER = 3
 SLOW = ("mic", "mic_e", "tic_e")
 SMALL_CALLS = {
     "pearson": stats.pearsonr,
@@ -69,9 +70,11 @@ def scaled(peer, X, y, by_column):
         part = (X[:, :size], y) if wide else (X[:size], y[:size])
         call = functools.partial(peer, *part)
         whole, taken = p if wide else n, seconds(compiled(call) if first else call, 0.1)
-        if size == whole or taken > 0.2:
-            return taken * whole / size, size < whole
-        size, first = whole if taken * whole / size < 0.5 else min(whole, 4 * size), False
+        estimate = taken * whole / size
+        # A small slice overstates the whole, since it repeats the peer's fixed costs.
+        if size == whole or (taken > 0.6 and estimate > LONGEST_PEER):
+            return estimate, size < whole
+        size, first = whole if estimate < LONGEST_PEER else min(whole, 4 * size), False
 
 
 def against_peers(name, X, y, own):

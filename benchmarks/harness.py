@@ -23,7 +23,7 @@ class Case:
 def seconds(call, budget=1.0):
     """The best time of the call, over as many runs as fit the budget.
 
-    The first run compiles and warms caches, so it counts only if it alone is over 10 s.
+    The first run compiles and warms caches, so it counts only if it alone is over ten budgets.
     """
     times = []
     with warnings.catch_warnings(action="ignore"):

@@ -92,6 +92,13 @@ def on_cluster() -> bool:
     return bool(current and current.remote)
 
 
+def cluster_cores() -> int:
+    """How many tasks the cluster runs at once."""
+    import joblib
+
+    return max(1, int(joblib.effective_n_jobs(-1)))
+
+
 def showing_progress() -> bool:
     current = _session.get()
     return bool(current and current.display)

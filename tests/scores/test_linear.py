@@ -5,12 +5,14 @@ from scipy import sparse
 from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Lasso, LinearRegression, MultiTaskLasso, Ridge
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.preprocessing import scale
 
 from featsift import InputError
 from featsift.data.intake import make_dataset
 from featsift.scores import ridge_path
 from featsift.scores.linear import lasso, lda, linear, ridge
+from featsift.scores.standardized import Standardized
 
 SHAPES = [(200, 6), (40, 300)]
 FORMS = [np.asarray, sparse.csr_array]
@@ -38,6 +40,19 @@ def test_coefficients_match_scikit_learn_in_any_units(function, options, peer, s
     data = make_dataset(form(X * np.geomspace(1e-8, 1e8, shape[1])), 1e6 + y)
     expected = peer.fit(scale(X), scale(y)).coef_
     np.testing.assert_allclose(function(data, **options).values, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(30, 12), (20, 50)])
+def test_left_out_errors_are_those_of_refitting_without_each_row(shape):
+    X, y = problem(*shape)
+    weights = np.arange(len(y)) % 3 + 1.0
+    X = (X - np.average(X, 0, weights)) / np.sqrt(np.cov(X.T, fweights=weights, ddof=0).diagonal())
+    path = ridge_path.RidgePath(Standardized.of(X, weights), y[:, None])
+    found = path.left_out_errors(y[:, None], np.array([0.5, 0.01]))
+    for k, penalty in enumerate([0.5, 0.01]):
+        peer, params = Ridge(penalty * weights.sum()), {"sample_weight": weights}
+        errors = (y - cross_val_predict(peer, X, y, cv=LeaveOneOut(), params=params)) ** 2
+        np.testing.assert_allclose(found[:, k], errors * weights / weights.sum(), rtol=1e-6)
 
 
 def test_conjugate_gradients_match_scikit_learn(monkeypatch):

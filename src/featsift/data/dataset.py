@@ -14,10 +14,10 @@ from featsift.data.copies import MOST_KEYS, find_copies, is_key
 from featsift.data.kinds import Kind
 from featsift.data.memory import DEFAULT_LIMIT, require_memory
 from featsift.data.resampling import Resampler, generator, renumber
+from featsift.data.scanning import BLOCK_CELLS, part_width, pieces, scan, spans_of
 from featsift.data.sources import (
     ArraySource,
     CodedSource,
-    LazySource,
     Source,
     SparseSource,
     as_slice,
@@ -28,9 +28,6 @@ from featsift.lazy import lazy
 
 Result = TypeVar("Result")
 
-BLOCK_CELLS = 400_000
-# Reading a cell, converting it, sorting it and a method's own scratch space.
-BYTES_PER_CELL = 32
 NO_WEIGHTS = np.empty(0)
 
 
@@ -125,6 +122,8 @@ class Dataset:
     def take(self, rows: np.ndarray | None = None, columns: Any = None) -> Dataset:
         """A view of some rows and columns, by position. Bins already made are passed on."""
         changes: dict[str, Any] = {}
+        if isinstance(columns, slice):
+            columns = np.arange(*columns.indices(self.n_columns))
         if columns is not None:
             columns = np.asarray(columns, np.int64)
             changes["columns"] = self.columns[columns]
@@ -183,17 +182,18 @@ class Dataset:
         """A fresh rows x columns array in Fortran order: NaN for missing, codes for levels."""
         picked = self.columns if columns is None else self.columns[np.asarray(columns, np.int64)]
         require_memory(8 * self.n_rows * len(picked), f"holding {len(picked):,} columns at once")
+        values = np.empty((len(picked), self.n_rows))
+
+        def fill(span: slice) -> None:
+            part = values[span]
+            part[:] = self.source.read(picked[span], self.rows)
+            part[np.isinf(part)] = np.nan
+
         if self.source.on_disk:
-            width = self._part_width()
-            values = np.empty((len(picked), self.n_rows))
-            for first in range(0, len(picked), width):
-                values[first : first + width] = self.source.read(
-                    picked[first : first + width], self.rows
-                )
+            spans = spans_of(len(picked), part_width(self))
         else:
-            values = self.source.read(picked, self.rows)
-            values = values if values.flags.owndata else values.copy()
-        values[np.isinf(values)] = np.nan
+            spans = pieces(len(picked), self.n_rows, fewest=12)
+        parallel.run(fill, spans, local=True)
         return values.T
 
     @property
@@ -231,13 +231,7 @@ class Dataset:
 
         ``dense=False`` promises that the function uses a sparse block as it is stored.
         """
-        if self.source.on_disk or parallel.on_cluster():
-            parts = [self._part(span) for span in self._spans(self._part_width())]
-            frame = replace(self, source=self._part(np.arange(0)))
-            nested = parallel.run(_scan_part, parts, frame, function, dense, *shared, label=label)
-            return [result for results in nested for result in results]
-        spans = self._spans(self._block_width(dense))
-        return parallel.run(_scan_block, spans, self, function, *shared, label=label)
+        return scan(self, function, shared, label, dense)
 
     @lazy
     def bins(self) -> Bins:
@@ -305,35 +299,6 @@ class Dataset:
             first += width
             width = min(2 * width, max(1, 10 * BLOCK_CELLS // self.n_rows))
 
-    def _spans(self, width: int) -> list[np.ndarray]:
-        return np.array_split(np.arange(self.n_columns), max(1, -(-self.n_columns // width)))
-
-    def _block_width(self, dense: bool) -> int:
-        cells: float = self.n_rows
-        if isinstance(self.source, SparseSource):
-            stored_cells = 1 + self.source.matrix.nnz / len(self.source.kinds)
-            cells = cells if dense else stored_cells
-        if cells * self.n_columns < BLOCK_CELLS / 20:
-            return max(1, self.n_columns)
-        # Columns of a C-ordered array come cheaper by the cache line.
-        room = BLOCK_CELLS * (1 if self.row_major is None else 2)
-        # Several blocks a worker keep the cores level, and scratch space below the table's size.
-        return max(1, min(int(room / cells), self.n_columns // (4 * parallel.workers())))
-
-    def _part_width(self) -> int:
-        column_bytes = BYTES_PER_CELL * self.source.n_rows
-        if self.source.on_disk and column_bytes > self.memory_limit:
-            raise InputError(
-                f"one column of {self.source.n_rows:,} rows needs {column_bytes / 1e6:,.1f} MB; "
-                "raise memory_limit (--memory-limit) to at least that"
-            )
-        fitting = self.memory_limit // (column_bytes * parallel.workers())
-        spread = -(-self.n_columns // (16 if parallel.on_cluster() else parallel.workers()))
-        return max(1, spread if self.is_sparse else min(fitting, spread))
-
-    def _part(self, span: np.ndarray) -> Source:
-        return self.source.part(self.columns[span])
-
 
 def _count_infinite(block: Block) -> np.ndarray:
     return np.count_nonzero(np.isinf(block.values), axis=1)
@@ -341,22 +306,3 @@ def _count_infinite(block: Block) -> np.ndarray:
 
 def _compose(outer: np.ndarray | None, inner: np.ndarray | None) -> np.ndarray | None:
     return outer if inner is None else inner if outer is None else outer[inner]
-
-
-def _scan_block(
-    span: np.ndarray, data: Dataset, function: Callable[..., Result], *shared: Any
-) -> Result:
-    return function(
-        Block(data.take(columns=span), data.__dict__.setdefault("_of_rows", {})), *shared
-    )
-
-
-def _scan_part(
-    part: Source, frame: Dataset, function: Callable[..., Result], dense: bool, *shared: Any
-) -> list[Result]:
-    columns = np.arange(len(part.kinds))
-    data = replace(
-        frame, source=part.load(columns) if isinstance(part, LazySource) else part, columns=columns
-    )
-    spans = data._spans(data._block_width(dense))
-    return parallel.run(_scan_block, spans, data, function, *shared, local=True)

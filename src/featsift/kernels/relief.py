@@ -5,32 +5,46 @@ to a range of 1, and the codes of two levels are at least 1 apart.
 import numpy as np
 from numpy import float32, uint32, uint64
 
-from featsift.kernels.compile import kernel
+from featsift.kernels.compile import helper, kernel
 
-TILE = 1024
+TILE, STEP = 512, 8
 
 
 @kernel(fastmath=True)
 def distances(columns: np.ndarray, queries: np.ndarray, levels: bool) -> np.ndarray:
-    """Queries x rows. ``columns`` is float32, columns x rows, with a multiple of four columns and
-    of 64 rows, so that no loop has a remainder. ``levels`` says whether any is a category.
+    """Queries x rows. ``columns`` is float32, columns x rows, with a multiple of STEP columns and
+    of 32 rows, so that no loop has a remainder. ``levels`` says whether any is a category.
     """
-    n, one = columns.shape[1], float32(1)
+    n = columns.shape[1]
     out = np.zeros((len(queries), n), float32)
     for first in range(0, n, TILE):
-        for j in range(0, len(columns), 4):
-            a, b, c, d = uint64(j), uint64(j + 1), uint64(j + 2), uint64(j + 3)
+        for j in range(0, len(columns), STEP):
             for q in range(len(queries)):
-                row = queries[q]
-                qa, qb, qc, qd = columns[a, row], columns[b, row], columns[c, row], columns[d, row]
+                own = _eight(columns, j, uint64(queries[q]))
                 for step in range(min(TILE, n - first)):
                     i = uint64(first + step)
-                    da, db = abs(columns[a, i] - qa), abs(columns[b, i] - qb)
-                    dc, dd = abs(columns[c, i] - qc), abs(columns[d, i] - qd)
-                    if levels:
-                        da, db, dc, dd = min(da, one), min(db, one), min(dc, one), min(dd, one)
-                    out[q, i] += (da + db) + (dc + dd)
+                    other, total = _eight(columns, j, i), out[q, i]
+                    for k in range(STEP):
+                        gap = abs(other[k] - own[k])
+                        total += min(gap, float32(1)) if levels else gap
+                    out[q, i] = total
     return out
+
+
+@helper(forceinline=True)
+def _eight(columns: np.ndarray, first: int, row: int) -> tuple:
+    """A row's values in STEP columns, as a tuple, which stays in registers."""
+    c, j = columns, uint64(first)
+    return (
+        c[j, row],
+        c[j + uint64(1), row],
+        c[j + uint64(2), row],
+        c[j + uint64(3), row],
+        c[j + uint64(4), row],
+        c[j + uint64(5), row],
+        c[j + uint64(6), row],
+        c[j + uint64(7), row],
+    )
 
 
 @kernel

@@ -9,8 +9,9 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.blocks import Block
-from featsift.data.dataset import BLOCK_CELLS, Dataset
+from featsift.data.dataset import Dataset
 from featsift.data.memory import require_memory
+from featsift.data.scanning import pieces
 from featsift.kernels.concordance import centred_ranks
 from featsift.kernels.scaling import locate, rescale
 
@@ -29,14 +30,12 @@ class Associations:
             np.empty((data.n_columns, n)),
             np.empty((data.n_columns, n), bool),
         )
-        step = max(1, BLOCK_CELLS // n)
-        spans = [slice(first, first + step) for first in range(0, data.n_columns, step)]
-        parallel.run(self._load, spans, data, ranked, local=True)
+        parallel.run(self._load, pieces(data.n_columns, n), data, ranked, local=True)
         self.complete = np.asarray(self.present.all(axis=1))
 
     def _load(self, span: slice, data: Dataset, ranked: bool) -> None:
         """Store numbers with mean 0 and length 1, and categories as codes; 0 where missing."""
-        block, values = Block(data.take(columns=np.arange(data.n_columns)[span])), self.values[span]
+        block, values = Block(data.take(columns=span)), self.values[span]
         values[:] = block.values
         present = np.isfinite(values, out=self.present[span])
         for j in np.flatnonzero(~block.category) if ranked else ():

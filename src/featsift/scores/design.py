@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.memory import require_memory
+from featsift.data.scanning import pieces
 from featsift.kernels.scaling import locate, rescale
 
 MOST_LEVELS = 32
@@ -90,7 +93,7 @@ class Design:
 
     def _finish(self, matrix: Any) -> Any:
         if isinstance(matrix, np.ndarray):
-            rescale(matrix.T, self.fills, self.centers, self.scales)
+            _by_columns(rescale, matrix, self.fills, self.centers, self.scales)
             return matrix
         from scipy.sparse import csc_array
 
@@ -180,6 +183,15 @@ def _encode(data: Dataset, owner: np.ndarray, levels: Levels, one_hot: bool) -> 
     return matrix
 
 
+def _by_columns(function: Callable[..., None], matrix: np.ndarray, *vectors: np.ndarray) -> None:
+    """Run a kernel on pieces of the columns, with the matching pieces of the vectors."""
+    parallel.run(
+        lambda span: function(matrix.T[span], *(vector[span] for vector in vectors)),
+        pieces(matrix.shape[1], len(matrix)),
+        local=True,
+    )
+
+
 def _entry_columns(matrix: Any) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[1]), np.diff(matrix.indptr))
 
@@ -190,7 +202,7 @@ def _locate(matrix: Any, weights: np.ndarray | None) -> tuple[np.ndarray, np.nda
     weights = np.ones(n_rows) if weights is None else np.array(weights, float)
     if isinstance(matrix, np.ndarray):
         means, spreads = np.empty(width), np.empty(width)
-        locate(matrix.T, weights, means, spreads)
+        _by_columns(lambda part, *out: locate(part, weights, *out), matrix, means, spreads)
         return means, spreads
     column, present = _entry_columns(matrix), np.isfinite(matrix.data)
     values, weight = np.where(present, matrix.data, 0), weights[matrix.indices]

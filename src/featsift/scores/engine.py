@@ -13,6 +13,7 @@ from featsift.data.kinds import Kind
 from featsift.errors import InputError, unknown
 from featsift.results import Scores
 from featsift.scores.registry import METHODS, Method, Statistic
+from featsift.scores.sums import column_sums
 
 DEPENDENT_ROWS = "no p-value: rows are not independent"
 
@@ -75,7 +76,7 @@ def compute_all(data: Dataset, jobs: Sequence[Job]) -> list[Scores]:
     whole = [job for job in jobs if job[0].scope == "table"]
     rest = [job for job in jobs if job[0].scope != "table" and job[0].name not in results]
     if rest or whole:
-        found, facts = _per_column(data, rest, sort=bool(whole), bins=any(m.bins for m, _ in whole))
+        found, facts = _per_column(data, rest, bins=any(method.bins for method, _ in whole))
         results |= found
         for job in whole:
             results[job[0].name] = _whole_table(data, job, facts)
@@ -92,15 +93,15 @@ def require_some(scores: Scores) -> None:
 
 def usable_columns(data: Dataset, bins: bool = False) -> np.ndarray:
     """Positions of the columns that vary and are no identifiers. ``bins`` bins them on the way."""
-    facts = _per_column(data, [], sort=True, bins=bins)[1]
+    facts = _per_column(data, [], bins)[1]
     return np.flatnonzero(~_unscorable(data, facts, 2, categories=True, blanks=bins)[0])
 
 
 def _per_column(
-    data: Dataset, jobs: Sequence[Job], sort: bool = False, bins: bool = False
+    data: Dataset, jobs: Sequence[Job], bins: bool = False
 ) -> tuple[dict[str, Scores], _Facts]:
-    sort = sort or any(method.scope == "ranks" for method, _ in jobs)
     bins = bins and data.wants_bins
+    sort = bins or any(method.scope == "ranks" for method, _ in jobs)
     if sort or data.source.on_disk:
         dense = bins or not all(method.sparse for method, _ in jobs)
         parts = data.scan(_score_block, jobs, sort, bins, label="Scoring", dense=dense)
@@ -130,10 +131,12 @@ def _score_block(
     if sort:
         counts, levels = block.counts, block.ranks.levels
     else:
-        assert results[0].counts is not None and results[0].constant is not None
-        counts, levels = results[0].counts, np.where(results[0].constant, 1, 2)
+        summed = results[0] if results else column_sums(data)
+        assert summed.counts is not None and summed.constant is not None
+        counts, levels = summed.counts, np.where(summed.constant, 1, 2)
         for j in np.flatnonzero(block.category & (levels > 1)).tolist():
-            levels[j] = len(data.levels(j))
+            codes = data.matrix([j])
+            levels[j] = np.count_nonzero(np.bincount(codes[codes >= 0].astype(np.int64)))
     return (
         results,
         _Facts(counts, levels, _remarks(block, counts, levels, sort)),

@@ -28,7 +28,7 @@ class LassoPath:
         self.precision, self.finest, self.effort = 1e-3, 1e-8, 200
         pull = np.linalg.norm(X.correlate(targets), axis=0)
         self.top = float(pull.max())
-        self.working = np.empty(0, np.int64)
+        self.working, self.gram = np.empty(0, np.int64), np.empty((0, 0))
         self.coefficients = np.zeros((targets.shape[1], 0))
         self._admit(pull, min(3 * most + 16, 200))
 
@@ -102,7 +102,11 @@ class LassoPath:
         return path[:count]
 
     def _prepare(self) -> None:
-        self.gram, self.covariances = self.part.gram(), self.part.correlate(self.targets)
+        known, width = len(self.gram), self.part.width
+        gram = np.empty((width, width))
+        gram[:known, :known], gram[known:] = self.gram, self.part.gram(first=known)
+        gram[:known, known:] = gram[known:, :known].T
+        self.gram, self.covariances = gram, self.part.correlate(self.targets)
 
     def _solve(self, penalties: np.ndarray) -> np.ndarray:
         return self._descend(self.gram, self.covariances - self.coefficients @ self.gram, penalties)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import functools
+from contextlib import AbstractContextManager
+
 import numpy as np
 
 from featsift import parallel
@@ -12,7 +15,7 @@ from featsift.scores.lasso_path import LassoPath
 from featsift.scores.registry import Statistic, method
 from featsift.scores.ridge_path import RidgePath
 from featsift.scores.threads import native_threads
-from featsift.scores.tuning import Problem
+from featsift.scores.tuning import Problem, best_penalty
 
 MOST_LASSO_COLUMNS = 2000
 LEAST_TWIN_CORRELATION = 0.5
@@ -22,7 +25,7 @@ LINEAR = {"family": "embedded", "scope": "table", "weights": True, "signed": Tru
 @method(**LINEAR, cost="n·p·min(n, p)", reference="scikit-learn's LinearRegression")
 def linear(data: Dataset) -> Statistic:
     """Standardised least-squares coefficient, given all the other columns."""
-    with native_threads(parallel.workers()):
+    with _threads(data):
         problem = Problem.of(data)
         return _statistic(data, problem, RidgePath(problem.X, problem.targets).solve(0))
 
@@ -34,15 +37,13 @@ def ridge(data: Dataset, *, alpha: float | None = None) -> Statistic:
     ``alpha`` is scikit-learn's, for a standardised target. By default it is cross-validated.
     """
     require_between("alpha", alpha or 0, 0, np.inf)
-    with native_threads(parallel.workers()):
-        problem = Problem.of(data, data.resampler.folds() if alpha is None else ())
-        if alpha is None:
-            paths = [RidgePath(X, problem.targets) for X in problem.training_sets()]
-            penalties = np.geomspace(1e2, 1e-6, 32) * max(1, problem.X.width / data.n_rows)
-            penalty = problem.tune(paths, penalties)
+    with _threads(data):
+        if alpha is not None:
+            problem = Problem.of(data)
+            whole, penalty = RidgePath(problem.X, problem.targets), alpha / data.total_weight
         else:
-            penalty = alpha / data.total_weight
-        return _statistic(data, problem, RidgePath(problem.X, problem.targets).solve(penalty))
+            problem, whole, penalty = _tuned_ridge(data)
+        return _statistic(data, problem, whole.solve(penalty))
 
 
 @method(**LINEAR, cost="n·p per penalty", reference="Tibshirani (1996)", seeded=True)
@@ -54,11 +55,11 @@ def lasso(data: Dataset, *, alpha: float | None = None) -> Statistic:
     if alpha == 0:
         raise InputError("lasso's alpha must be above 0; the score 'linear' has no penalty")
     require_between("alpha", alpha or 0, 0, np.inf)
-    with native_threads(parallel.workers()):
+    with _threads(data):
         problem = Problem.of(data, data.resampler.folds() if alpha is None else ())
         X, targets = problem.X, problem.targets
         whole = LassoPath(X, targets, MOST_LASSO_COLUMNS)
-        paths = [LassoPath(part, targets, MOST_LASSO_COLUMNS) for part in problem.training_sets()]
+        paths = problem.paths(functools.partial(LassoPath, most=MOST_LASSO_COLUMNS))
         top = max(1e-9, *(path.top for path in [whole, *paths]))
         penalties = top * 0.85 ** np.arange(56 if data.n_rows > X.width else 40)
         penalty = problem.tune(paths, penalties) if alpha is None else alpha
@@ -81,8 +82,8 @@ def lda(data: Dataset, *, shrinkage: float | None = None) -> Statistic:
     ``shrinkage`` runs from 0 to 1, as in scikit-learn. By default it is Ledoit and Wolf's.
     """
     require_between("shrinkage", shrinkage or 0, 0, 1)
-    with native_threads(parallel.workers()):
-        problem = Problem.of(data)
+    with _threads(data):
+        problem = Problem.of(data, real_rows=True)
         X, codes = problem.X, np.unique(data.target.response, return_inverse=True)[1]
         priors = np.bincount(codes, X.share)
         path = RidgePath(X, np.eye(len(priors))[codes] / np.sqrt(priors))
@@ -99,6 +100,25 @@ def lda(data: Dataset, *, shrinkage: float | None = None) -> Statistic:
     if len(priors) == 2:
         return _statistic(data, problem, np.diff(weights / np.sqrt(priors)[:, np.newaxis], axis=0))
     return _statistic(data, problem, weights * np.sqrt(len(priors)))
+
+
+def _threads(data: Dataset) -> AbstractContextManager[None]:
+    """BLAS's idle threads spin and slow down ours, so they run only for large decompositions."""
+    return native_threads(parallel.workers() if min(data.n_rows, data.n_columns) > 1000 else 1)
+
+
+def _tuned_ridge(data: Dataset) -> tuple[Problem, RidgePath, float]:
+    """Leaving out single rows takes one decomposition instead of six, but several passes."""
+    independent = data.resampler.n_units == data.n_rows and data.time is None
+    singly = independent and data.n_rows < 20 * data.n_columns
+    problem = Problem.of(data, data.resampler.folds(), real_rows=singly)
+    whole = RidgePath(problem.X, problem.targets)
+    penalties = np.geomspace(1e2, 1e-6, 32) * max(1, problem.X.width / data.n_rows)
+    if not singly or whole.eigenvalues is None:
+        return problem, whole, problem.tune(problem.paths(RidgePath), penalties)
+    folds = np.array([test.weights > 0 for _, test in problem.folds])
+    errors = folds @ whole.left_out_errors(problem.targets, penalties)
+    return problem, whole, best_penalty(errors / (folds @ problem.X.share)[:, None], penalties)
 
 
 def _ledoit_wolf(

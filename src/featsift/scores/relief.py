@@ -6,24 +6,25 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
+from featsift.data.scanning import pieces, spans_of
+from featsift.data.target import Target
 from featsift.errors import require_count
 from featsift.kernels.relief import distances, nearest, weighted_differences
 from featsift.scores.registry import Statistic, method
 
 MOST_CANDIDATES = 20_000
-QUERIES_AT_ONCE = 16
+QUERIES_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
 class _Space:
-    rows: np.ndarray
+    """Where rows look for their ``k`` neighbours of each class, outside their own unit."""
+
     columns: np.ndarray
+    levels: bool
     classes: np.ndarray
     units: np.ndarray
-    shares: np.ndarray
-    y: np.ndarray
     k: int
-    levels: bool
 
 
 @method(
@@ -44,30 +45,26 @@ def relieff(data: Dataset, *, neighbors: int = 10, n_samples: int = 5000) -> Sta
     require_count("n_samples", n_samples, 1)
     data = data.sample(MOST_CANDIDATES)
     n, target = data.n_rows, data.target
-    scaled = _on_unit_range(data.matrix(), data.category)
-    columns = np.zeros((-(-data.n_columns // 4) * 4, -(-n // 64) * 64), np.float32)
-    columns[: data.n_columns, :n] = scaled.T
+    columns = np.zeros((-(-data.n_columns // 8) * 8, -(-n // 32) * 32), np.float32)
+
+    def load(span: slice) -> np.ndarray:
+        some = data.take(columns=span)
+        scaled = _on_unit_range(some.matrix(), some.category)
+        columns[span, :n] = scaled.T
+        return np.ascontiguousarray(scaled)
+
+    parts = parallel.run(load, pieces(data.n_columns, n, fewest=64), local=True)
     classes = target.response if target.n_classes else np.zeros(n, np.int32)
-    y = np.empty(0) if target.n_classes else target.values / np.ptp(target.values)
-    shares = np.bincount(classes) / n
-    space = _Space(
-        np.ascontiguousarray(scaled),
-        columns,
-        classes,
-        data.resampler.units,
-        shares,
-        y,
-        neighbors,
-        bool(data.category.any()),
-    )
+    space = _Space(columns, bool(data.category.any()), classes, data.resampler.units, neighbors)
     queries = np.sort(data.rng("relief").permutation(n)[:n_samples])
-    tasks = np.array_split(queries, max(1, len(queries) // (8 * QUERIES_AT_ONCE)))
-    sums = np.sum(parallel.run(_visit, tasks, space, label="Finding neighbours"), axis=0) / len(
-        queries
-    )
+    tasks = [queries[span] for span in spans_of(len(queries), QUERIES_AT_ONCE)]
+    found = np.concatenate(parallel.run(_neighbours, tasks, space, label="Finding neighbours"))
+    weights = _pair_weights(target, queries, found) / len(queries)
+    pairs = queries, found.reshape(len(queries), -1), weights
+    sums = np.hstack(parallel.run(weighted_differences, parts, *pairs, local=True))
     if target.n_classes:
-        return Statistic(sums[0, :-1])
-    (with_target, unlike), (alone, everyone) = ((row[:-1], row[-1]) for row in sums)
+        return Statistic(sums[0])
+    (with_target, alone), (unlike, everyone) = sums, weights.sum(axis=(1, 2))
     return Statistic(
         with_target / (unlike or 1.0) - (alone - with_target) / ((everyone - unlike) or 1.0)
     )
@@ -85,30 +82,23 @@ def _on_unit_range(matrix: np.ndarray, category: np.ndarray) -> np.ndarray:
     return matrix
 
 
-def _visit(queries: np.ndarray, space: _Space) -> np.ndarray:
-    """Weighted differences summed over these rows' neighbours, with the weights' sum last."""
-    found = np.concatenate(
-        [
-            nearest(
-                distances(space.columns, some, space.levels),
-                some,
-                space.classes,
-                len(space.shares),
-                space.units,
-                space.k,
-            )
-            for some in np.array_split(queries, -(-len(queries) // QUERIES_AT_ONCE))
-        ]
-    )
+def _neighbours(queries: np.ndarray, space: _Space) -> np.ndarray:
+    apart = distances(space.columns, queries, space.levels)
+    return nearest(apart, queries, space.classes, space.classes.max() + 1, space.units, space.k)
+
+
+def _pair_weights(target: Target, queries: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Sets x queries x neighbours. Classes have one set, in which a row's own class counts against.
+
+    Numbers have two: one by how far the targets differ, and one even.
+    """
     even = (found >= 0) / np.maximum((found >= 0).sum(axis=2, keepdims=True), 1)
-    if len(space.y):
-        weights = np.array([even * np.abs(space.y[found] - space.y[queries, None, None]), even])
+    if target.n_classes:
+        shares = np.bincount(target.response) / len(target.response)
+        own = target.response[queries, np.newaxis]
+        signs = np.where(np.arange(len(shares)) == own, -1, shares / (1 - shares[own]))
+        sets = [even * signs[..., np.newaxis]]
     else:
-        own = space.classes[queries, np.newaxis]
-        signs = np.where(
-            np.arange(len(space.shares)) == own, -1, space.shares / (1 - space.shares[own])
-        )
-        weights = (even * signs[..., np.newaxis])[np.newaxis]
-    weights = weights.reshape(len(weights), len(queries), -1)
-    sums = weighted_differences(space.rows, queries, found.reshape(len(queries), -1), weights)
-    return np.column_stack([sums, weights.sum(axis=(1, 2))])
+        y = target.values / np.ptp(target.values)
+        sets = [even * np.abs(y[found] - y[queries, None, None]), even]
+    return np.reshape(sets, (len(sets), len(queries), -1))

@@ -50,6 +50,23 @@ class RidgePath:
         """The coefficients at one penalty: outputs x columns."""
         return self.advance(np.array([penalty]))[1][0]
 
+    def left_out_errors(self, targets: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+        """Rows x penalties: each row's squared error were it left out, times its share.
+
+        That error is the residual over 1 − leverage, so one decomposition serves every row.
+        """
+        assert self.eigenvalues is not None
+        share, root = self.X.share, np.sqrt(self.X.share)[:, np.newaxis]
+        basis = root * (
+            self.axes if self.wide else self.X.times((self.axes / np.sqrt(self.eigenvalues)).T)
+        )
+        y = root * (targets - share @ targets)
+        kept = self.eigenvalues[:, np.newaxis] / np.add.outer(self.eigenvalues, penalties)
+        shrunk = kept[..., np.newaxis] * (basis.T @ y)[:, np.newaxis]
+        residuals = y[:, np.newaxis] - np.tensordot(basis, shrunk, 1)
+        leverage = share[:, np.newaxis] + np.square(basis) @ kept
+        return np.square(residuals).mean(axis=2) / np.square(1 - leverage)
+
     def gram_norm(self, rng: np.random.Generator) -> float:
         """The sum of squares of X'WX, by Hutchinson's estimate if that was too large to form."""
         if self.eigenvalues is not None:

@@ -54,8 +54,13 @@ class Scatter:
 
     def as_rows(self) -> np.ndarray:
         """A few made-up rows that, sharing the weight equally, have this same scatter."""
-        variances, axes = np.linalg.eigh(self.products / self.weight)
-        reach = (axes * np.sqrt(np.maximum(variances, 0) * len(variances))).T
+        covariances = self.products / self.weight
+        try:
+            root = np.linalg.cholesky(covariances)
+        except np.linalg.LinAlgError:  # some column depends on the others
+            variances, axes = np.linalg.eigh(covariances)
+            root = axes * np.sqrt(np.maximum(variances, 0))
+        reach = root.T * np.sqrt(len(root))
         return self.mean + np.concatenate([reach, -reach])
 
 

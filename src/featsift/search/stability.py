@@ -182,7 +182,7 @@ def _lasso_entries(
 ) -> np.ndarray:
     """The first ``q`` columns to enter the path. Within one step, the larger comes first."""
     number, rows = task
-    X = Standardized.of(matrix[rows], None if weights is None else weights[rows])
+    X = Standardized.of(matrix, weights, rows)
     if settings.weakness < 1:
         X = X.weakened(_handicaps(settings, seed, number, owner))
     path, entered = kind(X, targets[rows], q), np.empty(0, np.int64)
