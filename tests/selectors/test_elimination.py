@@ -12,6 +12,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from featsift import RFE, RFECV, InputError
+from featsift.search import downdates
 from tests.selectors.checks import assert_passes_estimator_checks
 from tests.selectors.tables import FOLDS, messy, regression
 
@@ -51,7 +52,7 @@ def test_rfecv_gives_scikit_learns_results(estimator, kind):
 
 def count_fits(monkeypatch, kind):
     fits, fit = [], kind.fit
-    monkeypatch.setattr(kind, "fit", lambda self, X, y: fits.append(1) or fit(self, X, y))
+    monkeypatch.setattr(kind, "fit", lambda *given, **more: fits.append(1) or fit(*given, **more))
     return fits
 
 
@@ -61,6 +62,36 @@ def test_ridge_is_fitted_only_once(monkeypatch):
     fits = count_fits(monkeypatch, Ridge)
     ours = RFE(Ridge(), n_features_to_select=3).fit(X[:, 1:], X[:, 0])
     assert (len(fits), ours.ranking_.tolist()) == (1, peer.ranking_.tolist())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_removals_from_a_nearly_singular_system_stay_exact(seed):
+    rng = np.random.default_rng(seed)
+    X, y = 3e3 * rng.normal(size=(20, 24)), rng.normal(size=20)
+    peer = feature_selection.RFECV(Ridge(), cv=FOLDS).fit(X, y)
+    ours = RFECV(Ridge(), cv=FOLDS, standardize=False, n_jobs=1).fit(X, y)
+    np.testing.assert_allclose(*(s.cv_results_["mean_test_score"] for s in (ours, peer)), rtol=1e-4)
+    np.testing.assert_array_equal(ours.ranking_, peer.ranking_)
+
+
+@pytest.mark.parametrize("units", [1, np.geomspace(1e-3, 1e6, 120)])
+@pytest.mark.parametrize("estimator", ESTIMATORS[:2])
+def test_a_table_too_wide_to_invert_is_solved_by_its_rows(monkeypatch, estimator, units):
+    monkeypatch.setattr(downdates, "WIDEST_INVERSE", 40)
+    rng = np.random.default_rng(0)
+    X, y, weights = (
+        rng.normal(2, size=(30, 120)) * units,
+        rng.normal(size=30),
+        np.arange(30) % 3 + 1,
+    )
+    peer = feature_selection.RFECV(estimator, cv=FOLDS, step=7).fit(X, y)
+    ours = RFECV(estimator, cv=FOLDS, step=7, standardize=False, n_jobs=1).fit(X, y)
+    np.testing.assert_allclose(*(s.cv_results_["mean_test_score"] for s in (ours, peer)), rtol=1e-5)
+    peer = feature_selection.RFE(estimator).fit(X, y, sample_weight=weights)
+    fits = count_fits(monkeypatch, Ridge)
+    ours = RFE(estimator, standardize=False).fit(X, y, sample_weight=weights)
+    np.testing.assert_array_equal(ours.ranking_, peer.ranking_)
+    assert len(fits) == 1 or np.ndim(units)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.scores.design import coefficient_sizes
-from featsift.scores.lasso_path import probabilities
 from featsift.scores.scatter import Scatter, side_by_side
-from featsift.search.least_squares import LeastSquares, Metric
+from featsift.search.least_squares import MOST_INFLATION, ROUNDING, LeastSquares, Metric
 from featsift.search.weighers import Plan, Weigher
 
 WIDEST_INVERSE = 2500
-FEWEST_CELLS_TO_WARM = 50_000
-# The last columns to leave are settled by the estimator's own fits.
-COLD_FINISH = 5
 
 
 class Downdated:
@@ -24,8 +18,10 @@ class Downdated:
 
     Holding variable j turns the inverse Hessian B into B − BⱼBⱼ'/Bⱼⱼ. These terms are kept as
     factors and never subtracted, so a removal reads one column of B. ``owner`` gives the table's
-    column behind each variable, or −1.
+    column behind each variable, or −1. ``slack`` bounds the solution's rounding error.
     """
+
+    slack = 0.0
 
     def __init__(self, inverse: np.ndarray, solution: np.ndarray, owner: np.ndarray) -> None:
         self.inverse, self.solution, self.owner = inverse, solution, owner
@@ -34,9 +30,7 @@ class Downdated:
 
     def keep(self, columns: np.ndarray) -> None:
         """Hold at zero the variables of every other column."""
-        stays = np.zeros(self.owner.max() + 2, bool)
-        stays[columns] = stays[-1] = True
-        for j in np.flatnonzero(self.free & ~stays[self.owner]).tolist():
+        for j in _leaving(self, columns).tolist():
             factors = self.factors[: self.count]
             direction = self.inverse[j] - factors[:, j] @ factors
             self.solution -= direction * (self.solution[j] / direction[j])
@@ -51,6 +45,41 @@ class Downdated:
         self.solution -= (self.inverse @ gradient - (factors @ gradient) @ factors) * self.free
 
 
+class Dual:
+    """Ridge with fewer rows than variables: b = Z(Z'Z + penalty·I)⁻¹y, for Z of variables x rows.
+
+    A removal subtracts from Z'Z, which is small.
+    """
+
+    def __init__(self, Z: np.ndarray, y: np.ndarray, penalty: float, owner: np.ndarray) -> None:
+        self.Z, self.y, self.owner = Z, y, owner
+        self.free, self.count = np.ones(len(Z), bool), 0
+        self.products = Z.T @ Z + penalty * np.eye(len(y))
+        longest = np.sqrt(np.einsum("ji,ji->j", Z, Z).max())
+        self.doubt = ROUNDING * self.products.trace() / penalty * longest
+        self._solve()
+
+    def keep(self, columns: np.ndarray) -> None:
+        """Hold at zero the variables of every other column."""
+        if len(leaving := _leaving(self, columns)):
+            gone = self.Z[leaving]
+            self.products -= gone.T @ gone
+            self.free[leaving], self.count = False, self.count + len(leaving)
+            self._solve()
+
+    def _solve(self) -> None:
+        dual = np.linalg.solve(self.products, self.y)
+        self.solution = self.Z @ dual * self.free
+        self.slack = self.doubt * float(np.linalg.norm(dual))
+
+
+def _leaving(state: Downdated | Dual, columns: np.ndarray) -> np.ndarray:
+    """The free variables that belong to a column other than these."""
+    stays = np.zeros(state.owner.max() + 2, bool)
+    stays[columns] = stays[-1] = True
+    return np.flatnonzero(state.free & ~stays[state.owner])
+
+
 class LeastSquaresWeigher(Weigher):
     """Ridge and least squares. A round too close to call is left to the estimator."""
 
@@ -60,7 +89,7 @@ class LeastSquaresWeigher(Weigher):
         super().__init__(plan, data, held_out, threads)
         self.model, self.any_dead = model, plan.dead.any()
         self.products: np.ndarray | None = None
-        self.state: Downdated | None = None
+        self.state: Downdated | Dual | None = None
         if held_out is not None:
             self.truth, self.weights = held_out.target.values, held_out.weights
             self.metric = Metric.of(plan.scoring, self.truth, self.weights)
@@ -75,7 +104,7 @@ class LeastSquaresWeigher(Weigher):
             ranked = np.where(self.plan.dead[columns], -1, sizes) if self.any_dead else sizes
             ranked = np.partition(ranked, leaving)
             last_out = ranked[:leaving].max()
-            if last_out < 0 or ranked[leaving] - last_out > self.slack:
+            if last_out < 0 or ranked[leaving] - last_out > state.slack:
                 return sizes
             self.state = None  # the error may stem from columns that have since left
         return super().weigh(columns, leaving)
@@ -84,126 +113,52 @@ class LeastSquaresWeigher(Weigher):
         if state := self._solve(columns):
             coefficients = np.zeros(len(self.design.owner))
             coefficients[self.places] = state.solution
-            intercept = self.center[-1] - self.center[self.at] @ state.solution
+            intercept = self.means[-1] - self.means[:-1] @ state.solution
             squares = np.square(self.truth - self.held_out @ coefficients - intercept)
             score = self.metric(squares.sum() if self.weights is None else squares @ self.weights)
             if np.isfinite(score):
                 return float(score)
         return super().score(columns)
 
-    def _solve(self, columns: np.ndarray) -> Downdated | None:
+    def _solve(self, columns: np.ndarray) -> Downdated | Dual | None:
         if self.state and 2 * self.state.count < len(self.state.free):
             self.state.keep(columns)
             return self.state
         self.state, self.places = None, self.design.places(columns)
-        underdetermined = not self.model.penalty and len(self.places) >= self.data.n_rows
-        if len(self.places) > WIDEST_INVERSE or underdetermined:
-            return None
+        n, width = self.data.n_rows, len(self.places)
+        if width <= WIDEST_INVERSE and (self.model.penalty or width < n):
+            self.state = self._by_columns()
+        elif n < WIDEST_INVERSE and self.model.penalty:
+            self.state = self._by_rows()
+        return self.state
+
+    def _matrix(self) -> np.ndarray:
+        X = self.trainer.matrix
+        return X if len(self.places) == X.shape[1] else X[:, self.places]
+
+    def _by_columns(self) -> Downdated | None:
         if self.products is None:
-            X, self.covered = self.trainer.matrix, self.places
-            X = X if len(self.places) == X.shape[1] else X[:, self.places]
-            scatter = Scatter.of(X, self.data.target.values, self.data.weights)
-            self.center = scatter.mean * self.model.intercept
+            scatter = Scatter.of(self._matrix(), self.data.target.values, self.data.weights)
+            self.covered, self.center = self.places, scatter.mean * self.model.intercept
             self.products = scatter.about(self.center)
-        self.at = at = np.searchsorted(self.covered, self.places)
+        at = np.searchsorted(self.covered, self.places)
+        self.means = self.center[np.append(at, -1)]
         with np.errstate(all="ignore"):
             inverse, inflation, condition = self.model.invert(self.products[at][:, at])
             solution = inverse @ self.products[-1, at]
             norms = np.sqrt(self.products.diagonal()[at] + self.model.penalty)
             size = max(np.linalg.norm(solution * norms), np.sqrt(self.products[-1, -1]))
-            self.slack = self.model.error(inflation, condition) * size / norms.min()
-        if np.isfinite(self.slack):
-            self.state = Downdated(inverse, solution, self.design.owner[self.places])
-        return self.state
+            state = Downdated(inverse, solution, self.design.owner[self.places])
+            state.slack = self.model.error(inflation, condition) * size / norms.min()
+        return state if np.isfinite(state.slack) else None
 
-
-class LogisticWeigher(Weigher):
-    """Logistic regression, each round started from the last and run to the estimator's tolerance.
-
-    The steps are Newton's, with a downdated inverse Hessian that is renewed when they slow down.
-    """
-
-    @staticmethod
-    def suits(estimator: Any, data: Dataset) -> bool:
-        from sklearn.linear_model import LogisticRegression
-
-        if type(estimator) is not LogisticRegression or data.is_sparse:
-            return False
-        ridge = getattr(estimator, "penalty", "l2") in ("l2", "deprecated")
-        ridge &= not estimator.l1_ratio and np.isfinite(estimator.C)
-        plain = estimator.fit_intercept and estimator.class_weight is None
-        converges = estimator.solver in ("lbfgs", "newton-cg", "newton-cholesky")
-        large = data.n_rows * data.n_columns >= FEWEST_CELLS_TO_WARM
-        return bool(ridge and plain and converges and large and data.target.n_classes)
-
-    def __init__(self, plan: Plan, data: Dataset, held_out: Dataset | None, threads: int) -> None:
-        super().__init__(plan, data, held_out, threads)
-        classes, codes = np.unique(data.target.response, return_inverse=True)
-        self.targets = np.eye(len(classes))[codes, int(len(classes) == 2) :]
-        weights = np.ones(data.n_rows) if data.weights is None else data.weights
-        self.share = (weights / data.total_weight)[:, np.newaxis]
-        self.penalty = 1 / (plan.estimator.C * data.total_weight)
-        self.state: Downdated | None = None
-        self.credit = 3.0
-
-    def weigh(self, columns: np.ndarray, leaving: int) -> np.ndarray:
-        finishing = len(columns) - leaving < self.plan.sizes[-1] + COLD_FINISH
-        if self.state and not finishing:
-            self.state.keep(columns)
-            if steps := self._converge(self.state):
-                self.credit += 0.25
-                free = self.state.free[: len(self.Z)]
-                coefficients = self.state.solution.reshape(-1, len(self.Z))[:, free]
-                owner = self.state.owner[: len(self.Z)][free]
-                if steps > 5 or free.mean() < 0.7:
-                    self._restart(columns, coefficients)
-                return coefficient_sizes(coefficients[:, :-1], owner[:-1])
-            self.state, self.credit = None, self.credit - 1
-        variables = len(self.design.places(columns)) * self.targets.shape[1]
-        small = variables <= WIDEST_INVERSE / 2 and variables * self.data.n_rows <= 5e7
-        if self.credit > 0 and small and not finishing:
-            self._start_from_fit(columns)
-        return super().weigh(columns, leaving)
-
-    def _start_from_fit(self, columns: np.ndarray) -> None:
-        model = self.fit(columns).estimator
-        start = np.column_stack([model.coef_, model.intercept_])
-        state = self._restart(columns, start)
-        converged = state and self._converge(state)
-        drift = np.abs(state.solution.reshape(start.shape) - start)[:, :-1] if state else np.inf
-        # An estimator that stops far from the optimum would rank the columns differently.
-        if not (converged and np.max(drift) < 0.05 * np.abs(model.coef_).max()):
-            self.state, self.credit = None, self.credit - 1
-
-    def _restart(self, columns: np.ndarray, coefficients: np.ndarray) -> Downdated | None:
-        places = self.design.places(columns)
-        self.Z = Z = side_by_side(self.trainer.matrix[:, places], np.ones(self.data.n_rows))
-        chances, outputs = probabilities((coefficients @ Z).T), len(coefficients)
-        hessian = self.penalty * np.eye(coefficients.size)
-        variances = self.share * (chances * (1 - chances) if outputs == 1 else chances)
-        for k in range(outputs):
-            block, rooted = slice(k * len(Z), (k + 1) * len(Z)), Z * np.sqrt(variances[:, k])
-            hessian[block, block] += rooted @ rooted.T
-        if outputs > 1:
-            rooted = np.concatenate([Z * chance for chance in (np.sqrt(self.share) * chances).T])
-            hessian -= rooted @ rooted.T
-        owner = np.tile(np.append(self.design.owner[places], -1), outputs)
-        try:
-            self.state = Downdated(np.linalg.inv(hessian), coefficients.flatten(), owner)
-        except np.linalg.LinAlgError:
-            self.state = None
-        return self.state
-
-    def _converge(self, state: Downdated) -> int:
-        """The number of steps that it took, or 0 if it failed."""
-        with np.errstate(all="ignore"):
-            for step in range(1, 16):
-                coefficients = state.solution.reshape(-1, len(self.Z))
-                residuals = probabilities((coefficients @ self.Z).T) - self.targets
-                gradient = (self.Z @ (self.share * residuals)).T.flatten()
-                gradient += self.penalty * state.solution * (state.owner >= 0)
-                gradient *= state.free
-                state.descend(gradient)
-                if np.abs(gradient).max() <= self.plan.estimator.tol:
-                    return step
-        return 0
+    def _by_rows(self) -> Dual | None:
+        Z, weights = side_by_side(self._matrix(), self.data.target.values), self.data.weights
+        shares = np.ones(Z.shape[1]) if weights is None else weights
+        self.means = Z @ shares / shares.sum() * self.model.intercept
+        Z -= self.means[:, np.newaxis]
+        if weights is not None:
+            Z *= np.sqrt(weights)
+        if not np.vdot(Z[:-1], Z[:-1]) < MOST_INFLATION * self.model.penalty:
+            return None
+        return Dual(Z[:-1], Z[-1], self.model.penalty, self.design.owner[self.places])

@@ -11,9 +11,10 @@ from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
 from featsift.errors import InputError
 from featsift.scores.threads import native_threads
-from featsift.search.downdates import LeastSquaresWeigher, LogisticWeigher
+from featsift.search.downdates import LeastSquaresWeigher
 from featsift.search.least_squares import LeastSquares
 from featsift.search.pace import worth_processes
+from featsift.search.warm_logistic import LogisticWeigher
 from featsift.search.weighers import PermutationWeigher, Plan, Weigher
 
 

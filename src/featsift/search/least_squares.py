@@ -62,7 +62,8 @@ class LeastSquares:
             inverse = np.linalg.inv((products + self.penalty * identity) * scale + 1e-15 * identity)
         except np.linalg.LinAlgError:
             inverse = np.full(products.shape, np.nan)
-        inverse *= scale
+        # Rounding leaves the inverse a little asymmetric, which updates of it would amplify.
+        inverse = (inverse + np.swapaxes(inverse, -1, -2)) * (scale / 2)
         reach = np.abs(np.diagonal(inverse, axis1=-2, axis2=-1))
         return inverse, (reach * diagonal).sum(-1), reach.sum(-1) * diagonal.sum(-1)
 
