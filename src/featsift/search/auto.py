@@ -55,7 +55,7 @@ def _for_trees(model: FoldModel, goal: Goal, linear: Linear) -> list[Choice]:
 
     fronts = [straight[:size] for size in goal.sizes if size <= len(straight)]
     rivals = (
-        [order[:size] for size in eliminated],
+        [order[:size] for size in goal.sizes if size in eliminated or size == goal.k],
         [front for front in fronts if is_promising(front)],
     )
     return [
