@@ -1,6 +1,4 @@
 import numpy as np
-import pytest
-from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, lasso_path
 from sklearn.preprocessing import scale
 
@@ -19,11 +17,11 @@ def follow(kind, targets, most, steps):
     assert len(columns) < X.shape[1]
     full = np.zeros((*solutions.shape[:2], X.shape[1]))
     full[..., columns] = solutions
-    return path, penalties[: len(full)], full
+    return penalties[: len(full)], full
 
 
 def test_the_path_matches_scikit_learn_and_stops_at_the_limit():
-    _, penalties, solutions = follow(LassoPath, y[:, None], 12, 40)
+    penalties, solutions = follow(LassoPath, y[:, None], 12, 40)
     expected = lasso_path(X, y - y.mean(), alphas=penalties, tol=1e-10)[1].T
     np.testing.assert_allclose(solutions[:, 0], expected, atol=0.01)
     used = np.count_nonzero(solutions[:, 0], axis=1)
@@ -31,16 +29,7 @@ def test_the_path_matches_scikit_learn_and_stops_at_the_limit():
 
 
 def test_the_logistic_path_matches_scikit_learn():
-    _, penalties, solutions = follow(LogisticLassoPath, (y > 1)[:, None] * 1.0, 12, 20)
+    penalties, solutions = follow(LogisticLassoPath, (y > 1)[:, None] * 1.0, 12, 20)
     peer = LogisticRegression(C=1 / (80 * penalties[-1]), l1_ratio=1, solver="saga", tol=1e-6)
     expected = peer.set_params(max_iter=10**4, random_state=0).fit(X, y > 1).coef_
     np.testing.assert_allclose(solutions[-1], expected, atol=0.02)
-
-
-def test_the_path_for_three_classes_meets_the_optimality_conditions():
-    targets = np.eye(3)[np.digitize(y, [-2, 3])]
-    path, penalties, solutions = follow(LogisticLassoPath, targets, 12, 20)
-    residuals = targets - softmax(X @ solutions[-1].T + path.intercept, axis=1)
-    pull = np.linalg.norm(residuals.T @ X / 80, axis=0) / penalties[-1]
-    assert pull[solutions[-1].any(axis=0)] == pytest.approx(1, abs=0.03)
-    assert pull.max() < 1.03

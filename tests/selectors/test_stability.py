@@ -99,3 +99,10 @@ def test_the_worker_count_changes_nothing():
 def test_a_bad_option_is_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         StabilitySelector(**options).fit(X, y)
+
+
+def test_columns_that_each_mark_one_of_many_classes_are_stable():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(1200, 40)), np.arange(1200) % 12
+    X[:, :3] += 1.5 * np.eye(12)[y, :3]
+    assert StabilitySelector().fit(X, y).get_support(indices=True).tolist() == [0, 1, 2]

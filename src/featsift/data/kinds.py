@@ -74,11 +74,13 @@ def codes_of(series: pl.Series) -> tuple[np.ndarray, list[str]]:
     """A column as level numbers, commonest first so that labels never matter, and the labels."""
     import polars as pl
 
-    text = (series.fill_nan(None) if series.dtype.is_float() else series).cast(pl.String)
-    counted = text.drop_nulls().to_frame("level").group_by("level", maintain_order=True).len()
+    series = series.fill_nan(None) if series.dtype.is_float() else series
+    counted = series.drop_nulls().to_frame("level").group_by("level", maintain_order=True).len()
     levels = counted.sort("len", descending=True, maintain_order=True)["level"]
-    codes = text.cast(pl.Enum(levels)).to_physical().cast(pl.Float64).to_numpy()
-    return codes, levels.to_list()
+    if not len(levels):
+        return np.full(len(series), np.nan), []
+    codes = series.replace_strict(levels, np.arange(len(levels), dtype=float), default=None)
+    return codes.to_numpy(), levels.cast(pl.String).to_list()
 
 
 def parse_text(series: pl.Series) -> pl.Series | None:

@@ -46,7 +46,14 @@ class Source(ABC):
 
     def levels(self, column: int) -> list[str]:
         """The labels of a category's codes."""
-        return codes_of(self.series(column))[1]
+        return self._code(int(column))[1]
+
+    def _code(self, column: int) -> tuple[np.ndarray, list[str]]:
+        """A category's codes and labels. They are kept, unless the table itself is not."""
+        known = {} if self.on_disk else self.__dict__.setdefault("_coded", {})
+        if column not in known:
+            known[column] = codes_of(self.series(column))
+        return known[column]
 
     def _narrowed(self, part: Source, columns: np.ndarray) -> Source:
         part.kinds = self.kinds[columns]
@@ -101,7 +108,7 @@ class ArraySource(Source):
         if len(categories):
             values = values.copy()
         for j in categories:
-            codes = codes_of(self.series(columns[j]))[0]
+            codes = self._code(int(columns[j]))[0]
             values[j] = codes if rows is None or not len(rows) else codes[rows]
         return values
 
@@ -171,7 +178,7 @@ class SparseSource(Source):
     def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = self.stored(columns, rows).toarray(order="F").T
         for j in np.flatnonzero(self.kinds[columns] == Kind.CATEGORY):
-            values[j] = codes_of(self.series(columns[j]))[0][slice(None) if rows is None else rows]
+            values[j] = self._code(int(columns[j]))[0][slice(None) if rows is None else rows]
         return values
 
     def series(self, column: int) -> pl.Series:
@@ -185,14 +192,13 @@ class SparseSource(Source):
 
 
 class FrameSource(Source):
-    """A polars table in memory. Each category is coded once."""
+    """A polars table in memory."""
 
     def __init__(self, columns: list[pl.Series], n_rows: int) -> None:
         self.columns, self.n_rows = list(columns), n_rows
         self.given_names = [series.name for series in columns]
         kind = functools.cache(kind_of)
         self.kinds = np.array([kind(series.dtype) for series in columns], np.uint8)
-        self._coded: dict[int, tuple[np.ndarray, list[str]]] = {}
 
     def parse_text(self, columns: np.ndarray) -> None:
         """Give their own type to those of these columns that hold numbers or dates as text."""
@@ -214,14 +220,6 @@ class FrameSource(Source):
             column = self._code(j)[0] if kind == Kind.CATEGORY else numbers_of(self.columns[j])
             out[:] = column if rows is None else column[rows]
         return values
-
-    def _code(self, column: int) -> tuple[np.ndarray, list[str]]:
-        if column not in self._coded:
-            self._coded[column] = codes_of(self.columns[column])
-        return self._coded[column]
-
-    def levels(self, column: int) -> list[str]:
-        return self._code(int(column))[1]
 
     def series(self, column: int) -> pl.Series:
         return self.columns[column]

@@ -61,20 +61,20 @@ def nearest(
     least = np.empty((n_classes, k), float32)
     for q in range(len(queries)):
         least[:] = worst = float32(np.inf)
-        for i in range(len(classes)):
-            c, d = uint32(classes[i]), distance[q, i]
-            if d < worst and d < least[c, uint32(k - 1)] and units[i] != units[queries[q]]:
-                place = k - 1
-                while place and least[c, place - 1] > d:
-                    least[c, place], found[q, c, place] = (
-                        least[c, place - 1],
-                        found[q, c, place - 1],
-                    )
-                    place -= 1
-                least[c, place], found[q, c, place] = d, i
-                worst = least[0, k - 1]
-                for other in range(1, n_classes):
-                    worst = max(worst, least[other, k - 1])
+        # From the query on and round, or a sorted table would bring ever nearer rows.
+        for start, stop in ((queries[q], len(classes)), (0, queries[q])):
+            for i in range(uint64(start), uint64(stop)):
+                c, d = uint32(classes[i]), distance[q, i]
+                if d < worst and d < least[c, uint32(k - 1)] and units[i] != units[queries[q]]:
+                    place = k - 1
+                    while place and least[c, place - 1] > d:
+                        least[c, place] = least[c, place - 1]
+                        found[q, c, place] = found[q, c, place - 1]
+                        place -= 1
+                    least[c, place], found[q, c, place] = d, i
+                    worst = least[0, k - 1]
+                    for other in range(1, n_classes):
+                        worst = max(worst, least[other, k - 1])
     return found
 
 

@@ -117,24 +117,29 @@ class LassoPath:
 
 
 class LogisticLassoPath(LassoPath):
-    """The same path for logistic loss, by proximal Newton steps. Targets are class indicators."""
+    """The same path for logistic loss, by proximal Newton steps. The one target is 0 or 1."""
 
     depth = 1e-3
 
     def __init__(self, X: Standardized, targets: np.ndarray, most: int) -> None:
         super().__init__(X, targets, most)
         prior = np.clip(X.share @ targets, 1e-9, 1 - 1e-9)
-        self.intercept = np.log(prior / (1 - prior) if len(prior) == 1 else prior)
+        self.intercept = np.log(prior / (1 - prior))
 
     def _prepare(self) -> None:
-        pass
+        self.stale = True
 
     def _solve(self, penalties: np.ndarray) -> np.ndarray:
         solutions, self.intercepts = [], []
+        odds = self.part.times(self.coefficients) + self.intercept
         for penalty in penalties:
+            moved = np.inf
             for _ in range(50):
-                if self._newton_step(penalty) <= 5 * self.precision * penalty:
+                previous, moved = moved, self._newton_step(odds, penalty)
+                if moved <= 5 * self.precision * penalty:
                     break
+                # A Hessian costs more than many steps, so it is kept until they slow down.
+                self.stale = moved > previous / 5
             solutions.append(self.coefficients)
             self.intercepts.append(self.intercept)
             if np.count_nonzero(self.coefficients.any(axis=0)) >= self.most:
@@ -144,16 +149,17 @@ class LogisticLassoPath(LassoPath):
     def _expected(self, fitted: np.ndarray) -> np.ndarray:
         return probabilities(fitted + np.array(self.intercepts))
 
-    def _newton_step(self, penalty: float) -> float:
-        """Take one step, and return how far it moves the gradient."""
-        part, share = self.part, self.X.share
-        odds = part.times(self.coefficients) + self.intercept
-        chances = probabilities(odds)
-        # With more than two classes, twice the largest variance bounds the row's Hessian.
-        curvature = (chances * (1 - chances)).max(axis=1) * min(2, odds.shape[1]) + 1e-6
-        total, residuals = share @ curvature, self.targets - chances
-        center, surplus = part.correlate(curvature[:, np.newaxis])[0] / total, share @ residuals
-        gram = part.gram(curvature) - total * np.outer(center, center)
+    def _newton_step(self, odds: np.ndarray, penalty: float) -> float:
+        """Take one step, which also moves ``odds``, and return how far it moves the gradient."""
+        part, share, chances = self.part, self.X.share, probabilities(odds)
+        if self.stale:
+            curvature = chances * (1 - chances) + 1e-6
+            total = share @ curvature[:, 0]
+            center = part.correlate(curvature)[0] / total
+            gram = part.gram(curvature[:, 0]) - total * np.outer(center, center)
+            self.hessian, self.stale = (gram, center, total), False
+        (gram, center, total), residuals = self.hessian, self.targets - chances
+        surplus = share @ residuals
         gradient = part.correlate(residuals) - np.outer(surplus, center)
         step = self._descend(gram, gradient, np.array([penalty]))[0] - self.coefficients
         lift = surplus / total - step @ center
@@ -163,13 +169,14 @@ class LogisticLassoPath(LassoPath):
             trial = self.coefficients + length * step
             if self._objective(odds + length * change, trial, penalty) <= before:
                 self.coefficients, self.intercept = trial, self.intercept + length * lift
+                odds += length * change
                 return float(max(np.abs(step * gram.diagonal()).max(), np.abs(surplus).max()))
             length /= 2
         return 0.0
 
     def _objective(self, odds: np.ndarray, coefficients: np.ndarray, penalty: float) -> float:
-        losses = _log_partition(odds)[:, 0] - (self.targets * odds).sum(axis=1)
-        return float(self.X.share @ losses + penalty * np.linalg.norm(coefficients, axis=0).sum())
+        losses = (_log_partition(odds) - self.targets * odds)[:, 0]
+        return float(self.X.share @ losses + penalty * np.abs(coefficients).sum())
 
 
 def probabilities(odds: np.ndarray) -> np.ndarray:

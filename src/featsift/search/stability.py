@@ -164,7 +164,7 @@ def _handicaps(settings: Settings, seed: int, number: int, owner: np.ndarray) ->
 def _lasso_inputs(data: Dataset) -> tuple[Any, np.ndarray, np.ndarray, type[LassoPath]]:
     design, matrix = Design.learn(data, standardize=True)
     by_rows = matrix.tocsr() if data.is_sparse else np.ascontiguousarray(matrix)
-    if data.target.n_classes:
+    if data.target.n_classes == 2:
         return by_rows, design.owner, data.target.indicators(), LogisticLassoPath
     return by_rows, design.owner, standard_targets(data), LassoPath
 

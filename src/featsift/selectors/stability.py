@@ -17,7 +17,7 @@ class StabilitySelector(Selector):
     Parameters
     ----------
     estimator : estimator, optional
-        One with coefficients or importances. By default the lasso path, logistic for classes.
+        One with coefficients or importances. By default the lasso path, logistic for two classes.
     param_grid : dict, optional
         Values of the estimator's parameters to try on every half, as in ``GridSearchCV``.
     threshold : float

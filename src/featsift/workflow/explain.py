@@ -41,7 +41,7 @@ def verdicts(
     spare = informative[~np.isin(informative, kept)]
     said = dict.fromkeys(
         range(data.n_columns),
-        ("uninformative", "no evidence that it bears on the target", kept[:0]),
+        ("uninformative", "no clear evidence that it bears on the target", kept[:0]),
     )
     if len(kept):
         said |= dict.fromkeys(

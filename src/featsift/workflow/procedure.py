@@ -167,9 +167,10 @@ def _conclusions(
             leak(kept, f"From {listed(kept)}, {target!r} is predicted all but perfectly"),
             *findings,
         ]
-    if steadiness is not None and steadiness < UNSTABLE:
-        frequency = frequencies(outcome.lists, data.n_columns)[decision.kept]
-        shaky = [name for name, share in zip(kept, frequency, strict=True) if share <= 0.5] or kept
+    frequency = frequencies(outcome.lists, data.n_columns)[decision.kept]
+    # The index is also low for a steady list of nearly all the columns, so some must be shaky.
+    shaky = [name for name, share in zip(kept, frequency, strict=True) if share <= 0.5]
+    if shaky and steadiness is not None and steadiness < UNSTABLE:
         message = (
             f"The list changes from fold to fold (stability {steadiness:.2f}), so other columns "
             f"may serve as well as {listed(shaky)}. For a steadier list use method='stability' "
