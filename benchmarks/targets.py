@@ -43,7 +43,7 @@ def madelon():
 def boruta(X, y):
     from bankai_boruta import BankaiBoruta
 
-    peer = BankaiBoruta(n_jobs=CORES, random_state=0)
+    peer = BankaiBoruta(random_state=0)
     return lambda: fs.Boruta().fit(X, y), {"bankai-boruta": lambda: peer.fit(X, y)}
 
 

@@ -194,9 +194,8 @@ def _summarise(
     for k in range(len(total)):
         value[k] = (total[k] >> WEIGHT_BITS) / (unit * max(weight, 1))
         variance -= value[k] ** 2
-    return weight, variance * unit**2 * weight / max(len(members), 1) / len(
-        total
-    ) if low < high else 0.0
+    variance *= unit**2 * weight / max(len(members), 1) / len(total)
+    return weight, variance if low < high else 0.0
 
 
 @helper(forceinline=True)

@@ -6,6 +6,8 @@ from numpy import int32, int64, uint8, uint32, uint64
 from featsift.kernels.compile import helper, kernel
 from featsift.kernels.forest import HELD_OUT, Features, Table, Trees, with_role
 
+BATCH = 512
+
 
 @helper(forceinline=True)
 def _descend(table: Table, features: Features, trees: Trees, t: int, node: int, row: int) -> int:
@@ -37,56 +39,56 @@ def predict(table: Table, features: Features, trees: Trees, depth: int, sums: np
 
 @kernel
 def permutation_losses(
-    table: Table, features: Features, trees: Trees, donors: np.ndarray, losses: np.ndarray
+    table: Table,
+    features: Features,
+    trees: Trees,
+    depth: int,
+    donors: np.ndarray,
+    losses: np.ndarray,
 ) -> None:
     """Fill zeroed trees x features with the rise in held-out error from taking ``donors``' values.
 
-    Only a feature on a row's path can change its leaf, and only from its first node on.
+    Only a feature on a row's path can change its leaf, and only from its first node on. So for
+    each level, the rows that meet a new feature there walk down again with the donor's value.
     """
-    rows, squares = np.empty(len(table.y) + 1, int32), np.empty(trees.value.shape[1])
-    last_visit, visit = np.empty(len(features.column), int64), 0
-    for f in range(len(last_visit)):
-        last_visit[f] = 0
+    n, squares = len(table.y), np.empty(trees.value.shape[1])
+    rows, path = np.empty(n + 1, int32), np.empty((depth + 1, BATCH), int32)
+    again, at = np.empty(BATCH + 1, int32), np.empty(BATCH + 1, int32)
+    swapped = np.empty(BATCH + 1, int32)
     for t in range(len(trees.roles)):
         for node in range(len(squares)):
             squares[node] = 0.0
             for k in range(trees.value.shape[2]):
                 squares[node] += trees.value[t, node, k] ** 2
-        weight = 0.0
-        for i in range(with_role(table, trees.roles[t], HELD_OUT, rows)):
-            row, visit = uint32(rows[i]), visit + 1
-            y, output, weight = table.y[row], uint32(table.output[row]), weight + table.weights[row]
-            leaf = _leaf(table, features, trees, t, uint32(0), row, -1, row)
-            loss, start = squares[leaf] - 2 * y * trees.value[t, leaf, output], uint32(0)
-            while start != leaf:
-                f = uint32(trees.feature[t, start])
-                if last_visit[f] != visit:
-                    last_visit[f] = visit
-                    end = _leaf(
-                        table, features, trees, t, start, row, int64(f), uint32(donors[row])
-                    )
-                    losses[t, f] += table.weights[row] * (
-                        squares[end] - 2 * y * trees.value[t, end, output] - loss
-                    )
-                start = _descend(table, features, trees, t, start, row)
+        held_out, weight = with_role(table, trees.roles[t], HELD_OUT, rows), 0.0
+        for first in range(0, held_out, BATCH):
+            batch = rows[first : min(first + BATCH, held_out)]
+            for i in range(len(batch)):
+                path[0, i], weight = 0, weight + table.weights[uint32(batch[i])]
+            for level in range(depth):
+                for i in range(len(batch)):
+                    node, row = uint32(path[level, i]), uint32(batch[i])
+                    path[level + 1, i] = _descend(table, features, trees, t, node, row)
+            for level in range(depth):
+                count = 0
+                for i in range(len(batch)):
+                    node = uint32(path[level, i])
+                    f, new = trees.feature[t, node], path[level + 1, i] != node
+                    for above in range(level):
+                        new &= trees.feature[t, uint32(path[above, i])] != f
+                    slot = uint32(count)
+                    again[slot], at[slot], swapped[slot], count = i, node, f, count + new
+                for _ in range(level, depth):
+                    for m in range(count):
+                        node, row = uint32(at[m]), uint32(batch[uint32(again[m])])
+                        donor = uint32(donors[row])
+                        taken = donor if trees.feature[t, node] == swapped[m] else row
+                        at[m] = _descend(table, features, trees, t, node, taken)
+                for m in range(count):
+                    row, end = uint32(batch[uint32(again[m])]), uint32(at[m])
+                    leaf, output = uint32(path[depth, uint32(again[m])]), uint32(table.output[row])
+                    shift = trees.value[t, end, output] - trees.value[t, leaf, output]
+                    rise = squares[end] - squares[leaf] - 2 * table.y[row] * shift
+                    losses[t, uint32(swapped[m])] += table.weights[row] * rise
         for f in range(losses.shape[1]):
             losses[t, f] /= weight if weight else 1.0
-
-
-@helper(forceinline=True)
-def _leaf(
-    table: Table,
-    features: Features,
-    trees: Trees,
-    t: int,
-    node: int,
-    row: int,
-    swapped: int,
-    donor: int,
-) -> int:
-    """Where a row ends up from this node, with the donor's value for one feature."""
-    while trees.child[t, node] != node:
-        node = _descend(
-            table, features, trees, t, node, donor if trees.feature[t, node] == swapped else row
-        )
-    return node

@@ -108,7 +108,8 @@ class Forest:
     ) -> np.ndarray:
         """Trees x features: the rise in held-out error when the feature is shuffled."""
         losses = np.zeros((len(trees.roles), len(features.column)))
-        walking.permutation_losses(self.table, features, trees, self.resampler.donors(rng), losses)
+        donors = self.resampler.donors(rng)
+        walking.permutation_losses(self.table, features, trees, self.depth, donors, losses)
         return losses
 
     def predict_held_out(self, features: Features, trees: Trees) -> np.ndarray:

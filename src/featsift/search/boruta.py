@@ -13,14 +13,14 @@ from featsift.data.resampling import generator
 from featsift.errors import require_between, require_count
 from featsift.results import Trace
 from featsift.scores.estimators import fit_estimator
-from featsift.scores.forest import Forest
+from featsift.scores.forest import BAG_SHARE, Forest
 from featsift.scores.registry import Statistic, method
 from featsift.search.choice import Choice
 
 REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
 STATUS_NAMES = {REJECTED: "rejected", TENTATIVE: "tentative", CONFIRMED: "confirmed"}
 FEWEST_SHADOWS = 64
-MOST_ROWS = 50_000
+MOST_ROWS, TREE_ROWS, FULL_EFFORT_ROWS = 50_000, 6000, 1700
 ROUNDS_AT_ONCE = 4
 HOPELESS = 0.01
 NEGLIGIBLE = 1e-6
@@ -85,7 +85,7 @@ def run_boruta(
     play: Round = _forest_round if estimator is None else _estimator_round
     leaf_rows = int(np.clip(data.n_rows // 120, 3, 15))
     shared = (
-        (Forest.on(data, leaf_rows=leaf_rows, tree_rows=3000), effort)
+        (Forest.on(data, leaf_rows=leaf_rows, tree_rows=TREE_ROWS), effort)
         if estimator is None
         else (data, estimator)
     )
@@ -147,8 +147,10 @@ def _forest_round(
     features = forest.features(active, np.arange(p), donors)
     # Trees that each try many columns part weak signals from luck better than more that try few.
     tries = int(min(3 * np.sqrt(len(features.column)), len(features.column) / 4))
-    n_trees = int(effort * np.clip(2400 / tries, 40, 100))
-    trees = forest.grow(features, forest.bags(rng, n_trees), rng, tries)
+    # Larger trees are surer, so on a tall table fewer trees and tries find as much.
+    thrift = min(1, np.sqrt(FULL_EFFORT_ROWS / min(BAG_SHARE * forest.n_rows, TREE_ROWS)))
+    n_trees = int(thrift * effort * np.clip(2400 / tries, 40, 100))
+    trees = forest.grow(features, forest.bags(rng, n_trees), rng, int(thrift * tries))
     gains = forest.permutation_losses(features, trees, rng).mean(axis=0)
     return gains[: len(active)], gains[len(active) :].reshape(-1, p)
 
