@@ -25,15 +25,15 @@ def seconds(call, budget=1.0):
 
     The first run compiles and warms caches, so it counts only if it alone is over ten budgets.
     """
-    times = []
+    taken = []
     with warnings.catch_warnings(action="ignore"):
-        while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 30):
+        while len(taken) < 2 or (sum(taken[1:]) < budget and len(taken) < 30):
             start = time.perf_counter()
             call()
-            times.append(time.perf_counter() - start)
-            if times[0] > 10 * budget and not hasattr(call, "compiles"):
-                return times[0]
-    return min(times[1:])
+            taken.append(time.perf_counter() - start)
+            if taken[0] > 10 * budget and not hasattr(call, "compiles"):
+                return taken[0]
+    return min(taken[1:])
 
 
 def compiled(call):
@@ -57,6 +57,10 @@ def peak_megabytes(call):
 
 def duration(value):
     return f"{value * 1e3:.3g} ms" if value < 1 else f"{value:.3g} s"
+
+
+def times(ratio):
+    return f"{ratio:.3g}x" if ratio < 1000 else f"{ratio:,.0f}x"
 
 
 def row(*cells):
@@ -83,6 +87,6 @@ def compare(cases, words=()):
             case.name,
             duration(own),
             f"{peer}, {duration(best)}",
-            f"{best / own:.3g}x",
+            times(best / own),
             f"{case.target:.3g}x{verdict}",
         )

@@ -28,6 +28,11 @@ def score(method, n, p, classes=False, order="C"):
     return lambda: fs.score(X, y, method), calls
 
 
+def pearson_against_scikit_learn():
+    ours, calls = score("pearson", 100_000, 100)
+    return ours, {"scikit-learn": calls["scikit-learn"]}
+
+
 def mic_on_one_core(n, p):
     X, y = sample(n, p)
     peer = peers.by_column(peers.mine("EST_MIC_APPROX"), threads=1)
@@ -91,6 +96,7 @@ def scoring(method, target, n, p, classes=False, order="C"):
 
 
 CASES = [
+    Case("pearson (100k x 100), scikit-learn alone", 4, pearson_against_scikit_learn),
     scoring("pearson", 4, 100_000, 100),
     scoring("pearson", 4, 100_000, 100, order="F"),
     scoring("anova", 10, 100_000, 100, classes=True),
