@@ -158,10 +158,8 @@ def contents(names):
                 MIDDLE[1],
                 20 if content == "20 classes" else 2,
             )
-            X, labels = (
-                np.asfortranarray(change(X, np.random.default_rng(0))),
-                content == "categorical",
-            )
+            X = np.asfortranarray(change(X, np.random.default_rng(0)))
+            labels = content == "categorical"
             if labels:
                 takes = METHODS[name].categories
                 cells.append(

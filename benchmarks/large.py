@@ -84,10 +84,8 @@ def parquet(folder):
         f"keeps {len(kept)}, with {len(set(kept) & set(PLANTED))} of 5 planted",
     )
     data = make_dataset(path, "y")
-    task, shared = (
-        len(pickle.dumps(data.source.part(data.columns[:25]))),
-        len(pickle.dumps(data.target)),
-    )
+    task = len(pickle.dumps(data.source.part(data.columns[:25])))
+    shared = len(pickle.dumps(data.target))
     row(
         "one task of 25 columns",
         duration(
@@ -104,10 +102,8 @@ def parquet(folder):
 
 
 def sparse(folder):
-    X, y = (
-        scipy.sparse.random_array((100_000, 200_000), density=2e-4, format="csr", rng=0),
-        np.arange(100_000) % 2,
-    )
+    X = scipy.sparse.random_array((100_000, 200_000), density=2e-4, format="csr", rng=0)
+    y = np.arange(100_000) % 2
     scipy.sparse.save_npz(folder / "sparse.npz", X, compressed=False)
     peers = {
         "variance": lambda: feature_selection.VarianceThreshold().fit(X),

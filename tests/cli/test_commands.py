@@ -100,10 +100,8 @@ def test_json_is_alone_on_standard_output_and_equals_the_librarys(small, capsys)
         )
         == 0
     )
-    printed, expected = (
-        json.loads(capsys.readouterr().out),
-        fs.select(small, "y", k=2, drop="a,b", random_state=3),
-    )
+    printed = json.loads(capsys.readouterr().out)
+    expected = fs.select(small, "y", k=2, drop="a,b", random_state=3)
     assert printed["format_version"] == 1 and printed["kept"] == expected.kept
     assert printed["estimate"]["selected"] == expected.estimate.selected
 

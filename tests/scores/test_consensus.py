@@ -15,10 +15,8 @@ def test_the_worked_example():
 
 
 def test_weights_give_the_weighted_mean_of_scipys_ranks():
-    strengths, weights = (
-        np.random.default_rng(0).integers(6, size=(3, 20)) / 7,
-        np.array([3.0, 1, 2]),
-    )
+    strengths = np.random.default_rng(0).integers(6, size=(3, 20)) / 7
+    weights = np.array([3.0, 1, 2])
     expected = np.average(stats.rankdata(strengths, axis=1), axis=0, weights=weights) / 20
     assert rank_sum_ratio(strengths, weights) == pytest.approx(expected)
 

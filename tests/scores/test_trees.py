@@ -42,10 +42,8 @@ def test_a_tree_matches_scikit_learns(classes, weighted):
 
 def test_one_split_can_gather_any_levels_or_send_missing_values_either_way():
     rng = np.random.default_rng(0)
-    level, x = (
-        rng.choice(list("abcdef"), 600),
-        np.where(rng.random(600) < 0.2, np.nan, rng.integers(9, size=600)),
-    )
+    level = rng.choice(list("abcdef"), 600)
+    x = np.where(rng.random(600) < 0.2, np.nan, rng.integers(9, size=600))
     for column, y in [(level, np.isin(level, list("adf"))), (x, x > 4), (x, ~(x <= 4))]:
         np.testing.assert_allclose(
             one_tree(pd.DataFrame({"x": column}), y, 1)[:, 0], y[-100:], atol=1e-4

@@ -79,11 +79,9 @@ def test_removals_from_a_nearly_singular_system_stay_exact(seed):
 def test_a_table_too_wide_to_invert_is_solved_by_its_rows(monkeypatch, estimator, units):
     monkeypatch.setattr(downdates, "WIDEST_INVERSE", 40)
     rng = np.random.default_rng(0)
-    X, y, weights = (
-        rng.normal(2, size=(30, 120)) * units,
-        rng.normal(size=30),
-        np.arange(30) % 3 + 1,
-    )
+    X = rng.normal(2, size=(30, 120)) * units
+    y = rng.normal(size=30)
+    weights = np.arange(30) % 3 + 1
     peer = feature_selection.RFECV(estimator, cv=FOLDS, step=7).fit(X, y)
     ours = RFECV(estimator, cv=FOLDS, step=7, standardize=False, n_jobs=1).fit(X, y)
     np.testing.assert_allclose(*(s.cv_results_["mean_test_score"] for s in (ours, peer)), rtol=1e-5)

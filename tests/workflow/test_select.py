@@ -300,10 +300,8 @@ def test_outliers_skew_and_a_blind_metric_do_not_hide_a_strong_signal(change, ke
 
 def test_copies_are_seen_through_a_key_and_a_time_of_loading():
     rng = np.random.default_rng(10)
-    frame, y = (
-        pd.DataFrame(rng.normal(size=(100, 5)).repeat(4, axis=0)),
-        rng.normal(size=100).repeat(4),
-    )
+    frame = pd.DataFrame(rng.normal(size=(100, 5)).repeat(4, axis=0))
+    y = rng.normal(size=100).repeat(4)
     assert (
         fs.select(frame.assign(loaded=pd.date_range("2020", periods=400, freq="s")), y).kept == []
     )

@@ -67,11 +67,9 @@ def grow(
 ) -> None:
     """Fill in zeroed ``trees``, with ``tries`` features a node. A target of 1 packs to ``unit``."""
     n, (n_trees, most_nodes, outputs) = len(table.y), trees.value.shape
-    rows, spare, seen = (
-        np.empty(n + 1, int32),
-        np.empty(n, int32),
-        np.empty(features.donors.shape, int32),
-    )
+    rows = np.empty(n + 1, int32)
+    spare = np.empty(n, int32)
+    seen = np.empty(features.donors.shape, int32)
     packed, output = np.empty(n, int64), np.empty(n, int32)
     histogram, total = np.empty(256 * outputs, int64), np.empty(outputs, int64)
     sequence, best_sequence = np.empty(256, int32), np.empty(256, int32)

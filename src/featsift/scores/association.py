@@ -26,10 +26,8 @@ class Associations:
         self.category, n = data.category, data.n_rows
         self.weights = np.ones(n) if data.weights is None else data.weights
         self.fewest = min(FEWEST_SHARED_ROWS, n) * self.weights.min()
-        self.values, self.present = (
-            np.empty((data.n_columns, n)),
-            np.empty((data.n_columns, n), bool),
-        )
+        self.values = np.empty((data.n_columns, n))
+        self.present = np.empty((data.n_columns, n), bool)
         parallel.run(self._load, pieces(data.n_columns, n), data, ranked, local=True)
         self.complete = np.asarray(self.present.all(axis=1))
 

@@ -56,10 +56,8 @@ def anova(data: Dataset) -> Statistic:
         wrong, note = data.category, "a category against classes has no F; use chi2"
     else:
         sums = column_sums(data)
-        wrong, note = (
-            ~(data.category | (data.kinds == Kind.BOOLEAN)),
-            "not a category; use f_regression",
-        )
+        wrong = ~(data.category | (data.kinds == Kind.BOOLEAN))
+        note = "not a category; use f_regression"
         result = _from(sums, *np.full((2, data.n_columns), np.nan))
         if len(grouping := np.flatnonzero(~wrong)):
             found = np.hstack(data.take(columns=grouping).scan(_target_by_levels))

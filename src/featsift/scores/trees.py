@@ -79,10 +79,8 @@ def _over_batches(batch: Any, data: Dataset, n_trees: int, max_depth: int) -> St
 
 
 def _corrected_gains(number: int, forest: Forest) -> np.ndarray:
-    rng, columns = (
-        generator(forest.resampler.seed, "impurity", number),
-        np.arange(len(forest.table.codes)),
-    )
+    rng = generator(forest.resampler.seed, "impurity", number)
+    columns = np.arange(len(forest.table.codes))
     features = forest.features(columns, columns, (forest.resampler.donors(rng),))
     trees = forest.grow(features, forest.bags(rng, BATCH), rng)
     real, twin = forest.training_gains(features, trees).reshape(2, -1)

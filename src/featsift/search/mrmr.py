@@ -93,14 +93,10 @@ def _information(data: Dataset, picks: list[int], criterion: str) -> Iterator[np
     require_memory(2 * data.n_rows * data.n_columns, f"binning {data.n_columns:,} columns")
     wanted = int(np.clip(round(data.total_weight ** (1 / 3)), 3, 10))
     parts = data.scan(_binned, wanted)
-    bins, usable = (
-        Bins.join([part for part, _ in parts]),
-        np.concatenate([part for _, part in parts]),
-    )
-    y, xlogx = (
-        target_bins(data, wanted)[0].astype(np.int64),
-        special.xlogy(*[np.arange(data.n_rows + 1.0)] * 2),
-    )
+    bins = Bins.join([part for part, _ in parts])
+    usable = np.concatenate([part for _, part in parts])
+    y = target_bins(data, wanted)[0].astype(np.int64)
+    xlogx = special.xlogy(*[np.arange(data.n_rows + 1.0)] * 2)
     step = max(1, CELLS_A_TASK // data.n_rows)
 
     def against(variable: np.ndarray) -> np.ndarray:

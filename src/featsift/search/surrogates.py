@@ -78,10 +78,8 @@ class Linear:
                 new - basis @ (basis.T @ new), full_matrices=False
             )
             directions = directions[:, lengths > 1e-6 * np.sqrt(self.n)]
-            basis, residual = (
-                np.hstack([basis, directions]),
-                residual - directions @ (directions.T @ residual),
-            )
+            basis = np.hstack([basis, directions])
+            residual = residual - directions @ (directions.T @ residual)
             left = left - np.square(matrix.T @ directions).sum(axis=1)
         return np.array(order, np.int64)
 

@@ -94,10 +94,8 @@ class ScoreSelector(Selector):
         tested = data.without_copies() if rule in ("fdr", "fwer") else data
         scores = compute(tested, self.method, **(self.options or {}))
         require_some(scores)
-        self.scores_, self.notes_ = (
-            by_input_column(data, scores.values),
-            by_input_column(data, scores.notes, ""),
-        )
+        self.scores_ = by_input_column(data, scores.values)
+        self.notes_ = by_input_column(data, scores.notes, "")
         self.pvalues_ = None if scores.pvalues is None else by_input_column(data, scores.pvalues)
         passing = cut(scores, rule, len(scores) if level == "all" else level)
         return Choice(scores.order, len(passing), {len(passing): passing})

@@ -50,10 +50,8 @@ def make_search(method: Any, options: dict[str, Any], scoring: Any, data: Datase
     elif method in METHODS:
         if problem := objection(METHODS[method], data):
             raise InputError(problem)
-        search, allowed = (
-            functools.partial(_by_score, name=method, options=options),
-            list(METHODS[method].options),
-        )
+        search = functools.partial(_by_score, name=method, options=options)
+        allowed = list(METHODS[method].options)
     else:
         raise unknown("method", method, ["auto", "consensus", *GREEDY, *WRAPPERS, *METHODS])
     for option in options:

@@ -95,10 +95,8 @@ def carry_out(table: Dataset, request: Request, run: Run) -> Selection:
         top = merged(np.concatenate([kept, informative, ranked]))[:COMPARED]
         notes = run.notes + _economies(table, data, len(final.pool)) + decision.notes
         notes += _unscored(request.method, data, np.setdiff1d(informative, ranked))
-        run, steadiness = (
-            replace(run, split=split, notes=notes),
-            stability(outcome.lists, data.n_columns),
-        )
+        run = replace(run, split=split, notes=notes)
+        steadiness = stability(outcome.lists, data.n_columns)
         return Selection(
             [data.names[j] for j in kept],
             outcome.estimate,
@@ -140,11 +138,9 @@ def _conclusions(
     data: Dataset, decision: Decision, steadiness: float | None, findings: list[Finding]
 ) -> list[Finding]:
     """The table's findings, and those that only the result can show."""
-    target, outcome, kept = (
-        data.target.name,
-        decision.outcome,
-        [data.names[j] for j in decision.kept],
-    )
+    target = data.target.name
+    outcome = decision.outcome
+    kept = [data.names[j] for j in decision.kept]
     estimate = outcome.estimate
     if not decision.signal:
         advice = (

@@ -8,7 +8,7 @@ from featsift.scores.consensus import mid_ranks
 from featsift.workflow.trials import Trial
 
 # Folds share training rows, so on noise the z-score spreads wider than a normal one. About one
-# noise table in 17 is CLEAR.
+# noise table in 16 is CLEAR.
 CLEAR, BEYOND_DOUBT = 3.5, 5.5
 MOST_FROM_ONE_COLUMN, WITHOUT_A_TEST = 2.0, 0.7
 FEW_ROWS, MOST_PERMUTED, BEST_FEW, PERMUTATIONS = 100, 50_000, 10, 499
