@@ -20,7 +20,16 @@ from sklearn import feature_selection
 from sklearn.linear_model import Ridge
 
 import featsift as fs
-from benchmarks.harness import CORES, compiled, duration, heading, peak_megabytes, row, seconds
+from benchmarks.harness import (
+    CORES,
+    compiled,
+    duration,
+    heading,
+    peak_megabytes,
+    row,
+    seconds,
+    times,
+)
 from benchmarks.peers import PEERS
 from benchmarks.startup import FEATSIFT, process
 from featsift.parallel import run, session
@@ -79,18 +88,18 @@ def scaled(peer, X, y, by_column):
 
 def against_peers(name, X, y, own):
     """The ratio to the fastest peer that takes this table, and that as text."""
-    times = []
+    taken = []
     for peer in PEERS.get(name, {}).values():
         try:
-            times.append(scaled(peer, X, y, METHODS[name].scope != "table"))
+            taken.append(scaled(peer, X, y, METHODS[name].scope != "table"))
         except ValueError:  # it refuses missing values
             continue
-    if not times:
+    if not taken:
         return np.inf, duration(own)
-    best, estimated = min(times)
+    best, estimated = min(taken)
     return (
         best / own if best > 0.05 else np.inf,
-        f"{duration(own)}, {'~' * estimated}{best / own:.3g}x",
+        f"{duration(own)}, {'~' * estimated}{times(best / own)}",
     )
 
 
@@ -204,10 +213,10 @@ def forms(names):
             pl.DataFrame(X),
             scipy.sparse.csc_array(X * (X > 8)),
         )
-        times = [ours(name, table, y) for table in tables]
+        costs = [ours(name, table, y) for table in tables]
         with tempfile.TemporaryDirectory() as folder:
-            times += [ours(name, path, "y") for path in saved(X, y, folder)]
-        row(name, duration(plain), *(f"{taken / plain:.1f}" for taken in times))
+            costs += [ours(name, path, "y") for path in saved(X, y, folder)]
+        row(name, duration(plain), *(f"{taken / plain:.1f}" for taken in costs))
 
 
 def interfaces(names):
@@ -274,7 +283,7 @@ def selectors(_):
             cells.append(
                 duration(own)
                 + (
-                    f", {seconds(functools.partial(peer.fit, X, y), 0.3) / own:.3g}x"
+                    f", {times(seconds(functools.partial(peer.fit, X, y), 0.3) / own)}"
                     if peer
                     else ""
                 )

@@ -110,3 +110,19 @@ def test_public_tables(shared, name, target, expected):
     found = findings(shared / "data" / name, target)
     assert expected.items() <= found.items()
     assert ("sentinel" in found) == (name == "air-quality.csv")
+
+
+def test_a_list_drawn_from_many_twins_is_unstable():
+    rng = np.random.default_rng(1)
+    cause = rng.normal(size=200)
+    X = cause[:, None] + 0.3 * rng.normal(size=(200, 60))
+    result = fs.select(X, cause + 0.5 * rng.normal(size=200), k=3, model="linear")
+    (finding,) = result.findings
+    assert finding.kind == "unstable" and set(finding.columns) <= set(result.kept)
+
+
+def test_a_steady_list_of_nearly_every_column_is_not_unstable():
+    rng = np.random.default_rng(4)
+    X = rng.normal(size=(300, 8))
+    result = fs.select(X, 3 * X[:, :6].sum(axis=1) + rng.normal(size=300), k=7, model="linear")
+    assert result.stability < 0.4 and result.findings == []

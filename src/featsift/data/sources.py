@@ -46,11 +46,15 @@ class Source(ABC):
 
     def levels(self, column: int) -> list[str]:
         """The labels of a category's codes."""
-        return self._code(int(column))[1]
+        return self._code(column)[1]
+
+    @lazy
+    def _coded(self) -> dict[int, tuple[np.ndarray, list[str]]]:
+        return {}
 
     def _code(self, column: int) -> tuple[np.ndarray, list[str]]:
         """A category's codes and labels. They are kept, unless the table itself is not."""
-        known = {} if self.on_disk else self.__dict__.setdefault("_coded", {})
+        known = {} if self.on_disk else self._coded
         if column not in known:
             known[column] = codes_of(self.series(column))
         return known[column]
@@ -108,7 +112,7 @@ class ArraySource(Source):
         if len(categories):
             values = values.copy()
         for j in categories:
-            codes = self._code(int(columns[j]))[0]
+            codes = self._code(columns[j])[0]
             values[j] = codes if rows is None or not len(rows) else codes[rows]
         return values
 
@@ -178,7 +182,7 @@ class SparseSource(Source):
     def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = self.stored(columns, rows).toarray(order="F").T
         for j in np.flatnonzero(self.kinds[columns] == Kind.CATEGORY):
-            values[j] = self._code(int(columns[j]))[0][slice(None) if rows is None else rows]
+            values[j] = self._code(columns[j])[0][slice(None) if rows is None else rows]
         return values
 
     def series(self, column: int) -> pl.Series:

@@ -9,7 +9,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.scanning import pieces, spans_of
 from featsift.data.target import Target
 from featsift.errors import require_count
-from featsift.kernels.relief import distances, nearest, weighted_differences
+from featsift.kernels.relief import STEP, distances, nearest, weighted_differences
 from featsift.scores.registry import Statistic, method
 
 MOST_CANDIDATES = 20_000
@@ -45,7 +45,7 @@ def relieff(data: Dataset, *, neighbors: int = 10, n_samples: int = 5000) -> Sta
     require_count("n_samples", n_samples, 1)
     data = data.sample(MOST_CANDIDATES)
     n, target = data.n_rows, data.target
-    columns = np.zeros((-(-data.n_columns // 8) * 8, -(-n // 32) * 32), np.float32)
+    columns = np.zeros((-(-data.n_columns // STEP) * STEP, -(-n // 32) * 32), np.float32)
 
     def load(span: slice) -> np.ndarray:
         some = data.take(columns=span)

@@ -9,6 +9,7 @@ from featsift import parallel
 from featsift.data.blocks import Bins, Block
 from featsift.data.dataset import Dataset
 from featsift.data.memory import require_memory
+from featsift.data.scanning import spans_of
 from featsift.errors import unknown
 from featsift.kernels.information import information_with
 from featsift.results import Trace
@@ -97,18 +98,17 @@ def _information(data: Dataset, picks: list[int], criterion: str) -> Iterator[np
     usable = np.concatenate([part for _, part in parts])
     y = target_bins(data, wanted)[0].astype(np.int64)
     xlogx = special.xlogy(*[np.arange(data.n_rows + 1.0)] * 2)
-    step = max(1, CELLS_A_TASK // data.n_rows)
+    spans = spans_of(data.n_columns, max(1, CELLS_A_TASK // data.n_rows))
 
     def against(variable: np.ndarray) -> np.ndarray:
         partner = (np.cumsum(np.bincount(variable) > 0) - 1).astype(np.uint32)[variable]
 
-        def part(first: int) -> np.ndarray:
-            span = slice(first, first + step)
+        def part(span: slice) -> np.ndarray:
             return information_with(
                 bins.codes[span], bins.counts[span], partner, data.kernel_weights, xlogx
             )
 
-        return np.concatenate(parallel.run(part, range(0, data.n_columns, step), local=True))
+        return np.concatenate(parallel.run(part, spans, local=True))
 
     relevance = np.where(usable, against(y), np.nan)
     yield relevance

@@ -100,7 +100,7 @@ def carry_out(table: Dataset, request: Request, run: Run) -> Selection:
         return Selection(
             [data.names[j] for j in kept],
             outcome.estimate,
-            _conclusions(data, decision, steadiness, findings),
+            _conclusions(data, decision, frequency, steadiness, findings),
             _in_input_order(table, screened, verdicts),
             run,
             outcome.curve,
@@ -135,7 +135,11 @@ def _economies(table: Dataset, data: Dataset, pool: int) -> list[str]:
 
 
 def _conclusions(
-    data: Dataset, decision: Decision, steadiness: float | None, findings: list[Finding]
+    data: Dataset,
+    decision: Decision,
+    frequency: np.ndarray,
+    steadiness: float | None,
+    findings: list[Finding],
 ) -> list[Finding]:
     """The table's findings, and those that only the result can show."""
     target = data.target.name
@@ -163,9 +167,8 @@ def _conclusions(
             leak(kept, f"From {listed(kept)}, {target!r} is predicted all but perfectly"),
             *findings,
         ]
-    frequency = frequencies(outcome.lists, data.n_columns)[decision.kept]
     # The index is also low for a steady list of nearly all the columns, so some must be shaky.
-    shaky = [name for name, share in zip(kept, frequency, strict=True) if share <= 0.5]
+    shaky = [data.names[j] for j in decision.kept if frequency[j] <= 0.5]
     if shaky and steadiness is not None and steadiness < UNSTABLE:
         message = (
             f"The list changes from fold to fold (stability {steadiness:.2f}), so other columns "
