@@ -1,7 +1,7 @@
 """Every score and selector, on shapes and contents that nothing was tuned on.
 
 One thing varies at a time. Words choose parts (shapes, contents, forms, interfaces, selectors) and
-methods. A peer that would take over 3 s is timed on a slice of the table and scaled up, which a ~
+methods. A peer that would take too long is timed on a slice of the table and scaled up, which a ~
 marks. Each table ends with its worst cells.
 """
 
@@ -37,7 +37,6 @@ from featsift.search.catalogue import METHODS
 
 SHAPES = [(150, 4), (12_000, 80), (1_000_000, 20), (200, 50_000)]
 MIDDLE = 30_000, 60
-LONGEST_PEER = 3
 SLOW = ("mic", "mic_e", "tic_e")
 SMALL_CALLS = {
     "pearson": stats.pearsonr,
@@ -74,16 +73,17 @@ def scaled(peer, X, y, by_column):
     """A peer's time, and whether it was scaled up from a slice."""
     n, p = X.shape
     wide = by_column or p > n
+    # Columns scored one by one add up, but a slice overstates a model with fixed costs.
+    enough, longest = (0.6, 3) if by_column else (6, 100)
     size, first = min(max(CORES, p // 1000), p) if wide else min(n, 2000), True
     while True:
         part = (X[:, :size], y) if wide else (X[:size], y[:size])
         call = functools.partial(peer, *part)
         whole, taken = p if wide else n, seconds(compiled(call) if first else call, 0.1)
         estimate = taken * whole / size
-        # A small slice overstates the whole, since it repeats the peer's fixed costs.
-        if size == whole or (taken > 0.6 and estimate > LONGEST_PEER):
+        if size == whole or (taken > enough and estimate > longest):
             return estimate, size < whole
-        size, first = whole if estimate < LONGEST_PEER else min(whole, 4 * size), False
+        size, first = min(whole, 4 * size), False
 
 
 def against_peers(name, X, y, own):
