@@ -8,8 +8,9 @@ from featsift.errors import InputError
 
 if TYPE_CHECKING:
     from featsift import plot
-    from featsift.data.files import read_table
-    from featsift.results import Estimate, Finding, Ranking, Scores, Selection
+    from featsift.files import read_table
+    from featsift.records import Estimate, Finding
+    from featsift.results import Ranking, Scores, Selection
     from featsift.selectors.boruta import Boruta
     from featsift.selectors.elimination import RFE, RFECV
     from featsift.selectors.filters import ConsensusSelector, ScoreSelector
@@ -24,8 +25,9 @@ if TYPE_CHECKING:
 
 # Each name is imported when it is first used, which keeps `import featsift` instant.
 _HOMES = {
-    "data.files": ["read_table"],
-    "results": ["Estimate", "Finding", "Ranking", "Scores", "Selection"],
+    "files": ["read_table"],
+    "records": ["Estimate", "Finding"],
+    "results": ["Ranking", "Scores", "Selection"],
     "selectors.boruta": ["Boruta"],
     "selectors.elimination": ["RFE", "RFECV"],
     "selectors.filters": ["ConsensusSelector", "ScoreSelector"],

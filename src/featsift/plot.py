@@ -13,11 +13,11 @@ import numpy as np
 from matplotlib.patches import Patch
 
 from featsift.errors import InputError, unknown
+from featsift.records import Ranking, Selection
 from featsift.report import palette
 from featsift.report.pictures import curve as _curve
 from featsift.report.pictures import heatmaps, profiles, traces
 from featsift.report.pictures.lettering import add_legend, name_axis
-from featsift.results import Ranking, Selection
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -228,8 +228,8 @@ def pairs(
     >>> fs.plot.pairs(fs.rank(X, y, methods=["pearson"]), X, y, top=2).shape
     (2, 2)
     """
-    from featsift.data.files import ReadOptions
     from featsift.data.intake import make_dataset
+    from featsift.files import ReadOptions
     from featsift.report.pictures.pairs import draw_pairs
 
     run, ranking = result.run, _ranking(result)

@@ -63,7 +63,7 @@ def test_lists_of_mixed_cells_keep_their_kinds():
     ],
 )
 def test_the_task_is_inferred(y, task):
-    assert make_dataset(np.eye(30), list(y)).target.task == task
+    assert make_dataset(np.eye(30), list(y)).target.kind == task
 
 
 def test_the_target_is_paired_by_position_and_rows_without_one_are_left_out():

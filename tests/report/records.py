@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from featsift.results import (
+from featsift.records import (
     Association,
     Column,
     Curve,
@@ -13,11 +13,10 @@ from featsift.results import (
     Evidence,
     Finding,
     Profile,
-    Ranking,
     Run,
-    Selection,
     Trace,
 )
+from featsift.results import Ranking, Selection
 
 NAN = math.nan
 AWKWARD = ["<img src=x>", "$a_{$", "[/bold]", "=1+1", "</script>", "负债率", "_x", '" id="y']

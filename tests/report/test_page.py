@@ -8,8 +8,9 @@ import matplotlib
 import pytest
 
 from featsift import InputError
+from featsift.records import Association, Curve, Estimate, Evidence, Profile, Trace
 from featsift.report import notebook_html, render_report, rows
-from featsift.results import Association, Curve, Estimate, Evidence, Profile, Selection, Trace
+from featsift.results import Selection
 from tests.report import records
 from tests.report.records import AWKWARD, NAN
 

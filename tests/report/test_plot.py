@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from featsift import InputError, plot
+from featsift.records import Evidence
 from featsift.report.pictures.lettering import CJK_FONTS, shorten
 from featsift.report.pictures.scales import value_ticks
-from featsift.results import Evidence
 from tests.report import records
 from tests.report.records import AWKWARD, PLAIN
 

@@ -10,9 +10,9 @@ from sklearn.preprocessing import scale
 
 from featsift import InputError
 from featsift.data.intake import make_dataset
+from featsift.models.linear.standardized import Standardized
 from featsift.scores import ridge_path
 from featsift.scores.linear import lasso, lda, linear, ridge
-from featsift.scores.standardized import Standardized
 
 SHAPES = [(200, 6), (40, 300)]
 FORMS = [np.asarray, sparse.csr_array]

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import featsift as fs
 from featsift.data.intake import make_dataset
 from featsift.data.resampling import HELD_OUT, TRAIN
-from featsift.scores.forest import Forest
+from featsift.models.forest import Forest
 
 
 def one_tree(X, y, depth, **keywords):

@@ -20,7 +20,7 @@ class FirstTwo(Selector):
         self.task = task
 
     def _choose(self, data):
-        self.task_, self.grouped_ = data.target.task, data.groups is not None
+        self.task_, self.grouped_ = data.target.kind, data.groups is not None
         self.places_ = by_input_column(data, np.arange(data.n_columns), -1)
         return Choice(np.arange(data.n_columns), size=2)
 

@@ -157,7 +157,7 @@ def apply(selection: Path, data: Data, /, *, out: Path, reading: Reading = READI
         The file to write: .csv, .tsv, .parquet or .xlsx.
     """
     from featsift.atomic import refuse_overwrite
-    from featsift.data.files import copy_columns
+    from featsift.files import copy_columns
     from featsift.results import Selection
 
     refuse_overwrite(out, [selection])

@@ -33,7 +33,7 @@ class Reading:
     """The workbook's sheet."""
 
     def options(self) -> Any:
-        from featsift.data.files import ReadOptions
+        from featsift.files import ReadOptions
 
         given: dict[str, Any] = vars(self) | {"missing": tuple(split(self.missing))}
         return ReadOptions(**given)

@@ -34,7 +34,7 @@ def write(result: Any, folder: Path | None) -> None:
         return
     import polars as pl
 
-    from featsift.data.files import write_csv
+    from featsift.files import write_csv
     from featsift.results import Selection
 
     names = SELECTION_FILES if isinstance(result, Selection) else RANKING_FILES

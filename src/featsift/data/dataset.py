@@ -22,9 +22,9 @@ from featsift.data.sources import (
     SparseSource,
     as_slice,
 )
-from featsift.data.target import Target
 from featsift.errors import InputError, unknown
 from featsift.lazy import lazy
+from featsift.tasks import Task
 
 Result = TypeVar("Result")
 
@@ -37,12 +37,14 @@ class Dataset:
 
     Methods see positions 0 to ``n_columns`` and 0 to ``n_rows``. ``weights`` are positive: counts
     as given if all were whole numbers, and otherwise scaled to the effective sample size.
+    ``adjust`` holds the source's columns that are in every model and test; they are not among
+    ``columns``. ``refused`` names those of groups and time that the caller set to False.
     """
 
     source: Source
     columns: np.ndarray
     rows: np.ndarray | None = None
-    known_target: Target | None = None
+    known_target: Task | None = None
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
@@ -50,6 +52,8 @@ class Dataset:
     memory_limit: int = DEFAULT_LIMIT
     notes: tuple[str, ...] = ()
     roles: tuple[tuple[str, str], ...] = ()
+    adjust: tuple[int, ...] = ()
+    refused: frozenset[str] = frozenset()
 
     def __sizeof__(self) -> int:
         # Dask sends an argument ahead, and only once, if it says that it is large.
@@ -83,7 +87,7 @@ class Dataset:
         return isinstance(self.source, SparseSource)
 
     @property
-    def target(self) -> Target:
+    def target(self) -> Task:
         if self.known_target is None:
             raise InputError("this method requires y to be passed, but the target y is None")
         return self.known_target
@@ -92,6 +96,11 @@ class Dataset:
     def kernel_weights(self) -> np.ndarray:
         """The weights as kernels take them: empty where all rows count alike."""
         return NO_WEIGHTS if self.weights is None else self.weights
+
+    @property
+    def unit_weights(self) -> np.ndarray:
+        """The weights as models take them: with a mean of 1, and ones where there are none."""
+        return np.ones(self.n_rows) if self.weights is None else self.weights / self.weights.mean()
 
     @property
     def total_weight(self) -> float:
@@ -150,7 +159,12 @@ class Dataset:
             view.__dict__["copies"] = copies if copies is None or rows is None else copies[rows]
         return view
 
-    def with_target(self, target: Target) -> Dataset:
+    @property
+    def covariates(self) -> Dataset:
+        """The ``adjust`` columns, on the same rows."""
+        return replace(self, columns=np.array(self.adjust, np.int64), adjust=())
+
+    def with_target(self, target: Task) -> Dataset:
         return self._pass_on(replace(self, known_target=target), None, None)
 
     def sample(self, most: int) -> Dataset:
@@ -272,7 +286,7 @@ class Dataset:
         return Resampler(
             n=self.n_rows,
             seed=self.seed,
-            classes=None if self.known_target is None else self.known_target.codes,
+            classes=None if self.known_target is None else self.known_target.strata,
             groups=None if groups is None else renumber(groups),
             time=None if self.time is None else renumber(self.time),
             origin=self.rows,

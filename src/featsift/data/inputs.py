@@ -15,7 +15,7 @@ from featsift.errors import InputError, listed
 if TYPE_CHECKING:
     import polars as pl
 
-    from featsift.data.files import ReadOptions
+    from featsift.files import ReadOptions
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -50,7 +50,7 @@ def open_source(table: Any, options: ReadOptions | None, limit: int) -> tuple[So
 def _open_file(path: Any, options: ReadOptions | None, limit: int) -> tuple[Source, list[str]]:
     import polars as pl
 
-    from featsift.data import files
+    from featsift import files
 
     options = options or files.ReadOptions()
     if files.is_large(path, limit):

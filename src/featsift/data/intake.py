@@ -16,13 +16,13 @@ from featsift.data.inputs import as_series, is_instance, open_source
 from featsift.data.kinds import Kind, as_floats, codes_of, kind_of, numbers_of
 from featsift.data.memory import parse_limit
 from featsift.data.sources import FrameSource, Source
-from featsift.data.target import make_target
 from featsift.errors import InputError, unknown
 from featsift.kernels.compile import on_first_compilation
 from featsift.progress import remark
+from featsift.tasks import Response, make_task
 
 if TYPE_CHECKING:
-    from featsift.data.files import ReadOptions
+    from featsift.files import ReadOptions
 
 
 def _announce_compilation() -> bool:
@@ -103,7 +103,7 @@ def make_dataset(
         if usable.sum() == 1:
             raise InputError("the table has 1 sample (n_samples=1), so it has one class only")
         name = roles.get("target") or str(getattr(y, "name", None) or "y")
-        target = make_target(name, response[pick], labels, task)
+        target = make_task([Response(name, response[pick], labels)], task)
     return Dataset(
         source,
         columns,
@@ -124,7 +124,7 @@ def _open(
 ) -> tuple[Source, list[str]]:
     if not isinstance(X, str | os.PathLike):
         return open_source(X, None, limit)
-    from featsift.data.files import ReadOptions
+    from featsift.files import ReadOptions
 
     def with_text(names: list[Any]) -> tuple[Source, list[str]]:
         text = tuple(name for name in names if isinstance(name, str))

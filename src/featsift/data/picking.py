@@ -42,7 +42,7 @@ def pick_positions(table: Any, positions: Sequence[int] | np.ndarray) -> Any:
 def pick_names(table: Any, wanted: Sequence[str], layout: Sequence[str]) -> Any:
     """The ``wanted`` columns in the table's own order. An array must have the given ``layout``."""
     if isinstance(table, str | os.PathLike):
-        from featsift.data.files import read_table
+        from featsift.files import read_table
 
         table = read_table(table)
     names = column_names(table)

@@ -7,10 +7,10 @@ from functools import partial
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
+from featsift.records import Profile, Ranking, Selection, Trace
 from featsift.report.pictures import curve, profiles, traces
 from featsift.report.pictures.lettering import room_for
 from featsift.report.svg import FONT_SIZE, Frame, inline_svg, page_settings
-from featsift.results import Profile, Ranking, Selection, Trace
 
 WIDTHS = {"wide": 880, "narrow": 340}
 CARD = 300

@@ -1,8 +1,8 @@
 """A result as a notebook shows it: a sentence and a short table."""
 
+from featsift.records import Ranking, Scores, Selection
 from featsift.report.rows import by_verdict
 from featsift.report.templating import template
-from featsift.results import Ranking, Scores, Selection
 
 MOST_ROWS = 20
 
@@ -22,7 +22,7 @@ def notebook_html(result: Selection | Ranking | Scores) -> str:
 
     Examples
     --------
-    >>> from featsift.results import Ranking, Run
+    >>> from featsift.records import Ranking, Run
     >>> run = Run("price", "regression", n_rows=90, n_columns=1, seed=0)
     >>> ranking = Ranking(["a<b"], {"lasso": [1.0]}, [1.0], ["high"], [""], 1.0, run)
     >>> "a&lt;b" in notebook_html(ranking)

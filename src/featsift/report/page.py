@@ -4,10 +4,10 @@ from collections import Counter
 from typing import Any
 
 from featsift.atomic import PathLike, refuse_overwrite, whole_file
+from featsift.records import Ranking, Selection
 from featsift.report import rows
 from featsift.report.reproduce import recipe
 from featsift.report.templating import template
-from featsift.results import Ranking, Selection
 
 
 def render_report(result: Selection | Ranking) -> str:
@@ -23,7 +23,7 @@ def render_report(result: Selection | Ranking) -> str:
 
     Examples
     --------
-    >>> from featsift.results import Ranking, Run
+    >>> from featsift.records import Ranking, Run
     >>> run = Run("price", "regression", n_rows=90, n_columns=1, seed=0)
     >>> ranking = Ranking(["area"], {"lasso": [1.0]}, [1.0], ["high"], [""], 1.0, run)
     >>> render_report(ranking).splitlines()[0]
@@ -57,7 +57,7 @@ def write_report(result: Selection | Ranking, path: PathLike) -> None:
     Examples
     --------
     >>> import pathlib, tempfile
-    >>> from featsift.results import Ranking, Run
+    >>> from featsift.records import Ranking, Run
     >>> run = Run("price", "regression", n_rows=90, n_columns=1, seed=0)
     >>> ranking = Ranking(["area"], {"lasso": [1.0]}, [1.0], ["high"], [""], 1.0, run)
     >>> with tempfile.TemporaryDirectory() as folder:

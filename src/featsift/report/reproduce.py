@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
-from featsift.results import Run
+from featsift.records import Run
 
 WIDTH = 88
 _SAME_NAME = (

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from featsift.records import Column, Ranking, Selection
 from featsift.report.templating import template
-from featsift.results import Column, Ranking, Selection
 
 VERDICTS = ("kept", "redundant", "uninformative", "excluded")
 MOST_BYTES = 4_200_000

@@ -6,8 +6,8 @@ import functools
 import math
 from typing import TYPE_CHECKING
 
+from featsift.records.selection import format_score
 from featsift.report import palette
-from featsift.results.selection import format_score
 
 if TYPE_CHECKING:
     from jinja2 import Template

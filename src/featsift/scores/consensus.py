@@ -9,8 +9,8 @@ from scipy import special
 
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError, listed
+from featsift.records.scores import best_first
 from featsift.results import Scores
-from featsift.results.scores import best_first
 from featsift.scores.engine import compute_all, find_method, objection, require_some
 
 GRADES = np.array(["low", "middle", "high"])

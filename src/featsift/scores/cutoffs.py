@@ -3,8 +3,8 @@
 import numpy as np
 
 from featsift.errors import InputError, require_between, require_count
+from featsift.records.scores import best_first
 from featsift.results import Scores
-from featsift.results.scores import best_first
 from featsift.scores.registry import METHODS
 
 

@@ -243,7 +243,7 @@ def _finish(data: Dataset, method: Method, result: Statistic, facts: _Facts) -> 
     )
     for j, note in (facts.notes | undefined | result.notes | reasons).items():
         notes[j] = note
-    task = None if method.target == "none" else data.target.task
+    task = None if method.target == "none" else data.target.kind
     if method.target == "ordered" and data.target.n_classes > 2:
         task = "regression"
     return Scores(

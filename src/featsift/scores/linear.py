@@ -10,12 +10,12 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError, require_between
-from featsift.scores.design import coefficient_sizes
-from featsift.scores.lasso_path import LassoPath
+from featsift.models.design import coefficient_sizes
+from featsift.models.linear.lasso_path import LassoPath
+from featsift.models.linear.ridge_path import RidgePath
+from featsift.models.linear.tuning import Problem, best_penalty
+from featsift.models.threads import native_threads
 from featsift.scores.registry import Statistic, method
-from featsift.scores.ridge_path import RidgePath
-from featsift.scores.threads import native_threads
-from featsift.scores.tuning import Problem, best_penalty
 
 MOST_LASSO_COLUMNS = 2000
 LEAST_TWIN_CORRELATION = 0.5

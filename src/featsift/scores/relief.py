@@ -7,10 +7,10 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.scanning import pieces, spans_of
-from featsift.data.target import Target
 from featsift.errors import require_count
 from featsift.kernels.relief import STEP, distances, nearest, weighted_differences
 from featsift.scores.registry import Statistic, method
+from featsift.tasks import Task
 
 MOST_CANDIDATES = 20_000
 QUERIES_AT_ONCE = 32
@@ -87,7 +87,7 @@ def _neighbours(queries: np.ndarray, space: _Space) -> np.ndarray:
     return nearest(apart, queries, space.classes, space.classes.max() + 1, space.units, space.k)
 
 
-def _pair_weights(target: Target, queries: np.ndarray, found: np.ndarray) -> np.ndarray:
+def _pair_weights(target: Task, queries: np.ndarray, found: np.ndarray) -> np.ndarray:
     """Sets x queries x neighbours. Classes have one set, in which a row's own class counts against.
 
     Numbers have two: one by how far the targets differ, and one even.

@@ -8,10 +8,10 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import HELD_OUT, TRAIN, Fold, generator
 from featsift.errors import require_count
-from featsift.scores.boosting import Boosted
-from featsift.scores.forest import Forest
-from featsift.scores.metrics import Metric, make_metric
-from featsift.scores.models import check_model, fit_model
+from featsift.models.catalogue import check_model, fit_model
+from featsift.models.forest import Forest
+from featsift.models.lightgbm import Boosted
+from featsift.models.metrics import Metric, make_metric
 from featsift.scores.registry import Statistic, method
 
 TREES: dict[str, Any] = {"scope": "table", "weights": True, "seeded": True, "fewest_rows": 5}

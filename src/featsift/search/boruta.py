@@ -11,9 +11,9 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import generator
 from featsift.errors import require_between, require_count
-from featsift.results import Trace
-from featsift.scores.estimators import fit_estimator
-from featsift.scores.forest import BAG_SHARE, Forest
+from featsift.models.estimator import fit_estimator
+from featsift.models.forest import BAG_SHARE, Forest
+from featsift.records import Trace
 from featsift.scores.registry import Statistic, method
 from featsift.search.choice import Choice
 

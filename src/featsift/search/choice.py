@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from featsift.results import Trace
+from featsift.records import Trace
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from featsift.data.dataset import Dataset
-from featsift.scores.design import coefficient_sizes
-from featsift.scores.scatter import Scatter, side_by_side
+from featsift.models.design import coefficient_sizes
+from featsift.models.linear.scatter import Scatter, side_by_side
 from featsift.search.least_squares import MOST_INFLATION, ROUNDING, LeastSquares, Metric
 from featsift.search.weighers import Plan, Weigher
 

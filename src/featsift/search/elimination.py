@@ -10,7 +10,7 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
 from featsift.errors import InputError
-from featsift.scores.threads import native_threads
+from featsift.models.threads import native_threads
 from featsift.search.downdates import LeastSquaresWeigher
 from featsift.search.least_squares import LeastSquares
 from featsift.search.pace import worth_processes

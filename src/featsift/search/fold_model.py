@@ -6,9 +6,9 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.lazy import lazy
-from featsift.scores.boosting import Boosted
+from featsift.models.catalogue import fit_model
+from featsift.models.lightgbm import Boosted
 from featsift.scores.marginal import marginal_log_pvalues
-from featsift.scores.models import fit_model
 
 
 class FoldModel:

@@ -10,8 +10,8 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.memory import require_memory
 from featsift.data.resampling import Fold
-from featsift.scores.design import Design
-from featsift.scores.scatter import Scatter, side_by_side
+from featsift.models.design import Design
+from featsift.models.linear.scatter import Scatter, side_by_side
 from featsift.search.least_squares import LeastSquares, Metric
 
 WIDEST_GRAM = 1000

@@ -10,9 +10,8 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
-from featsift.data.target import CLASSIFICATION
 from featsift.errors import InputError
-from featsift.scores.estimators import (
+from featsift.models.estimator import (
     Scorer,
     Trainer,
     labels_of,
@@ -22,6 +21,7 @@ from featsift.scores.estimators import (
 from featsift.search.gram_folds import gram_folds
 from featsift.search.least_squares import LeastSquares
 from featsift.search.pace import worth_processes
+from featsift.tasks import CLASSIFICATION
 
 SUBSETS_PER_TASK = 64
 NAN_SCORES = "the metric is NaN on every fold, as when too few rows or classes are held out"

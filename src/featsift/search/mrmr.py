@@ -12,8 +12,8 @@ from featsift.data.memory import require_memory
 from featsift.data.scanning import spans_of
 from featsift.errors import unknown
 from featsift.kernels.information import information_with
-from featsift.results import Trace
-from featsift.results.scores import best_first
+from featsift.records import Trace
+from featsift.records.scores import best_first
 from featsift.scores.association import Associations
 from featsift.scores.dependence import target_bins
 from featsift.scores.engine import compute

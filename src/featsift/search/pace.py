@@ -6,7 +6,7 @@ from typing import Any
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
-from featsift.scores.estimators import Trainer, is_lightgbm
+from featsift.models.estimator import Trainer, is_lightgbm
 
 # Fits of larger tables spend their time outside the GIL, and copies of them are dear.
 MOST_CELLS_TO_SEND = 5_000_000

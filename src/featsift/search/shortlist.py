@@ -4,7 +4,7 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
-from featsift.scores.forest import Forest
+from featsift.models.forest import Forest
 from featsift.scores.marginal import marginal_log_pvalues
 
 MODEL_CELLS, MODEL_COLUMNS = 15_000_000, 5000

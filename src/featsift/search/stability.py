@@ -12,13 +12,13 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import generator
 from featsift.errors import InputError, require_count, unknown
-from featsift.results import Trace
-from featsift.scores.design import Design
-from featsift.scores.estimators import Trainer
-from featsift.scores.lasso_path import LassoPath, LogisticLassoPath
-from featsift.scores.standardized import Standardized
-from featsift.scores.threads import native_threads
-from featsift.scores.tuning import standard_targets
+from featsift.models.design import Design
+from featsift.models.estimator import Trainer
+from featsift.models.linear.lasso_path import LassoPath, LogisticLassoPath
+from featsift.models.linear.standardized import Standardized
+from featsift.models.linear.tuning import standard_targets
+from featsift.models.threads import native_threads
+from featsift.records import Trace
 from featsift.search.choice import Choice
 from featsift.search.options import require_number
 from featsift.search.pace import worth_processes

@@ -13,7 +13,7 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError
-from featsift.scores.threads import native_threads
+from featsift.models.threads import native_threads
 from featsift.search.choice import Choice
 from featsift.search.judge import Judge
 from featsift.search.units import Record, Units, search_trace

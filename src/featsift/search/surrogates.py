@@ -6,8 +6,8 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
 from featsift.data.resampling import HELD_OUT
-from featsift.scores.design import Design
-from featsift.scores.forest import Forest
+from featsift.models.design import Design
+from featsift.models.forest import Forest
 
 FOREST_ROWS = 6000
 LEAF_ROWS = (4, 8, 16, 32)

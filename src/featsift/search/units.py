@@ -10,8 +10,8 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError, listed
-from featsift.results import Trace
-from featsift.scores.design import varying
+from featsift.models.design import varying
+from featsift.records import Trace
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from featsift.data.dataset import Dataset
-from featsift.scores.design import coefficient_sizes
-from featsift.scores.lasso_path import probabilities
-from featsift.scores.scatter import side_by_side
+from featsift.models.design import coefficient_sizes
+from featsift.models.linear.lasso_path import probabilities
+from featsift.models.linear.scatter import side_by_side
 from featsift.search.downdates import WIDEST_INVERSE, Downdated
 from featsift.search.weighers import Plan, Weigher
 

@@ -10,9 +10,9 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError
-from featsift.scores.estimators import Fitted, Getter, Scorer, Trainer, labels_of
-from featsift.scores.lasso_path import probabilities
-from featsift.scores.permutation import shuffled_scores
+from featsift.models.estimator import Fitted, Getter, Scorer, Trainer, labels_of
+from featsift.models.linear.lasso_path import probabilities
+from featsift.models.permutation import shuffled_scores
 
 INNER_FOLDS = SHUFFLES = 3
 

@@ -17,10 +17,10 @@ from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
 from featsift.data.intake import make_dataset
 from featsift.data.picking import column_names, pick_positions
-from featsift.data.target import CLASSIFICATION
 from featsift.errors import InputError, listed
-from featsift.scores.estimators import task_of
+from featsift.models.estimator import task_of
 from featsift.search.choice import Choice
+from featsift.tasks import CLASSIFICATION
 
 
 def by_input_column(data: Dataset, values: Any, fill: Any = np.nan) -> np.ndarray:
@@ -124,7 +124,7 @@ class Selector(SelectorMixin, BaseEstimator):
         """`transform`, whatever `set_output` says."""
         chosen = self.get_support(indices=True)
         if isinstance(X, str | os.PathLike):
-            from featsift.data.files import read_table
+            from featsift.files import read_table
 
             X = read_table(X)
         names = column_names(X)

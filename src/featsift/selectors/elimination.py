@@ -16,7 +16,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.intake import make_dataset
 from featsift.data.picking import column_names
 from featsift.errors import require_count
-from featsift.scores.estimators import Getter, Scorer, fit_estimator, scoring_function
+from featsift.models.estimator import Getter, Scorer, fit_estimator, scoring_function
 from featsift.search.choice import Choice
 from featsift.search.elimination import eliminate, eliminate_by_fold, ladder
 from featsift.search.judge import mean_scores

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError, require_count, unknown
-from featsift.scores.estimators import task_of
+from featsift.models.estimator import task_of
 from featsift.search.choice import Choice
 from featsift.search.options import count_or_share, require_number
 from featsift.search.subsets import Exhaustive, Sequential, SubsetSearch

@@ -7,7 +7,7 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
-from featsift.scores.metrics import Metric, order_metric
+from featsift.models.metrics import Metric, order_metric
 from featsift.workflow.estimate import Contest, Outcome
 from featsift.workflow.signal import BEYOND_DOUBT, CLEAR, signal_strength
 from featsift.workflow.trials import Plan, Trial, run_trial

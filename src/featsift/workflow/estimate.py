@@ -6,8 +6,8 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError
-from featsift.results import Curve, Estimate
-from featsift.scores.metrics import Metric
+from featsift.models.metrics import Metric
+from featsift.records import Curve, Estimate
 from featsift.workflow.sizing import Scoreboard, standard_error
 from featsift.workflow.trials import Candidate, Trial
 

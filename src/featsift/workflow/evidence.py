@@ -6,7 +6,7 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
-from featsift.results import Association, Evidence, Profile, Trace
+from featsift.records import Association, Evidence, Profile, Trace
 from featsift.scores.association import Associations
 
 ROWS_SUMMARISED = 50_000

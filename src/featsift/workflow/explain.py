@@ -5,10 +5,10 @@ import numpy as np
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.errors import listed
-from featsift.results import Column, Trace
+from featsift.models.linear.relations import EXACT, correlations, explain
+from featsift.records import Column, Trace
 from featsift.scores.association import Associations
 from featsift.scores.cutoffs import significant
-from featsift.scores.relations import EXACT, correlations, explain
 from featsift.search.boruta import CONFIRMED, run_boruta
 from featsift.search.shortlist import merged
 

@@ -13,16 +13,16 @@ from featsift.data.inputs import is_instance, is_sparse
 from featsift.data.intake import make_dataset
 from featsift.data.memory import require_memory
 from featsift.data.picking import column_names, pick_positions
-from featsift.data.target import REGRESSION
 from featsift.errors import InputError, listed, require_count
+from featsift.models.design import Design
+from featsift.models.estimator import Scorer, task_of
+from featsift.models.linear.standardized import Standardized
+from featsift.models.permutation import shuffled_scores, take_rows
+from featsift.models.threads import native_threads
 from featsift.results import Scores
-from featsift.scores.design import Design
-from featsift.scores.estimators import Scorer, task_of
-from featsift.scores.permutation import shuffled_scores, take_rows
-from featsift.scores.standardized import Standardized
-from featsift.scores.threads import native_threads
 from featsift.search.options import require_number
 from featsift.search.units import column_sets
+from featsift.tasks import REGRESSION
 
 ROWS_FOR_CORRELATION = 5000
 
@@ -108,7 +108,7 @@ def permutation_importance(
 
 def _in_memory(X: Any) -> Any:
     if isinstance(X, str | os.PathLike):
-        from featsift.data.files import read_table
+        from featsift.files import read_table
 
         return read_table(X)
     if is_instance(X, "polars", "LazyFrame"):
@@ -156,5 +156,5 @@ def _scores(data: Dataset, sets: list[np.ndarray], losses: np.ndarray) -> Scores
                 notes[j] = "the score is NaN when it is shuffled"
             elif len(columns) > 1:
                 notes[j] = f"shuffled with {listed(data.names[k] for k in columns if k != j)}"
-    counts, task = np.full(data.n_columns, data.n_rows), data.target.task
+    counts, task = np.full(data.n_columns, data.n_rows), data.target.kind
     return Scores("permutation", data.names, values, values, notes, counts, None, errors, task)

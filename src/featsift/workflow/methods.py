@@ -9,11 +9,11 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError, unknown
-from featsift.scores.boosting import lightgbm_estimator
+from featsift.models.catalogue import linear_estimator
+from featsift.models.estimator import fit_estimator
+from featsift.models.lightgbm import lightgbm_estimator
 from featsift.scores.consensus import consensus
 from featsift.scores.engine import compute, objection, require_some
-from featsift.scores.estimators import fit_estimator
-from featsift.scores.models import linear_estimator
 from featsift.scores.registry import METHODS
 from featsift.search import catalogue  # noqa: F401
 from featsift.search.auto import auto_search

@@ -6,27 +6,28 @@ from typing import Any
 
 import numpy as np
 
+from featsift.checks.findings import examine
+from featsift.checks.leaks import leak
+from featsift.checks.screen import Screened, screen
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.errors import InputError, listed, require_between, require_count
-from featsift.results import Column, Finding, Ranking, Run, Selection
+from featsift.models.catalogue import check_model
+from featsift.models.metrics import make_metric
+from featsift.models.threads import native_threads
+from featsift.records import Column, Finding, Run
+from featsift.results import Ranking, Selection
 from featsift.scores.consensus import consensus
 from featsift.scores.engine import find_method, objection
 from featsift.scores.marginal import marginal_log_pvalues
-from featsift.scores.metrics import make_metric
-from featsift.scores.models import check_model
 from featsift.scores.registry import METHODS
-from featsift.scores.threads import native_threads
 from featsift.search.shortlist import MODEL_CELLS, merged
 from featsift.workflow import explain
 from featsift.workflow.decision import Decision, decide
 from featsift.workflow.estimate import frequencies, stability
 from featsift.workflow.evidence import summarise
-from featsift.workflow.findings import examine
-from featsift.workflow.leaks import leak
 from featsift.workflow.methods import make_search
 from featsift.workflow.rank import tabulate
-from featsift.workflow.screen import Screened, screen
 from featsift.workflow.trials import Plan
 
 FEWEST_ROWS = 10

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from featsift import parallel
+from featsift.checks.findings import examine
+from featsift.checks.screen import screen
 from featsift.data.dataset import Dataset
 from featsift.data.intake import make_dataset
-from featsift.results import Ranking, Run
+from featsift.records import Run
+from featsift.results import Ranking
 from featsift.scores.consensus import Consensus, consensus, grades, unit_scale
 from featsift.scores.engine import DEPENDENT_ROWS
 from featsift.search import catalogue  # noqa: F401
 from featsift.workflow.evidence import summarise
-from featsift.workflow.findings import examine
 from featsift.workflow.record import describe_run, given_options
-from featsift.workflow.screen import screen
 
 
 def rank(

@@ -13,7 +13,7 @@ import numpy as np
 
 from featsift._version import __version__
 from featsift.data.dataset import Dataset
-from featsift.results import Run
+from featsift.records import Run
 
 # These change how a run goes, or are recorded elsewhere, but not what it finds.
 UNRECORDED = ("X", "y", "random_state", "n_jobs", "progress", "reading")
@@ -40,7 +40,7 @@ def describe_run(data: Dataset, X: Any, options: dict[str, Any], reading: Any) -
     read_with = {} if reading is None else dataclasses.asdict(reading)
     return Run(
         target.name,
-        target.task,
+        target.kind,
         data.n_rows,
         data.n_columns + len(data.roles),
         data.seed,

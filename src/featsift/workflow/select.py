@@ -4,8 +4,8 @@ from typing import Any
 
 from featsift import parallel
 from featsift.data.intake import make_dataset
+from featsift.models.estimator import task_of
 from featsift.results import Selection
-from featsift.scores.estimators import task_of
 from featsift.workflow.procedure import Request, carry_out
 from featsift.workflow.record import describe_run, given_options
 

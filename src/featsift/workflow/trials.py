@@ -1,14 +1,14 @@
 """Running the search in each fold, on its training rows and nothing else."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
-from featsift.results import Trace
+from featsift.records import Trace
 from featsift.scores.cutoffs import significant
 from featsift.search.choice import Choice, Goal
 from featsift.search.fold_model import FoldModel
@@ -70,7 +70,14 @@ def run_trial(fold: Fold | None, data: Dataset, plan: Plan) -> Trial:
         data = data.take(columns=pool)
         data = data if data.is_sparse else data.in_memory()
         train = data if fold is None else data.take(fold[0])
-    train = train.with_target(train.target.clipped(CLIPPED_SHARE)) if plan.cautious else train
+    if plan.cautious and not train.target.n_classes:
+        y = train.target.values
+        low, high = np.quantile(y, [CLIPPED_SHARE, 1 - CLIPPED_SHARE])
+        train = (
+            train.with_target(replace(train.target, values=y.clip(low, high)))
+            if low < high
+            else train
+        )
     model = FoldModel(
         plan.model, train, None if fold is None else data.take(held_out), plan.cautious
     )

@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from featsift.records import Selection
 from featsift.report import palette
 from featsift.report.pictures.lettering import add_legend, name_axis
 from featsift.report.pictures.scales import finite, number_axis, quiet
-from featsift.results import Selection
 
 
 def has_curve(selection: Selection) -> bool:

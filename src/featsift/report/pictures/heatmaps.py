@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
+from featsift.records import Association, Ranking
 from featsift.report import palette
 from featsift.report.pictures.lettering import name_ticks
 from featsift.report.pictures.scales import finite
-from featsift.results import Association, Ranking
 
 
 def draw_methods(ax: Axes, ranking: Ranking, top: int) -> None:

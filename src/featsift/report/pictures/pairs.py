@@ -9,10 +9,10 @@ from matplotlib.patches import Patch
 
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
-from featsift.data.target import Target
 from featsift.report import palette
 from featsift.report.pictures import scales
 from featsift.report.pictures.lettering import add_legend, literal, name_axis, name_ticks, shorten
+from featsift.tasks import Task
 
 MOST_LEVELS = 8
 
@@ -44,7 +44,7 @@ def draw_pairs(axes: np.ndarray, data: Dataset) -> None:
     corner.get_legend().get_title().set(text=shorten(name), **literal(name))
 
 
-def _groups(target: Target) -> tuple[np.ndarray, list[tuple[str, str]]]:
+def _groups(target: Task) -> tuple[np.ndarray, list[tuple[str, str]]]:
     """Each row's group, and a label and colour for each group: classes, or a number's quarters."""
     if target.classes is not None:
         key = palette.class_key([str(label) for label in target.classes])

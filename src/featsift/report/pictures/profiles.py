@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
+from featsift.records import Profile, Ranking, Selection
 from featsift.report import palette
 from featsift.report.pictures import scales
 from featsift.report.pictures.lettering import ROOM
-from featsift.results import Profile, Ranking, Selection
 
 Direction = Literal["horizontal", "vertical"]
 

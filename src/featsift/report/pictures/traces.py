@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from featsift.records import Trace
 from featsift.report import palette
 from featsift.report.pictures import scales
 from featsift.report.pictures.lettering import ROOM, add_legend, literal, name_axis, shorten
-from featsift.results import Trace
 
 STATUS = {
     "confirmed": (palette.ACCENT, "o"),

@@ -1,0 +1,1 @@
+"""What in a table could make a selection wrong: screening, and the findings."""

@@ -1,0 +1,98 @@
+"""Which text columns hold dates or times, and whether the day comes first."""
+
+import re
+
+import polars as pl
+
+from featsift.files import dates
+from featsift.files.options import ReadOptions
+from featsift.files.spellings import is_placeholder
+from featsift.files.survey import CELL, MOSTLY, Survey, Tally, rows, sole_reading
+
+
+class DateColumns:
+    """Parses columns as dates. One that has a single reading speaks for one that has two."""
+
+    def __init__(self, survey: Survey, tallies: dict[str, Tally], options: ReadOptions) -> None:
+        self._survey, self._given = survey, options.date_order
+        self._layouts: dict[str, str] = {}
+        self._counts: dict[str, dict[str, int]] = {}
+        self._seen: set[str] = set()
+        for name, tally in tallies.items():
+            if 2 * tally.datelike <= tally.values:
+                continue
+            cells = survey.cells([name]).drop_nulls()
+            if layout := _standard_layout(cells, tally.values):
+                self._layouts[name] = layout
+            else:
+                counts = self._counts[name] = _count(cells)
+                self._seen |= sole_reading({o: counts[o] for o in ("dmy", "mdy")}, tally.values)
+
+    def parse(self, tally: Tally, cell: pl.Expr) -> pl.Expr | None:
+        """The column as dates or times, or None if it is something else."""
+        if layout := self._layouts.get(tally.name):
+            moment = cell.str.to_datetime(layout, time_unit="us")
+            return moment if "%H" in layout else moment.dt.date()
+        if (counts := self._counts.get(tally.name)) is None:
+            return None
+        found = max(counts["dmy"], counts["mdy"])
+        if counts["times"] == tally.values > found:
+            return dates.time_of_day(cell)
+        if counts["either"] < MOSTLY * tally.values:
+            if found:
+                self._survey.remark("dates mixed with words, read as text, in {}", tally.name)
+            return None
+        order = self._given or self._settle_order(tally, counts)
+        if counts[order] < tally.values:
+            raise self._survey.error(
+                tally.name,
+                lambda cell: dates.moment(cell, order).is_null() & ~is_placeholder(cell),
+                "is not a date like the others; mend it, check --date-order, list it in --missing",
+                or_text=True,
+            )
+        if counts["differ"] or counts["dmy"] != counts["mdy"]:
+            note = "day-first dates" if order == "dmy" else "month-first dates"
+            self._survey.remark(note, tally.name)
+        moment = dates.moment(cell, order)
+        if counts["zones"]:
+            return moment.dt.replace_time_zone("UTC")
+        return moment if counts["clocks"] else moment.dt.date()
+
+    def _settle_order(self, tally: Tally, counts: dict[str, int]) -> str:
+        if counts["dmy"] != counts["mdy"]:
+            return "dmy" if counts["dmy"] > counts["mdy"] else "mdy"
+        if not counts["differ"] or counts["dotted"] == tally.values:  # 03.04.2026 is in April.
+            return "dmy"
+        if len(self._seen) == 1:
+            return next(iter(self._seen))
+        raise self._survey.error(
+            tally.name,
+            lambda cell: dates.moment(cell, "dmy") != dates.moment(cell, "mdy"),
+            "could be day first or month first; pass --date-order dmy or --date-order mdy",
+        )
+
+
+def _standard_layout(cells: pl.LazyFrame, total: int) -> str | None:
+    first = cells.select(CELL).head(1).collect().item()
+    for pattern, layout in dates.STANDARD.items():
+        if re.fullmatch(pattern, first):
+            parses = CELL.str.to_datetime(layout, strict=False).dt.year() >= 100
+            return layout if cells.select(rows(parses)).collect().item() == total else None
+    return None
+
+
+def _count(cells: pl.LazyFrame) -> dict[str, int]:
+    dmy, mdy = pl.col("dmy"), pl.col("mdy")
+    counts = cells.with_columns(
+        dmy=dates.moment(CELL, "dmy"), mdy=dates.moment(CELL, "mdy")
+    ).select(
+        dmy=rows(dmy.is_not_null()),
+        mdy=rows(mdy.is_not_null()),
+        either=rows(dmy.is_not_null() | mdy.is_not_null()),
+        differ=rows(dmy != mdy),
+        dotted=rows(CELL.str.contains(r"^[0-9]+\.")),
+        times=rows(dates.time_of_day(CELL).is_not_null()),
+        clocks=rows(CELL.str.contains(dates.HAS_CLOCK)),
+        zones=rows(CELL.str.contains(dates.HAS_ZONE)),
+    )
+    return counts.collect().row(0, named=True)

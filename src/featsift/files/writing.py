@@ -1,0 +1,114 @@
+"""Writing a selection's columns, and featsift's own result tables."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from featsift.atomic import PathLike, refuse_overwrite, whole_file
+from featsift.errors import InputError, listed
+from featsift.files.columns import for_copying
+from featsift.files.formats import in_memory, read_cells, to_disk
+from featsift.files.options import DEFAULTS, ReadOptions
+from featsift.files.reading import is_large
+from featsift.files.source import Scratch, explained, locate
+from featsift.files.survey import exactly
+from featsift.files.xlsx import write_xlsx
+
+_DELIMITERS = {".csv": ",", ".csv.gz": ",", ".tsv": "\t", ".tsv.gz": "\t"}
+_SUFFIXES = (*_DELIMITERS, ".parquet", ".xlsx")
+_MEMORY_LIMIT = 1 << 27
+
+
+def copy_columns(
+    source: PathLike,
+    destination: PathLike,
+    names: Iterable[str],
+    options: ReadOptions = DEFAULTS,
+    *,
+    optional: Iterable[str] = (),
+) -> tuple[int, list[str]]:
+    """Copy the columns ``names``, and those of ``optional`` that exist, in the file's own order.
+
+    Every row is kept and cells stay as the user had them. The destination's suffix gives its
+    format. Returns the number of rows and the columns that were written.
+    """
+    suffix = _check_destination(source, destination)
+    with explained("read", source), Scratch() as scratch:
+        file = locate(source, scratch)
+        large = is_large(file, _MEMORY_LIMIT)
+
+        def hold(query: pl.LazyFrame) -> pl.LazyFrame:
+            return to_disk(query, scratch.file(), _MEMORY_LIMIT) if large else in_memory(query)
+
+        cells = read_cells(file, options, scratch, [], hold, verbatim=True)
+        columns = _choose(cells.frame.collect_schema().names(), list(names), optional, source)
+        frame = cells.frame
+        if suffix not in _DELIMITERS:
+            # Every column has a say in what 1,234 or 03/04/2026 means.
+            frame = for_copying(cells, options)
+        frame = frame.select(exactly(*columns))
+        rows = frame.select(pl.len()).collect().item()
+        with explained("write", destination), whole_file(destination) as path:
+            if suffix == ".xlsx":
+                write_xlsx(frame, rows, path)
+            elif suffix == ".parquet":
+                frame.sink_parquet(path)
+            else:
+                _write_delimited(frame, columns, path, suffix)
+    return rows, columns
+
+
+def write_csv(frame: pl.DataFrame, path: PathLike) -> None:
+    """Write a result table that Excel opens with the right characters and with no formulas."""
+
+    def defused(text: pl.Expr) -> pl.Expr:
+        return text.str.replace(r"^\s*[=+\-@]", "'$0")
+
+    with explained("write", path), whole_file(path) as scratch:
+        names = pl.DataFrame({"name": frame.columns}).select(defused(pl.col("name")))["name"]
+        safe = frame.with_columns(pl.col(pl.List(pl.String)).list.join(", ")).with_columns(
+            defused(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String))
+        )
+        safe.columns = names.to_list()
+        scratch.write_text(safe.write_csv(), encoding="utf-8-sig", newline="")
+
+
+def _check_destination(source: PathLike, destination: PathLike) -> str:
+    """The suffix of a destination that can be written."""
+    name = os.fspath(destination)
+    suffix = next((suffix for suffix in _SUFFIXES if name.lower().endswith(suffix)), None)
+    if suffix is None:
+        raise InputError(f"cannot write {name!r}: --out must end in {listed(_SUFFIXES)}")
+    source = Path(os.path.expanduser(source)).resolve()
+    refuse_overwrite(destination, [source])
+    if source in Path(destination).resolve().parents:
+        raise InputError(f"{name!r} is inside the input folder; choose another --out")
+    return suffix
+
+
+def _choose(
+    present: list[str], names: list[str], optional: Iterable[str], source: PathLike
+) -> list[str]:
+    known = set(present)
+    if absent := [name for name in names if name not in known]:
+        raise InputError(
+            f"{os.fspath(source)!r} lacks {listed(absent, len(absent))}; "
+            f"its columns are {listed(present, 30)}"
+        )
+    wanted = {*names, *optional}
+    if not (columns := [name for name in present if name in wanted]):
+        raise InputError("there are no columns to write")
+    return columns
+
+
+def _write_delimited(frame: pl.LazyFrame, columns: list[str], path: Path, suffix: str) -> None:
+    frame.sink_csv(
+        path,
+        separator=_DELIMITERS[suffix],
+        compression="gzip" if suffix.endswith(".gz") else "uncompressed",
+        check_extension=False,
+        include_bom=not "".join(columns).isascii(),  # Excel needs it to show such names.
+        null_value='""' if len(columns) == 1 else "",  # Readers skip a blank line.
+    )

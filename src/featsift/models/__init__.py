@@ -1,0 +1,1 @@
+"""Models: the Learner and CrossFit, and each model behind them."""

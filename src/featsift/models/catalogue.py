@@ -1,0 +1,92 @@
+"""The model whose held-out score is reported: "lightgbm", "linear" or any estimator."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from featsift.data.dataset import Dataset
+from featsift.errors import InputError, unknown
+from featsift.models.estimator import fit_estimator
+from featsift.models.lightgbm import Boosted
+from featsift.models.metrics import prior
+
+MODELS = ("lightgbm", "linear")
+
+
+class Model(Protocol):
+    def predict(self, data: Dataset) -> np.ndarray:
+        """Rows x outputs, as a Metric takes them."""
+
+
+def check_model(model: Any, data: Dataset) -> None:
+    if isinstance(model, str):
+        if model not in MODELS:
+            raise unknown("model", model, MODELS)
+        return
+    from sklearn.base import is_classifier, is_regressor
+
+    if isinstance(model, type) or not hasattr(model, "__sklearn_tags__"):
+        raise InputError(f"model must be 'lightgbm', 'linear' or an estimator, not {model!r}")
+    if is_regressor(model) if data.target.n_classes else is_classifier(model):
+        raise InputError(f"{type(model).__name__} does not suit {data.target.kind}; see task")
+
+
+def fit_model(model: Any, data: Dataset, cautious: bool = False) -> Model:
+    """Fit on all of a Dataset. With no columns, or nothing to tell apart, that is its prior."""
+    response = data.target.response
+    if not data.n_columns or response.min() == response.max():
+        return _Constant(prior(data))
+    if isinstance(model, str) and model == "lightgbm":
+        return Boosted(data, cautious=cautious)
+    return _Estimator(model, data)
+
+
+def linear_estimator(data: Dataset, standardized: bool = False) -> Any:
+    """A linear model. Unless its columns come ``standardized``, it is one that ignores units."""
+    from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    if not data.target.n_classes:
+        return Ridge() if standardized else LinearRegression()
+    logistic = LogisticRegression(max_iter=1000)
+    return (
+        logistic
+        if standardized
+        else make_pipeline(StandardScaler(with_mean=not data.is_sparse), logistic)
+    )
+
+
+class _Constant:
+    def __init__(self, value: np.ndarray) -> None:
+        self.value = value
+
+    def predict(self, data: Dataset) -> np.ndarray:
+        return np.tile(self.value, (data.n_rows, 1))
+
+
+class _Estimator:
+    def __init__(self, model: Any, data: Dataset) -> None:
+        linear = isinstance(model, str)
+        self.fitted = fit_estimator(
+            linear_estimator(data, True) if linear else model, data, standardize=linear
+        )
+
+    def predict(self, data: Dataset) -> np.ndarray:
+        from scipy.special import softmax
+
+        estimator, X, classes = self.fitted.estimator, self.fitted.inputs(data), data.target.classes
+        if classes is None:
+            return np.asarray(estimator.predict(X), float).reshape(data.n_rows, 1)
+        if hasattr(estimator, "predict_proba"):
+            seen = estimator.predict_proba(X)
+        elif hasattr(estimator, "decision_function"):
+            margin = estimator.decision_function(X)
+            seen = softmax(
+                np.column_stack([0 * margin, margin]) if margin.ndim == 1 else margin, axis=1
+            )
+        else:
+            seen = estimator.predict(X)[:, np.newaxis] == estimator.classes_
+        shares = np.zeros((data.n_rows, len(classes)))
+        shares[:, np.searchsorted(classes, estimator.classes_)] = seen
+        return shares[:, 1:] if len(classes) == 2 else shares

@@ -1,0 +1,53 @@
+"""The Learner: the one way in which featsift fits a model and asks it for predictions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from featsift.data.dataset import Dataset
+
+
+class Predictions(NamedTuple):
+    """``values`` is rows x outputs, as `Task.predictions` gives them.
+
+    A model with rules of its own adds what a scorer would have asked it for: the ``labels`` from
+    its ``predict``, and the ``margins`` from its ``decision_function``.
+    """
+
+    values: np.ndarray
+    labels: np.ndarray | None = None
+    margins: np.ndarray | None = None
+
+
+class Fitted(Protocol):
+    """A model that was fitted to some columns."""
+
+    def predict(self, encoded: Any) -> Predictions:
+        """The predictions for the rows that its Learner encoded."""
+
+    def importances(self) -> np.ndarray | None:
+        """How much it relies on each of its columns, from 0 up, if it can tell."""
+
+
+class Learner(ABC):
+    """A model with its training rows, prepared once, to be fitted on any of the columns.
+
+    Fits may run at the same time on several threads, so none may write to the Learner.
+    """
+
+    def __init__(self, train: Dataset) -> None:
+        self.train = train
+
+    @abstractmethod
+    def encode(self, other: Dataset) -> Any:
+        """Other rows of the same table and columns, in the form that every fit can predict."""
+
+    @abstractmethod
+    def fit(self, columns: np.ndarray) -> Fitted:
+        """Fit on one or more columns, given by ascending position."""
+
+
+Model = Callable[[Dataset], Learner]
+"""What ``model=`` stands for: a way to make a Learner from training rows. It pickles."""

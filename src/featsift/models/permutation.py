@@ -1,0 +1,77 @@
+"""Permutation importance: how much of a fitted model's score is lost when columns are shuffled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from featsift import parallel
+from featsift.data.inputs import is_sparse
+from featsift.models.estimator import Scorer
+
+
+def shuffled_scores(
+    column_sets: Sequence[np.ndarray],
+    model: Any,
+    table: Any,
+    scorer: Scorer,
+    donors: Sequence[np.ndarray],
+) -> np.ndarray:
+    """Sets x shuffles: the score when each row takes its donor's values in that set's columns."""
+    scores = []
+    for shuffled in _shuffled_tables(table, column_sets, donors):
+        parallel.checkpoint()
+        scores.append(scorer(model, shuffled))
+    return np.reshape(scores, (len(column_sets), len(donors)))
+
+
+def take_rows(table: Any, rows: np.ndarray) -> Any:
+    """These rows of a table, as the same kind of table."""
+    if hasattr(table, "iloc"):
+        return table.iloc[rows]
+    if hasattr(table, "column_names"):
+        return table.take(rows)
+    return (table.tocsr() if is_sparse(table) else table)[rows]
+
+
+def _shuffled_tables(
+    table: Any, column_sets: Sequence[np.ndarray], donors: Sequence[np.ndarray]
+) -> Iterator[Any]:
+    if not isinstance(table, np.ndarray):
+        yield from (_shuffle(table, columns, rows) for columns in column_sets for rows in donors)
+        return
+    scratch = table.copy(order="K")
+    for columns in column_sets:
+        original = table[:, columns]
+        for rows in donors:
+            scratch[:, columns] = original[rows]
+            yield scratch
+        scratch[:, columns] = original
+
+
+def _shuffle(table: Any, columns: np.ndarray, rows: np.ndarray) -> Any:
+    if is_sparse(table):
+        stored = table.tocsc()
+        recipients = stored[:, columns][rows].tocsc()
+        return _replace_sparse(stored, columns, recipients).asformat(table.format)
+    if hasattr(table, "iloc"):
+        table = table.copy(deep=False)
+        for j in columns.tolist():
+            table.isetitem(j, table.iloc[rows, j].set_axis(table.index))
+        return table
+    if hasattr(table, "column_names"):
+        for j in columns.tolist():
+            table = table.set_column(j, table.field(j), table.column(j).take(rows))
+        return table
+    return table.with_columns(table.to_series(j).gather(rows) for j in columns.tolist())
+
+
+def _replace_sparse(table: Any, columns: np.ndarray, values: Any) -> Any:
+    from scipy.sparse import hstack
+
+    width = table.shape[1]
+    sources = np.arange(width)
+    sources[columns] = width + np.arange(len(columns))
+    return hstack([table, values], format="csc")[:, sources]

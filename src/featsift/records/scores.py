@@ -1,0 +1,83 @@
+"""One method's score for every column."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def best_first(strength: np.ndarray) -> np.ndarray:
+    """Positions by falling strength, without the NaNs. Of equals, the earlier comes first."""
+    order = np.argsort(-strength, kind="stable")
+    return order[: np.count_nonzero(~np.isnan(strength))]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    """A score for each column, in the order of the input.
+
+    Attributes
+    ----------
+    method : str
+    names : list of str
+    values : ndarray
+        The statistic as defined, sign included. NaN where the column could not be scored.
+    strength : ndarray
+        What columns are ordered by: larger means more related to the target.
+    notes : list of str
+        Why a column has no score, or what to know about it. Mostly empty.
+    counts : ndarray
+        The number of rows that each score rests on.
+    log_pvalues : ndarray or None
+        Natural logarithms of the p-values, which stay apart where those underflow. None for a
+        method without a test, and NaN where the test does not hold.
+    errors : ndarray or None
+        Standard errors, for the methods that have them.
+    task : str or None
+    """
+
+    method: str
+    names: list[str]
+    values: np.ndarray
+    strength: np.ndarray
+    notes: list[str]
+    counts: np.ndarray
+    log_pvalues: np.ndarray | None = None
+    errors: np.ndarray | None = None
+    task: str | None = None
+
+    @property
+    def pvalues(self) -> np.ndarray | None:
+        return None if self.log_pvalues is None else np.exp(self.log_pvalues)
+
+    @property
+    def order(self) -> np.ndarray:
+        """Positions of the scored columns, strongest first."""
+        return best_first(self.strength)
+
+    def top(self, k: int | None = None) -> list[str]:
+        """The names of the ``k`` strongest columns, or of all that have a score."""
+        return [self.names[j] for j in self.order[:k]]
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """The scores as a polars table, strongest first."""
+        import polars as pl
+
+        columns = {"name": self.names, self.method: self.values}
+        columns |= {"error": self.errors, "pvalue": self.pvalues, "rows": self.counts}
+        columns |= {"note": self.notes}
+        table = pl.DataFrame({key: value for key, value in columns.items() if value is not None})
+        return table[np.argsort(-self.strength, kind="stable")]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        best = ", ".join(f"{self.names[j]!r} {self.values[j]:.3g}" for j in self.order[:3])
+        return f"<Scores: {self.method} for {len(self):,} columns; best {best or 'none'}>"

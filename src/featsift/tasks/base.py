@@ -1,0 +1,145 @@
+"""The Task: a target, with all that depends on its kind."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from featsift.kernels.derivatives import Derivatives
+from featsift.kernels.sorting import Ranks, rank_dense
+from featsift.lazy import lazy
+
+
+class Scored(NamedTuple):
+    """A score, NaN where it is undefined, and each row's influence on it.
+
+    Influences sum to 0, and the score's variance is the sum of their squares over independent
+    units of rows. So the difference of two scores of the same rows has a paired interval.
+    """
+
+    value: float
+    influence: np.ndarray
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """What is to be predicted, on some rows.
+
+    A model adds up *raw* scores, rows x `outputs`, and `predictions` turns those into what is
+    scored. Raw scores have no units, so that a penalty means the same for every target.
+
+    ``values`` holds a number for each row: the target's own, or 0, 1, ... for classes named by
+    text, in which case ``numeric`` is false. Only classification has ``classes``, which ``codes``
+    indexes. ``inferred`` says that the caller did not name the kind.
+    """
+
+    name: str
+    values: np.ndarray
+    numeric: bool = True
+    codes: np.ndarray | None = None
+    classes: np.ndarray | None = None
+    inferred: bool = True
+
+    kind: ClassVar[str]
+    """The name that ``task=`` takes."""
+    metric: ClassVar[str]
+    """The name of what `score` gives."""
+    marginal: ClassVar[str]
+    """The registered score that tests one column for a monotone link."""
+    compared: ClassVar[tuple[str, ...]]
+    """The registered scores that a selection shows side by side."""
+    by_row: ClassVar[tuple[str, ...]] = ("values",)
+    """The fields that have an entry for each row."""
+
+    @property
+    def outputs(self) -> int:
+        return 1
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes, and 0 for any other kind."""
+        return 0 if self.classes is None else len(self.classes)
+
+    @property
+    def strata(self) -> np.ndarray | None:
+        """Small whole numbers whose shares folds and samples keep, if there are any."""
+        return None
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The values as the caller had them, which is what an estimator is fitted to."""
+        return self.values
+
+    @property
+    def response(self) -> np.ndarray:
+        """Class codes for classification, and otherwise the numbers."""
+        return self.values
+
+    @lazy
+    def ranks(self) -> Ranks:
+        return rank_dense(self.values[np.newaxis])
+
+    @lazy
+    def levels(self) -> np.ndarray:
+        """For each row, the number of its value among the distinct ones, ascending."""
+        levels = np.empty(len(self.values), np.int32)
+        levels[self.ranks.order] = self.ranks.level
+        return levels
+
+    def indicators(self) -> np.ndarray:
+        """Rows x outputs: what a perfect model would predict."""
+        return self.response.astype(float)[:, np.newaxis]
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, **{field: getattr(self, field)[rows] for field in self.by_row})
+
+    @property
+    @abstractmethod
+    def derivatives(self) -> Derivatives:
+        """The compiled derivatives of the training loss, which read `facts`."""
+
+    @property
+    @abstractmethod
+    def facts(self) -> np.ndarray:
+        """Fields x rows, C-ordered: all that `derivatives` needs to know of these rows."""
+
+    @abstractmethod
+    def baseline(self, weights: np.ndarray) -> np.ndarray:
+        """The raw score of each output in the model with no columns."""
+
+    @abstractmethod
+    def predictions(self, raw: np.ndarray) -> np.ndarray:
+        """The predictions for any rows, from the raw scores of a model trained on these."""
+
+    @abstractmethod
+    def losses(self, predictions: np.ndarray) -> np.ndarray:
+        """Each row's loss, from 0 up, before weighting."""
+
+    @abstractmethod
+    def score(self, predictions: np.ndarray, weights: np.ndarray) -> Scored:
+        """The default metric, for which higher is better."""
+
+    @abstractmethod
+    def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
+        """The target on some of the rows, as `Profile.summary` holds it."""
+
+    def gradients(self, raw: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's weighted residual and curvature at these raw scores, rows x outputs."""
+        residual, curvature = self.derivatives(self.facts, raw.T, weights)
+        return residual.T, curvature.T
+
+    def null_gradients(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`gradients` for the model with no columns."""
+        return self.gradients(np.tile(self.baseline(weights), (len(weights), 1)), weights)
+
+    def share_explained(self, predictions: np.ndarray, weights: np.ndarray) -> Scored:
+        """One less the ratio of the predictions' loss to that of the best constant."""
+        constant = self.predictions(np.tile(self.baseline(weights), (len(weights), 1)))
+        left, whole = (weights * self.losses(p) for p in (predictions, constant))
+        if not whole.sum() > 1e-20 * weights.sum():
+            return Scored(np.nan, np.zeros(len(weights)))
+        ratio = left.sum() / whole.sum()
+        return Scored(float(1 - ratio), (ratio * whole - left) / whole.sum())

@@ -1,0 +1,123 @@
+"""Classes, by log loss."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from featsift.kernels.derivatives import Derivatives, exp
+from featsift.lazy import lazy
+from featsift.tasks.base import Scored, Task
+
+TINY = 1e-7
+
+
+@Derivatives
+def _log_loss(
+    facts: np.ndarray,
+    raw: np.ndarray,
+    weights: np.ndarray,
+    residual: np.ndarray,
+    curvature: np.ndarray,
+) -> None:
+    outputs, n = raw.shape
+    total = curvature[outputs - 1]  # of each row's odds, until the last pass overwrites it
+    for i in range(n):
+        total[i] = outputs == 1
+    for k in range(outputs):
+        for i in range(n):
+            residual[k, i] = exp(raw[k, i])
+            total[i] += residual[k, i]
+    for k in range(outputs):
+        for i in range(n):
+            share = residual[k, i] / total[i]
+            residual[k, i] = weights[i] * ((facts[0, i] == k + (outputs == 1)) - share)
+            curvature[k, i] = weights[i] * share * (1 - share)
+
+
+@dataclass(frozen=True)
+class Classification(Task):
+    """Raw scores are log odds. Two classes have one output, for the second and positive one."""
+
+    codes: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    classes: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    kind: ClassVar[str] = "classification"
+    metric: ClassVar[str] = "roc_auc"
+    marginal: ClassVar[str] = "auc"
+    compared: ClassVar[tuple[str, ...]] = ("anova", "auc", "chi2")
+    by_row: ClassVar[tuple[str, ...]] = ("values", "codes")
+
+    @property
+    def outputs(self) -> int:
+        return 1 if self.n_classes == 2 else self.n_classes
+
+    @property
+    def strata(self) -> np.ndarray:
+        return self.codes
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.classes[self.codes]
+
+    @property
+    def response(self) -> np.ndarray:
+        return self.codes
+
+    def indicators(self) -> np.ndarray:
+        shown = np.arange(self.n_classes)[-self.outputs :]
+        return (self.codes[:, np.newaxis] == shown).astype(float)
+
+    @property
+    def derivatives(self) -> Derivatives:
+        return _log_loss
+
+    @lazy
+    def facts(self) -> np.ndarray:
+        return self.codes[np.newaxis].astype(float)
+
+    def baseline(self, weights: np.ndarray) -> np.ndarray:
+        logs = np.log(np.bincount(self.codes, weights, self.n_classes) / weights.sum() + TINY)
+        return logs[1:] - logs[0] if self.outputs == 1 else logs
+
+    def predictions(self, raw: np.ndarray) -> np.ndarray:
+        if self.outputs == 1:
+            return 1 / (1 + np.exp(-np.maximum(raw, -700)))
+        odds = np.exp(raw - raw.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def losses(self, predictions: np.ndarray) -> np.ndarray:
+        if self.outputs == 1:
+            right = np.where(self.codes == 1, predictions[:, 0], 1 - predictions[:, 0])
+        else:
+            right = predictions[np.arange(len(self.codes)), self.codes]
+        return -np.log(np.maximum(right, TINY))
+
+    def score(self, predictions: np.ndarray, weights: np.ndarray) -> Scored:
+        """The AUC, or the mean of that of each class present against the rest."""
+        if self.outputs == 1:
+            return auc(self.codes == 1, predictions[:, 0], weights)
+        present = np.flatnonzero(np.bincount(self.codes))
+        each = [auc(self.codes == k, predictions[:, k], weights) for k in present]
+        values, influences = zip(*each, strict=True)
+        return Scored(float(np.mean(values)), np.mean(influences, axis=0))
+
+    def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
+        shares = np.bincount(self.codes[rows], weights[rows], self.n_classes)
+        return (shares / shares.sum()).round(4).tolist()
+
+
+def auc(positive: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Scored:
+    """The chance that a positive row outranks another, with DeLong's influences."""
+    level = np.unique(predicted, return_inverse=True)[1]
+    ones, zeros = np.bincount(level, weights * positive), np.bincount(level, weights * ~positive)
+    n_ones, n_zeros = ones.sum(), zeros.sum()
+    if not n_ones * n_zeros:
+        return Scored(np.nan, np.zeros(len(weights)))
+    beaten = (np.cumsum(zeros) - zeros / 2) / n_zeros
+    beaten_by = 1 - (np.cumsum(ones) - ones / 2) / n_ones
+    value = float(ones @ beaten / n_ones)
+    lead = np.where(
+        positive, (beaten[level] - value) / n_ones, (beaten_by[level] - value) / n_zeros
+    )
+    return Scored(value, weights * lead)

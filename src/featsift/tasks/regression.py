@@ -1,0 +1,66 @@
+"""A number, by squared error."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from featsift.kernels.derivatives import Derivatives
+from featsift.lazy import lazy
+from featsift.tasks.base import Scored, Task
+
+
+@Derivatives
+def _squared_error(
+    facts: np.ndarray,
+    raw: np.ndarray,
+    weights: np.ndarray,
+    residual: np.ndarray,
+    curvature: np.ndarray,
+) -> None:
+    for i in range(len(weights)):
+        residual[0, i], curvature[0, i] = weights[i] * (facts[0, i] - raw[0, i]), weights[i]
+
+
+@dataclass(frozen=True)
+class Regression(Task):
+    """Raw scores count standard deviations from the mean of the training rows."""
+
+    kind: ClassVar[str] = "regression"
+    metric: ClassVar[str] = "r2"
+    marginal: ClassVar[str] = "spearman"
+    compared: ClassVar[tuple[str, ...]] = ("pearson", "spearman", "chi2")
+
+    @lazy
+    def units(self) -> tuple[float, float]:
+        """The mean and the standard deviation, found without squaring a huge or tiny number."""
+        size = float(np.abs(self.values).max()) or 1.0
+        scaled = self.values / size
+        return float(scaled.mean()) * size, float(scaled.std()) * size or size
+
+    @property
+    def derivatives(self) -> Derivatives:
+        return _squared_error
+
+    @lazy
+    def facts(self) -> np.ndarray:
+        centre, spread = self.units
+        return (self.values[np.newaxis] - centre) / spread
+
+    def baseline(self, weights: np.ndarray) -> np.ndarray:
+        return self.facts @ weights / weights.sum()
+
+    def predictions(self, raw: np.ndarray) -> np.ndarray:
+        centre, spread = self.units
+        return centre + spread * raw
+
+    def losses(self, predictions: np.ndarray) -> np.ndarray:
+        return np.square((self.values - predictions[:, 0]) / self.units[1])
+
+    def score(self, predictions: np.ndarray, weights: np.ndarray) -> Scored:
+        return self.share_explained(predictions, weights)
+
+    def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
+        return np.quantile(
+            self.values[rows], [0.25, 0.5, 0.75], weights=weights[rows], method="inverted_cdf"
+        ).tolist()
