@@ -171,3 +171,9 @@ def test_csv_spectrum_cells_match(shared):
     for path in paths:
         cells = read_table(path).cast(pl.String).fill_null("").to_dicts()
         assert cells == json.loads(path.with_suffix(".json").read_bytes()), path.name
+
+
+def test_booleans_keep_the_words_they_were_typed_in(save):
+    path = save("a,b,c\nYes,n,1\nyes ,y,2\nYes,y,3\nNo,-,4\n")
+    for table in load(path), scan(path, memory_limit=1):
+        assert table.spellings == {"a": ("No", "Yes"), "b": ("n", "y")}

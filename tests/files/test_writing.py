@@ -38,10 +38,10 @@ def test_text_is_copied_verbatim(source, tmp_path):
     )
 
 
-def test_columns_come_in_the_order_of_the_file(source, tmp_path):
+def test_columns_come_in_the_order_asked_for(source, tmp_path):
     written = copy_columns(source, tmp_path / "out.csv", ["id", "code"], optional=["absent", "y"])
-    assert written == (2, ["code", "id", "y"])
-    assert (tmp_path / "out.csv").read_text().startswith("code,id,y\n")
+    assert written == (2, ["id", "code", "y"])
+    assert (tmp_path / "out.csv").read_text().startswith("id,code,y\n")
 
 
 def test_parquet_gets_real_types(source, tmp_path):

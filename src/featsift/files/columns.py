@@ -12,6 +12,8 @@ from featsift.files.number_columns import NumberColumns
 from featsift.files.options import ReadOptions
 from featsift.files.survey import Survey, Tally, exactly
 
+Spellings = dict[str, tuple[str, str]]  # a Boolean column's words for false and for true
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -23,7 +25,9 @@ class Cells:
     delimited: bool = False  # Any floats were written out, and so show the decimal mark.
 
 
-def for_analysis(cells: Cells, options: ReadOptions, notes: list[str]) -> pl.LazyFrame:
+def for_analysis(
+    cells: Cells, options: ReadOptions, notes: list[str], words: Spellings
+) -> pl.LazyFrame:
     """The table with types, one spelling for each level, and nulls for all that is missing."""
     frame = cells.frame
     schema = frame.collect_schema() if options.categorical else pl.Schema()
@@ -32,7 +36,7 @@ def for_analysis(cells: Cells, options: ReadOptions, notes: list[str]) -> pl.Laz
             raise unknown("--categorical column", name, schema.names())
         if not schema[name].is_nested():
             frame = frame.with_columns(exactly(name).cast(pl.String))
-    frame = _with_types(frame, cells, options, notes, faithful=False)
+    frame = _with_types(frame, cells, options, notes, words, faithful=False)
     if values := numerals.sentinels(options.missing):
         frame = frame.with_columns(_without(pl.selectors.numeric().as_expr(), values))
     if options.missing:
@@ -48,11 +52,16 @@ def for_copying(cells: Cells, options: ReadOptions) -> pl.LazyFrame:
     if cells.typed:
         return cells.frame
     words = tuple(word for word in options.missing if not numerals.sentinels((word,)))
-    return _with_types(cells.frame, cells, replace(options, missing=words), [], faithful=True)
+    return _with_types(cells.frame, cells, replace(options, missing=words), [], {}, faithful=True)
 
 
 def _with_types(
-    frame: pl.LazyFrame, cells: Cells, options: ReadOptions, notes: list[str], faithful: bool
+    frame: pl.LazyFrame,
+    cells: Cells,
+    options: ReadOptions,
+    notes: list[str],
+    words: Spellings,
+    faithful: bool,
 ) -> pl.LazyFrame:
     dtypes = {type(dtype) for dtype in frame.collect_schema().dtypes()}
     if pl.String not in dtypes:
@@ -73,6 +82,17 @@ def _with_types(
             cell = spellings.cleaned(cell, options.missing)
         if tally.name in parsed:
             if (truth := _truth(tally, cell, faithful)) is not None:
+                true = spellings.true_words(tally.levels) or []
+                usual_first = sorted(tally.levels, key=lambda level: (-tally.levels[level], level))
+                false = (
+                    w
+                    for w in usual_first
+                    if w not in true and not spellings.is_undecided(w, usual_first)
+                )
+                words[tally.name] = (
+                    next(false, "False"),
+                    next((w for w in usual_first if w in true), "True"),
+                )
                 return truth
             value = cell
             if tally.placeholders:

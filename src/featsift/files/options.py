@@ -20,6 +20,8 @@ class ReadOptions:
     sheet: str | int | None = None
     missing: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    transpose: bool | None = None
+    join: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -11,7 +11,7 @@ import polars as pl
 
 from featsift.atomic import PathLike
 from featsift.errors import InputError
-from featsift.files.columns import for_analysis
+from featsift.files.columns import Spellings, for_analysis
 from featsift.files.delimited import Hold
 from featsift.files.formats import in_memory, read_cells, to_disk
 from featsift.files.options import DEFAULTS, ReadOptions
@@ -32,6 +32,7 @@ class Table:
 
     frame: pl.DataFrame
     notes: tuple[str, ...]
+    spellings: Spellings = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Scan:
 
     parquet: tuple[str, ...]
     notes: tuple[str, ...]
+    spellings: Spellings = field(default_factory=dict)
     _scratch: Scratch | None = field(default=None, repr=False, compare=False)
 
 
@@ -117,20 +119,22 @@ def read_table(
 def load(path: PathLike, options: ReadOptions = DEFAULTS) -> Table:
     """Read a file into memory."""
     notes: list[str] = []
+    words: Spellings = {}
     with explained("read", path), Scratch() as scratch:
-        frame = _query(locate(path, scratch), options, scratch, notes, in_memory).collect(
+        frame = _query(locate(path, scratch), options, scratch, notes, words, in_memory).collect(
             engine="in-memory"
         )
         if _has_nan(frame):
             frame = frame.fill_nan(None)
     if frame.is_empty():
         raise InputError(f"{os.fspath(path)!r} has no rows")
-    return Table(frame, tuple(notes))
+    return Table(frame, tuple(notes), words)
 
 
 def scan(path: PathLike, options: ReadOptions = DEFAULTS, *, memory_limit: int) -> Scan:
     """Give a table as Parquet files, which are temporary unless the input is one as it stands."""
     notes: list[str] = []
+    words: Spellings = {}
     scratch = Scratch()
     try:
         with explained("read", path):
@@ -139,9 +143,14 @@ def scan(path: PathLike, options: ReadOptions = DEFAULTS, *, memory_limit: int) 
             if format_of(file) == "parquet" and not changed:
                 files = parquet_files(file)
                 pl.scan_parquet(files, glob=False).collect_schema()
-                return Scan(tuple(files), (), scratch)
+                return Scan(tuple(files), (), {}, scratch)
             query = _query(
-                file, options, scratch, notes, lambda q: to_disk(q, scratch.file(), memory_limit)
+                file,
+                options,
+                scratch,
+                notes,
+                words,
+                lambda q: to_disk(q, scratch.file(), memory_limit),
             )
             result = scratch.file(".parquet")
             to_disk(query.fill_nan(None), result, memory_limit)
@@ -149,7 +158,7 @@ def scan(path: PathLike, options: ReadOptions = DEFAULTS, *, memory_limit: int) 
     except BaseException:
         scratch.clear()
         raise
-    return Scan((str(result),), tuple(notes), scratch)
+    return Scan((str(result),), tuple(notes), words, scratch)
 
 
 def is_large(path: PathLike, memory_limit: int) -> bool:
@@ -173,12 +182,17 @@ def is_large(path: PathLike, memory_limit: int) -> bool:
 
 
 def _query(
-    file: Path, options: ReadOptions, scratch: Scratch, notes: list[str], hold: Hold
+    file: Path,
+    options: ReadOptions,
+    scratch: Scratch,
+    notes: list[str],
+    words: Spellings,
+    hold: Hold,
 ) -> pl.LazyFrame:
     cells = read_cells(file, options, scratch, notes, hold)
     if not cells.typed:
         cells = replace(cells, frame=without_totals(cells.frame, notes))
-    return for_analysis(cells, options, notes)
+    return for_analysis(cells, options, notes, words)
 
 
 def _has_nan(frame: pl.DataFrame) -> bool:

@@ -29,7 +29,7 @@ def copy_columns(
     *,
     optional: Iterable[str] = (),
 ) -> tuple[int, list[str]]:
-    """Copy the columns ``names``, and those of ``optional`` that exist, in the file's own order.
+    """Copy the columns ``names``, then those of ``optional`` that exist, in that order.
 
     Every row is kept and cells stay as the user had them. The destination's suffix gives its
     format. Returns the number of rows and the columns that were written.
@@ -97,8 +97,7 @@ def _choose(
             f"{os.fspath(source)!r} lacks {listed(absent, len(absent))}; "
             f"its columns are {listed(present, 30)}"
         )
-    wanted = {*names, *optional}
-    if not (columns := [name for name in present if name in wanted]):
+    if not (columns := [name for name in dict.fromkeys([*names, *optional]) if name in known]):
         raise InputError("there are no columns to write")
     return columns
 
