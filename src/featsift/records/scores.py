@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,15 @@ def best_first(strength: np.ndarray) -> np.ndarray:
     """Positions by falling strength, without the NaNs. Of equals, the earlier comes first."""
     order = np.argsort(-strength, kind="stable")
     return order[: np.count_nonzero(~np.isnan(strength))]
+
+
+def log_qvalues(log_pvalues: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's adjustment, among the p-values that are not NaN."""
+    order = best_first(-log_pvalues)
+    raised = log_pvalues[order] + np.log(len(order) / np.arange(1, len(order) + 1))
+    adjusted = np.full(len(log_pvalues), np.nan)
+    adjusted[order] = np.minimum.accumulate(raised[::-1])[::-1]
+    return adjusted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +48,8 @@ class Scores:
     errors : ndarray or None
         Standard errors, for the methods that have them.
     task : str or None
+    details : dict
+        What more the method found, by column name, such as the bins of ``information_value``.
     """
 
     method: str
@@ -50,10 +61,16 @@ class Scores:
     log_pvalues: np.ndarray | None = None
     errors: np.ndarray | None = None
     task: str | None = None
+    details: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def pvalues(self) -> np.ndarray | None:
         return None if self.log_pvalues is None else np.exp(self.log_pvalues)
+
+    @property
+    def qvalues(self) -> np.ndarray | None:
+        """For each column, the lowest false discovery rate at which it is kept."""
+        return None if self.log_pvalues is None else np.exp(log_qvalues(self.log_pvalues))
 
     @property
     def order(self) -> np.ndarray:
@@ -70,8 +87,8 @@ class Scores:
         import polars as pl
 
         columns = {"name": self.names, self.method: self.values}
-        columns |= {"error": self.errors, "pvalue": self.pvalues, "rows": self.counts}
-        columns |= {"note": self.notes}
+        columns |= {"error": self.errors, "pvalue": self.pvalues, "qvalue": self.qvalues}
+        columns |= {"rows": self.counts, "note": self.notes}
         table = pl.DataFrame({key: value for key, value in columns.items() if value is not None})
         return table[np.argsort(-self.strength, kind="stable")]
 

@@ -1,6 +1,8 @@
 """The score of each column: the registry, one file a family, cut-offs and consensus."""
 
-# Importing a family registers its scores.
-from featsift.scores import dependence, linear, mic, moments, ranks, relief, trees
+import importlib
+import pkgutil
 
-FAMILIES = (moments, ranks, dependence, mic, relief, linear, trees)
+# Importing a family registers its scores, so a new family is a new file and nothing more.
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

@@ -16,9 +16,7 @@ from featsift.scores.tails import log_chi2_tail
 MOST_DISCRETE_LEVELS = 32
 
 
-@method(
-    **SORTED, target="ordered", categories=False, fewest_rows=4, reference="Székely et al. 2007"
-)
+@method(**SORTED, ordered=True, categories=False, fewest_rows=4, reference="Székely et al. 2007")
 def distance_correlation(block: Block, *, corrected: bool = False) -> Statistic:
     """Distance correlation, which is 0 only under independence.
 

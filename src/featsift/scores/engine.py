@@ -1,6 +1,6 @@
 """Running registered methods over a Dataset, under the rules that they all share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,25 +37,33 @@ def find_method(name: str) -> Method:
 
 
 def objection(method: Method, data: Dataset) -> str | None:
-    """Why a method cannot run on this target or with these weights, if it cannot."""
+    """Why a method cannot run on this target, or with these weights or covariates, if it cannot."""
     if data.weights is not None and not method.weights:
-        able = ", ".join(name for name, other in METHODS.items() if other.weights)
+        able = _those(lambda other: other.weights)
         return f"{method.name} has no weighted form; drop sample_weight or use one of {able}"
-    if method.target == "none":
+    if data.adjust and not method.adjust:
+        able = _those(lambda other: other.adjust)
+        return f"{method.name} has no adjusted form; drop adjust or use one of {able}"
+    if not method.kinds:
         return None
     target = data.target
-    if method.target == "classes" and not target.n_classes:
-        return f"{method.name} needs classes, but the task is regression; see task (--task)"
-    if (
-        method.target == "ordered"
-        and target.n_classes > 2
-        and not (target.numeric and target.inferred)
-    ):
+    if target.kind not in method.kinds:
+        needs = "classes" if method.kinds == ("classification",) else " or ".join(method.kinds)
+        able = _those(lambda other: target.kind in other.kinds)
+        return (
+            f"{method.name} needs {needs}, but the task is {target.kind}; "
+            f"see task (--task), or use one of {able}"
+        )
+    if method.ordered and target.n_classes > 2 and not (target.numeric and target.inferred):
         return (
             f"{method.name} needs a numeric target or two classes, but {target.name!r} has "
             f"{target.n_classes} classes; use anova, auc, chi2 or mutual_info"
         )
     return None
+
+
+def _those(able: Callable[[Method], bool]) -> str:
+    return ", ".join(name for name, method in METHODS.items() if able(method))
 
 
 def compute(data: Dataset, name: str, **options: Any) -> Scores:
@@ -171,14 +179,15 @@ def _joined(parts: Sequence[Any]) -> dict[str, Any]:
     """The fields of records for consecutive blocks, end to end."""
     if len(parts) == 1:
         return dict(vars(parts[0]))
-    fields: dict[str, Any] = {"notes": {}}
+    fields: dict[str, Any] = {}
+    starts = np.cumsum([0, *(len(next(iter(vars(part).values()))) for part in parts)]).tolist()
     for field, value in vars(parts[0]).items():
+        pieces = [getattr(part, field) for part in parts]
         if isinstance(value, np.ndarray):
-            fields[field] = np.concatenate([getattr(part, field) for part in parts])
-    first = 0
-    for part in parts:
-        fields["notes"] |= {first + j: note for j, note in part.notes.items()}
-        first += len(next(iter(vars(part).values())))
+            fields[field] = np.concatenate(pieces)
+        elif isinstance(value, dict):
+            placed = zip(starts, pieces, strict=False)
+            fields[field] = {start + j: piece[j] for start, piece in placed for j in piece}
     return fields
 
 
@@ -194,6 +203,7 @@ def _whole_table(data: Dataset, job: Job, facts: _Facts) -> Scores:
             data if len(usable) == data.n_columns else data.take(columns=usable), **options
         )
         result.notes = {int(usable[j]): note for j, note in part.notes.items()}
+        result.details = {int(usable[j]): detail for j, detail in part.details.items()}
         for field in ("values", "log_pvalues", "strength", "errors"):
             if (found := getattr(part, field)) is not None:
                 setattr(result, field, np.full(data.n_columns, np.nan))
@@ -236,16 +246,18 @@ def _finish(data: Dataset, method: Method, result: Statistic, facts: _Facts) -> 
     )
     assert values is not None and strength is not None
     notes = [""] * data.n_columns
-    if log_p is not None and (data.groups is not None or data.time is not None):
+    dependent = data.groups is not None or data.time is not None
+    if log_p is not None and dependent and not method.dependent_rows:
         log_p, notes = np.full_like(log_p, np.nan), [DEPENDENT_ROWS] * data.n_columns
     undefined = dict.fromkeys(
         np.flatnonzero(unscored).tolist(), "the target hardly varies on its rows"
     )
     for j, note in (facts.notes | undefined | result.notes | reasons).items():
         notes[j] = note
-    task = None if method.target == "none" else data.target.kind
-    if method.target == "ordered" and data.target.n_classes > 2:
+    task = data.target.kind if method.kinds else None
+    if method.ordered and data.target.n_classes > 2:
         task = "regression"
+    details = {data.names[j]: detail for j, detail in result.details.items() if not unscored[j]}
     return Scores(
-        method.name, data.names, values, strength, notes, facts.counts, log_p, errors, task
+        method.name, data.names, values, strength, notes, facts.counts, log_p, errors, task, details
     )

@@ -16,7 +16,7 @@ GRIDS: dict[str, Any] = {
     "family": "filter",
     "scope": "ranks",
     "cost": "n^1.6",
-    "target": "ordered",
+    "ordered": True,
     "categories": False,
     "fewest_rows": 4,
 }

@@ -21,7 +21,7 @@ ONE_PASS: dict[str, Any] = {
 }
 
 
-@method(**ONE_PASS, target="none", categories=False, fewest_rows=2, reference="scikit-learn")
+@method(**ONE_PASS, kinds=(), categories=False, fewest_rows=2, reference="scikit-learn")
 def variance(data: Dataset, *, scaled: bool = False) -> Statistic:
     """The column's variance, or with ``scaled`` that of the column rescaled to 0...1."""
     sums = column_sums(data)
@@ -32,7 +32,7 @@ def variance(data: Dataset, *, scaled: bool = False) -> Statistic:
     return _from(sums, values)
 
 
-@method(**ONE_PASS, target="ordered", categories=False, signed=True, reference="Pearson 1895")
+@method(**ONE_PASS, ordered=True, categories=False, signed=True, reference="Pearson 1895")
 def pearson(data: Dataset) -> Statistic:
     """Linear correlation with the target."""
     sums = column_sums(data, data.target.values)
@@ -40,7 +40,7 @@ def pearson(data: Dataset) -> Statistic:
     return _from(sums, r, correlation_test(r, sums.weight)[1])
 
 
-@method(**ONE_PASS, target="ordered", categories=False, reference="scikit-learn")
+@method(**ONE_PASS, ordered=True, categories=False, reference="scikit-learn")
 def f_regression(data: Dataset) -> Statistic:
     """The F statistic of a straight line through the column and the target."""
     sums = column_sums(data, data.target.values)
@@ -68,7 +68,7 @@ def anova(data: Dataset) -> Statistic:
     return result
 
 
-@method(**ONE_PASS, target="classes", categories=False, reference="scikit-learn")
+@method(**ONE_PASS, kinds=("classification",), categories=False, reference="scikit-learn")
 def chi2_counts(data: Dataset) -> Statistic:
     """scikit-learn's chi2: each class's share of a column of counts against its share of rows."""
     sums = column_sums(data, by_class=True)

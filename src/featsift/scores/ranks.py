@@ -13,7 +13,7 @@ from featsift.scores.registry import Statistic, method
 from featsift.scores.tails import log_chi2_tail, log_factorial, log_normal_tail
 
 SORTED: dict[str, Any] = {"family": "filter", "scope": "ranks", "cost": "n log n"}
-MONOTONE: dict[str, Any] = {**SORTED, "target": "ordered", "categories": False, "signed": True}
+MONOTONE: dict[str, Any] = {**SORTED, "ordered": True, "categories": False, "signed": True}
 EXACT_KENDALL_ROWS = 33
 
 
@@ -54,7 +54,7 @@ def kendall(block: Block) -> Statistic:
 
 @method(
     **SORTED,
-    target="ordered",
+    ordered=True,
     categories=False,
     seeded=True,
     distinct_rows=True,
@@ -70,7 +70,7 @@ def xi(block: Block) -> Statistic:
 
 @method(
     **SORTED,
-    target="classes",
+    kinds=("classification",),
     categories=False,
     weights=True,
     sparse=True,

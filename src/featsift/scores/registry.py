@@ -11,14 +11,16 @@ from featsift.errors import InputError, unknown
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+EVERY_KIND = ("classification", "regression", "count", "survival", "several")
+
 
 @dataclass
 class Statistic:
     """What a score's function returns, one entry for each column that it was given.
 
     ``strength`` defaults to the values' size for a signed method, and else to the values.
-    ``notes`` is keyed by position. A function that reads the columns without sorting them also
-    says how many rows each has, and which are constant.
+    ``notes`` and ``details`` are keyed by position. A function that reads the columns without
+    sorting them also says how many rows each has, and which are constant.
     """
 
     values: np.ndarray
@@ -28,6 +30,7 @@ class Statistic:
     notes: dict[int, str] = field(default_factory=dict)
     counts: np.ndarray | None = None
     constant: np.ndarray | None = None
+    details: dict[int, dict[str, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,9 @@ class Method:
     "ranks", where each column's score depends on no other, and for "table" a Dataset of the
     columns that can be scored. Options are the function's keyword-only arguments.
 
-    ``target`` is "none", "any", "classes", or "ordered" for numbers and two classes.
+    ``kinds`` are the kinds of target that it takes, and empty if it needs none. ``ordered`` says
+    that classes must be two, or numbers. ``adjust`` says that it allows for `Dataset.adjust`, and
+    ``dependent_rows`` that its p-values allow for groups, time and copied rows.
     ``categories`` says whether it takes categories of three levels or more, ``sparse`` that it
     costs in proportion to the stored values, ``seeded`` that it draws random numbers,
     ``distinct_rows`` that it must see copied rows only once, and ``bins`` that it uses the bins.
@@ -50,7 +55,10 @@ class Method:
     scope: Literal["moments", "ranks", "table"]
     cost: str
     reference: str
-    target: Literal["none", "any", "classes", "ordered"] = "any"
+    kinds: tuple[str, ...] = ("classification", "regression")
+    ordered: bool = False
+    adjust: bool = False
+    dependent_rows: bool = False
     categories: bool = True
     weights: bool = False
     signed: bool = False
@@ -61,9 +69,13 @@ class Method:
     fewest_rows: int = 3
 
     @property
+    def target(self) -> str:
+        return "classes" if self.kinds == ("classification",) else "any"
+
+    @property
     def blanks(self) -> bool:
         """Whether it learns from a value's being missing, as trees do."""
-        return self.bins or self.name == "lightgbm_gain"
+        return self.bins or self.name in ("lightgbm_gain", "shap")
 
     @property
     def summary(self) -> str:
@@ -88,6 +100,9 @@ METHODS: dict[str, Method] = {}
 
 def method(**record: Any) -> Callable[[Function], Function]:
     """Register a function as the score of its own name. The keywords are `Method`'s fields."""
+
+    if record.pop("target", None) == "classes":
+        record["kinds"] = ("classification",)
 
     def register(function: Function) -> Function:
         METHODS[function.__name__] = Method(function.__name__, function, **record)

@@ -1,29 +1,37 @@
 """The list of scores. Importing this module registers those that are searches, too."""
 
-from featsift import scores
-from featsift.scores.registry import METHODS
-from featsift.search import boruta
-from featsift.search import scores as searches
+from featsift.scores.registry import EVERY_KIND, METHODS, Method
+from featsift.search import boruta, scores  # noqa: F401
 
-FAMILIES = [family.__name__ for family in (*scores.FAMILIES, searches, boruta)]
-TARGETS = {"none": "none", "any": "any", "classes": "classes", "ordered": "numbers, two classes"}
+FAMILIES = ("filter", "embedded", "wrapper")
+SCOPES = ("moments", "ranks", "table")
+TAKES = ("categories", "weights", "adjust", "sparse")
+TARGETS = ("classes", "numbers", "counts", "survival", "several")
 
 
 def method_table() -> list[dict[str, str]]:
     """A row of text for each score, as `featsift methods` and the manual show them."""
-    listed = sorted(METHODS.values(), key=lambda m: FAMILIES.index(m.function.__module__))
     return [
         {
             "name": method.name,
             "family": method.family,
-            "target": TARGETS[method.target],
-            "takes": ", ".join(
-                word for word in ("categories", "weights", "sparse") if getattr(method, word)
-            ),
+            "target": _targets(method),
+            "takes": ", ".join(word for word in TAKES if getattr(method, word)),
             "what it measures": method.summary,
             "options": ", ".join(f"{name}={value!r}" for name, value in method.options.items()),
             "cost": method.cost,
             "source": method.reference,
         }
-        for method in listed
+        for method in sorted(METHODS.values(), key=_place)
     ]
+
+
+def _place(method: Method) -> tuple[int, int, str]:
+    return FAMILIES.index(method.family), SCOPES.index(method.scope), method.function.__module__
+
+
+def _targets(method: Method) -> str:
+    if set(method.kinds) == set(EVERY_KIND) and not method.ordered:
+        return "any"
+    words = [word for kind, word in zip(EVERY_KIND, TARGETS, strict=True) if kind in method.kinds]
+    return ", ".join(words).replace("classes", "two " * method.ordered + "classes") or "none"
