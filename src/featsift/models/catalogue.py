@@ -1,37 +1,49 @@
-"""The model whose held-out score is reported: "lightgbm", "linear" or any estimator."""
+"""The model whose held-out score is reported: a built-in one by name, or any estimator."""
 
-from typing import Any, Protocol
+import functools
+import importlib
+from typing import Any
 
 import numpy as np
 
 from featsift.data.dataset import Dataset
-from featsift.errors import InputError, unknown
-from featsift.models.estimator import fit_estimator
+from featsift.errors import InputError, listed, unknown
+from featsift.models.estimator import Trainer, fit_estimator, task_of
+from featsift.models.learner import Model
 from featsift.models.lightgbm import Boosted
 from featsift.models.metrics import prior
+from featsift.tasks import CLASSIFICATION
 
-MODELS = ("lightgbm", "linear")
+# Each is imported only when it is asked for.
+MODELS = {
+    "boosting": ("boosting", "Boosting"),
+    "lightgbm": ("lightgbm", "LightGBM"),
+    "linear": ("linear.learner", "Linear"),
+}
 
 
-class Model(Protocol):
-    def predict(self, data: Dataset) -> np.ndarray:
-        """Rows x outputs, as a Metric takes them."""
+def make_model(model: Any, data: Dataset) -> Model:
+    """What ``model=`` stands for, checked against the whole table and its target."""
+    check_model(model, data)
+    if not isinstance(model, str):
+        return functools.partial(Trainer, model)
+    module, name = MODELS[model]
+    return getattr(importlib.import_module(f"featsift.models.{module}"), name)
 
 
 def check_model(model: Any, data: Dataset) -> None:
     if isinstance(model, str):
         if model not in MODELS:
-            raise unknown("model", model, MODELS)
+            raise unknown("model", model, list(MODELS))
         return
-    from sklearn.base import is_classifier, is_regressor
+    if isinstance(model, type) or not all(hasattr(model, a) for a in ("predict", "get_params")):
+        raise InputError(f"model must be {listed(MODELS)} or an estimator, not {model!r}")
+    made_for, kind = task_of(model), data.target.kind
+    if made_for and (made_for == CLASSIFICATION) != (kind == CLASSIFICATION):
+        raise InputError(f"{type(model).__name__} does not suit {kind}; see task")
 
-    if isinstance(model, type) or not hasattr(model, "__sklearn_tags__"):
-        raise InputError(f"model must be 'lightgbm', 'linear' or an estimator, not {model!r}")
-    if is_regressor(model) if data.target.n_classes else is_classifier(model):
-        raise InputError(f"{type(model).__name__} does not suit {data.target.kind}; see task")
 
-
-def fit_model(model: Any, data: Dataset, cautious: bool = False) -> Model:
+def fit_model(model: Any, data: Dataset, cautious: bool = False) -> Any:
     """Fit on all of a Dataset. With no columns, or nothing to tell apart, that is its prior."""
     response = data.target.response
     if not data.n_columns or response.min() == response.max():

@@ -15,6 +15,7 @@ from featsift.data.scanning import pieces
 from featsift.kernels.scaling import locate, rescale
 
 MOST_LEVELS = 32
+EVERY_LEVEL = 2**31 - 1
 Levels = dict[int, list[str | None]]
 
 

@@ -6,7 +6,7 @@ import inspect
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,9 @@ from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_instance, is_sparse
 from featsift.errors import InputError, unknown
 from featsift.models.design import Design, coefficient_sizes
+from featsift.models.learner import Learner, Predictions
 from featsift.models.threads import native_threads
-from featsift.tasks import CLASSIFICATION, REGRESSION
+from featsift.tasks import CLASSIFICATION, REGRESSION, Task
 
 FEWEST_CELLS_TO_SHARE = 20_000
 THREADED = ("RandomForest", "ExtraTrees")
@@ -30,12 +31,13 @@ def fit_estimator(
     return Trainer(estimator, data, standardize=standardize, threads=threads).fit()
 
 
-class Trainer:
+class Trainer(Learner):
     """An estimator with its training rows, encoded once, to be fitted on any of the columns."""
 
     def __init__(
         self, estimator: Any, data: Dataset, *, standardize: bool = False, threads: int = 1
     ) -> None:
+        super().__init__(data)
         threads = threads if data.n_rows * data.n_columns >= FEWEST_CELLS_TO_SHARE else 1
         self.estimator, self.threads = prepared(estimator, data.seed, threads), threads
         self.y, self.weights = labels_of(data), data.weights
@@ -49,32 +51,48 @@ class Trainer:
             most_codes=_most_codes(estimator),
         )
 
+    def encode(self, other: Dataset) -> Any:
+        return self.design.apply(other)
+
     def fit(self, columns: np.ndarray | None = None) -> Fitted:
         """Fit on these columns, given in ascending order, or on all."""
         from sklearn.base import clone
 
         model, design = clone(self.estimator), self.design
         options: dict[str, Any] = dict(self.options)
-        if columns is None:
-            matrix = self.matrix
-        else:
-            design, matrix = design.take(columns), self.matrix[:, design.places(columns)]
+        places = slice(None) if columns is None else design.places(columns)
+        design, matrix = design if columns is None else design.take(columns), self.matrix[:, places]
         if design.levels and is_lightgbm(model):
             options["categorical_feature"] = list(design.levels)
         elif design.levels and not design.one_hot:
             model.set_params(categorical_features=list(design.levels))
         with plain_calls(self.threads):
             model.fit(matrix, self.y, **options)
-        return Fitted(model, design, self.threads)
+        return Fitted(model, design, places, self.train.known_target, self.threads)
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """A fitted estimator, and the design that turns other rows into what it expects."""
+    """A fitted estimator, and the design that turns other rows into what it expects.
+
+    ``places`` says where its columns are in the matrices that its Trainer encodes.
+    """
 
     estimator: Any
     design: Design
+    places: np.ndarray | slice = field(default_factory=lambda: slice(None))
+    target: Task | None = None
     threads: int = 1
+
+    def predict(self, encoded: Any) -> Predictions:
+        """Margins, like values, are rows x outputs: of two classes, for the positive one."""
+        assert self.target is not None
+        model, X, classes = self.estimator, encoded[:, self.places], self.target.classes
+        with plain_calls(self.threads):
+            answers = np.asarray(model.predict(X))
+            if classes is None:
+                return Predictions(answers.astype(float).reshape(X.shape[0], -1))
+            return _class_predictions(model, X, answers.ravel(), classes)
 
     def inputs(self, other: Dataset) -> Any:
         """The X to predict or score with, for a Dataset of the same columns."""
@@ -85,7 +103,16 @@ class Fitted:
         scorer = Scorer(scoring, labels_of(other), other.weights, self.threads)
         return scorer(self.estimator, self.inputs(other))
 
-    def importances(self, getter: Getter = "auto") -> np.ndarray:
+    def importances(self, getter: Getter | None = None) -> Any:
+        if getter is not None:
+            return self.read_importances(getter)
+        try:
+            sizes = self.read_importances()
+        except InputError:
+            return None
+        return np.abs(sizes) if np.isfinite(sizes).all() else None
+
+    def read_importances(self, getter: Getter = "auto") -> np.ndarray:
         """For each column, the size of its coefficients or its importance in the trees.
 
         ``getter`` may instead name an attribute of the estimator, or be a function of it.
@@ -99,6 +126,29 @@ class Fitted:
                 "use importance_getter='permutation'"
             )
         return np.bincount(owner, values) if additive else coefficient_sizes(values, owner)
+
+
+def _class_predictions(model: Any, X: Any, labels: np.ndarray, classes: np.ndarray) -> Predictions:
+    """A classifier's answers, in the order of ``classes``, of which it may have seen only some."""
+    from scipy.special import softmax
+
+    codes = {label: code for code, label in enumerate(classes.tolist())}
+    seen = [codes[label] for label in np.asarray(model.classes_).tolist()]
+    shown = slice(1 if len(classes) == 2 else 0, None)
+    shares, margins = np.zeros((len(labels), len(classes))), None
+    if hasattr(model, "decision_function"):
+        own = np.asarray(model.decision_function(X), float).reshape(len(labels), -1)
+        own = np.hstack([-own, own]) if own.shape[1] == 1 else own
+        if own.shape[1] == len(seen):  # and not one for each pair of classes
+            margins = np.full(shares.shape, own.min() - 1)
+            margins[:, seen] = own
+    if hasattr(model, "predict_proba"):
+        shares[:, seen] = model.predict_proba(X)
+    elif margins is not None:
+        shares[:, seen] = softmax(margins[:, seen] / (2 if len(seen) == 2 else 1), axis=1)
+    else:
+        shares[:, seen] = labels[:, np.newaxis] == model.classes_
+    return Predictions(shares[:, shown], labels, None if margins is None else margins[:, shown])
 
 
 class Scorer:

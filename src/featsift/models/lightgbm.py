@@ -1,6 +1,7 @@
-"""LightGBM with its default settings, scaled down for small tables."""
+"""LightGBM as a Learner, for every kind of target."""
 
 import functools
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,12 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError
+from featsift.models.design import EVERY_LEVEL, Design
+from featsift.models.learner import Learner, Predictions
+from featsift.tasks import CLASSIFICATION, REGRESSION, Task
 
 ROUNDS = 100
+TALL = 20_000
 CAUTIOUS = {"num_leaves": 4, "num_iterations": 40, "learning_rate": 0.06}
 
 
@@ -46,6 +51,101 @@ def _leaf_rows(data: Dataset) -> int:
 def _group_rows(data: Dataset) -> int:
     """Its own 100 would allow no split of a category under 200."""
     return int(np.clip(data.n_rows // 10, 1, 100))
+
+
+def settings_for(data: Dataset) -> dict[str, Any]:
+    """LightGBM's defaults on a tall table, with smaller trees and steps as the rows get fewer.
+
+    The columns have no say, so that every subset of them is judged by the same model.
+    """
+    reach = np.sqrt(data.n_rows / TALL)
+    return {
+        "num_leaves": int(np.clip(31 * reach, 4, 31)),
+        "learning_rate": float(np.clip(0.1 * np.sqrt(reach), 0.05, 0.1)),
+        "lambda_l2": 1.0,  # unpenalised leaves of a rare class overshoot without bound
+        "max_bin": 63,
+        "force_row_wise": True,
+    }
+
+
+class LightGBM(Learner):
+    """Boosts the Task's raw scores. ``settings`` are LightGBM's, in place of `settings_for`."""
+
+    def __init__(self, train: Dataset, settings: dict[str, Any] | None = None) -> None:
+        super().__init__(train)
+        target = train.target
+        self.design, self.matrix = Design.learn(train, impute=False, most_codes=EVERY_LEVEL)
+        self.settings = {
+            "objective": _objective(target),
+            "num_class": target.outputs,
+            "min_data_in_leaf": _leaf_rows(train),
+            "min_data_in_bin": 3 if train.n_rows > 30 else 1,
+            "min_data_per_group": _group_rows(train),
+            "num_threads": 1,
+            "feature_pre_filter": False,
+            "metric": "None",
+            "seed": train.seed % 2**31,
+            "verbose": -1,
+            **(settings_for(train) if settings is None else settings),
+        }
+
+    def encode(self, other: Dataset) -> Any:
+        return self.design.apply(other)
+
+    def fit(self, columns: np.ndarray) -> "FittedLightGBM":
+        target, weights = self.train.target, self.train.unit_weights
+        native = self.settings["objective"] != "none"
+        start = np.zeros(target.outputs) if native else target.baseline(weights)
+
+        def gradients(raw: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
+            residual, curvature = target.gradients(raw.reshape(len(weights), -1) + start, weights)
+            return -residual.squeeze(), curvature.squeeze()
+
+        table = lightgbm().Dataset(
+            _columns(self.matrix, columns),
+            target.facts[0] if native else None,
+            weight=weights if native and self.train.weights is not None else None,
+            categorical_feature=np.flatnonzero(self.train.category[columns]).tolist(),
+            params=self.settings,
+        )
+        booster = lightgbm().Booster(dict(self.settings), table)
+        # With nothing to split on, LightGBM fails on gradients that are not its own.
+        splittable = native or any(table.feature_num_bin(j) for j in range(len(columns)))
+        for _ in range(ROUNDS if splittable else 0):
+            parallel.checkpoint()
+            if booster.update(fobj=None if native else gradients):
+                break
+        return FittedLightGBM(booster.free_dataset(), columns, start, target)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedLightGBM:
+    """A booster, whose trees add to ``start``."""
+
+    booster: Any
+    columns: np.ndarray
+    start: np.ndarray
+    target: Task
+
+    def predict(self, encoded: Any) -> Predictions:
+        X = _columns(encoded, self.columns)
+        raw = self.booster.predict(X, raw_score=True, num_threads=1).reshape(X.shape[0], -1)
+        return Predictions(self.target.predictions(raw + self.start))
+
+    def importances(self) -> np.ndarray:
+        return self.booster.feature_importance("gain")
+
+
+def _objective(target: Task) -> str:
+    """LightGBM's name for the Task's loss, where it has the very same one."""
+    classes = "binary" if target.outputs == 1 else "multiclass"
+    return {REGRESSION: "regression", CLASSIFICATION: classes}.get(target.kind, "none")
+
+
+def _columns(matrix: Any, columns: np.ndarray) -> Any:
+    from scipy.sparse import csc_matrix
+
+    return matrix[:, columns] if isinstance(matrix, np.ndarray) else csc_matrix(matrix[:, columns])
 
 
 def economies(data: Dataset) -> dict[str, Any]:
