@@ -4,7 +4,7 @@ from sklearn.model_selection import GroupKFold, KFold
 
 import featsift as fs
 from featsift.data.intake import make_dataset
-from featsift.data.resampling import HELD_OUT, TRAIN
+from featsift.data.resampling import HELD_OUT, TRAIN, Resampler
 
 
 def resampler(seed, **roles):
@@ -66,3 +66,39 @@ def test_index_pairs_refer_to_the_callers_rows():
     assert data.target.values[train].tolist() == [0.5, 1.5] and data.target.values[
         test
     ].tolist() == [2.5, 3.5]
+
+
+def test_repeats_are_fresh_shuffles_side_by_side():
+    draws = resampler(0)[0]
+    folds = draws.folds(4, repeats=3)
+    deals = [np.concatenate([test for _, test in folds[k : k + 4]]) for k in (0, 4, 8)]
+    assert all(sorted(deal) == list(range(400)) for deal in deals)
+    assert len({tuple(deal) for deal in deals}) == 3
+    assert draws.describe(folds) == "4 stratified folds, repeated 3 times"
+    assert len(draws.folds(KFold(3), repeats=3)) == 3
+    assert len(resampler(0, time=True)[0].folds(4, repeats=3)) == 4
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_sample_keeps_a_rare_stratum_whole_and_weights_the_rest(grouped):
+    classes = (np.arange(100_000) % 997 == 0).astype(int)
+    groups = np.arange(100_000) // 4 if grouped else None
+    rows, weights = Resampler(100_000, 0, classes, groups).sample(2000)
+    assert 2000 <= len(rows) <= 2004 and classes[rows].sum() == classes.sum()
+    assert np.bincount(classes[rows], weights) == pytest.approx(np.bincount(classes))
+    if grouped:
+        drawn = groups[rows[classes[rows] == 0]]
+        assert np.isin(np.flatnonzero(np.isin(groups, drawn)), rows).all()
+
+
+def test_a_sample_of_common_strata_has_no_weights_and_every_large_group():
+    draws = Resampler(30_000, 0, np.arange(30_000) % 3 // 2, np.arange(30_000) // 1000)
+    rows, weights = draws.sample(900)
+    assert weights is None and np.bincount(draws.classes[rows]).tolist() == [600, 300]
+    assert len(set(draws.groups[rows])) == 30
+
+
+def test_a_splitter_counts_the_rows_that_were_left_out():
+    origin = np.array([0, 2, 3, 4, 5, 6])
+    folds = Resampler(6, 0, origin=origin, n_given=12).folds(KFold(3))
+    assert [origin[test].tolist() for _, test in folds] == [[0, 2, 3], [4, 5, 6]]

@@ -35,7 +35,7 @@ class Resampler:
     """Draws rows. Rows of a group stay together, time runs forward, classes keep their shares.
 
     ``groups`` and ``time`` are numbered from 0 without gaps. ``origin`` maps rows to the
-    caller's, where some were left out, and ``copies`` says that the groups are copied rows.
+    caller's ``n_given``, where some were left out. ``copies`` says that the groups are copied rows.
     """
 
     n: int
@@ -45,6 +45,12 @@ class Resampler:
     time: np.ndarray | None = None
     origin: np.ndarray | None = None
     copies: bool = False
+    n_given: int = 0
+
+    @property
+    def independent(self) -> bool:
+        """Whether every row is a unit of its own."""
+        return self.groups is None and self.time is None
 
     @lazy
     def units(self) -> np.ndarray:
@@ -57,8 +63,12 @@ class Resampler:
     def n_units(self) -> int:
         return int(self.units.max()) + 1
 
-    def folds(self, cv: Any = None) -> list[Fold]:
-        """Training and held-out rows. ``cv`` is a count, a splitter, or index pairs."""
+    def folds(self, cv: Any = None, repeats: int = 1) -> list[Fold]:
+        """Training and held-out rows. ``cv`` is a count, a splitter, or index pairs.
+
+        Each repeat is a fresh shuffle, with its folds side by side. Folds that no shuffle would
+        change are given once: forward ones, a caller's, and those of one unit each.
+        """
         if cv is not None and not isinstance(cv, numbers.Integral):
             return self._given_folds(cv)
         count = 5 if cv is None else int(cv)
@@ -71,8 +81,13 @@ class Resampler:
         if self.n_units < max(count, 2):
             what = "rows (n_samples)" if self.groups is None else "groups"
             raise InputError(f"{max(count, 2)} folds need as many {what}; there are {self.n_units}")
-        fold = self.deal(count, generator(self.seed, "folds"))
-        return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
+        rng = generator(self.seed, "folds")
+        deals = [self.deal(count, rng) for _ in range(repeats if self.n_units > count else 1)]
+        return [
+            (np.flatnonzero(fold != k), np.flatnonzero(fold == k))
+            for fold in deals
+            for k in range(count)
+        ]
 
     def describe(self, folds: list[Fold], cv: Any = None) -> str:
         """How these folds were made, in a few words."""
@@ -82,7 +97,39 @@ class Resampler:
             return f"{len(folds)} forward folds in time order"
         manner = "shuffled" if self.classes is None else "stratified"
         whole = ", copied rows together" if self.copies else ", groups kept whole"
-        return f"{len(folds)} {manner} folds{whole if self.groups is not None else ''}"
+        repeats = max(1, sum(len(test) for _, test in folds) // self.n)
+        return (
+            f"{len(folds) // repeats} {manner} folds"
+            + (f", repeated {repeats} times" if repeats > 1 else "")
+            + (whole if self.groups is not None else "")
+        )
+
+    def sample(self, most: int) -> tuple[np.ndarray, np.ndarray | None]:
+        """About ``most`` rows in order, and how many rows each stands for if that differs.
+
+        Half of the sample is shared evenly among the strata, so a rare one keeps every row. A
+        stratum's rows are drawn by whole groups, unless that would leave under a hundred of them.
+        """
+        strata = np.zeros(self.n, np.int16) if self.classes is None else self.classes
+        sizes = np.bincount(strata)
+        floor = np.minimum(sizes, -(-most // (2 * np.count_nonzero(sizes))))
+        rare = floor > np.ceil(sizes * (most / self.n))
+        rate = min(1.0, (most - floor[rare].sum()) / max(sizes[~rare].sum(), 1))
+        quotas = np.where(rare, floor, np.ceil(sizes * rate)).astype(np.int64)
+        rng = generator(self.seed, "sample")
+        if self.groups is not None and np.bincount(self.groups).max() * 100 <= most:
+            ticket = rng.random(self.n)[self.groups]
+        else:
+            ticket = rng.random(self.n)
+        by_stratum = np.split(ticket[np.argsort(strata, kind="stable")], np.cumsum(sizes)[:-1])
+        last = [
+            np.partition(tickets, quota - 1)[quota - 1] if quota else 0
+            for tickets, quota in zip(by_stratum, quotas, strict=True)
+        ]
+        rows = np.flatnonzero(ticket <= np.array(last)[strata])
+        if not rare.any():
+            return rows, None
+        return rows, sizes[strata[rows]] / np.bincount(strata[rows])[strata[rows]]
 
     def deal(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """For each row, one of ``count`` even parts, with its unit whole."""
@@ -184,23 +231,21 @@ class Resampler:
         return folds
 
     def _given_folds(self, cv: Any) -> list[Fold]:
-        folds: Iterable[Any] = cv
+        """A caller's folds, which count the caller's rows, less the rows that were left out."""
+        origin = np.arange(self.n) if self.origin is None else self.origin
+        position = np.full(max(self.n_given, int(origin.max()) + 1), -1)
+        position[origin] = np.arange(self.n)
         if hasattr(cv, "split") and not isinstance(cv, str):
-            uses_groups = "Group" in type(cv).__name__ or not type(cv).__module__.startswith("skl")
-            y = np.zeros(self.n) if self.classes is None else self.classes
-            given = self.groups if uses_groups and not self.copies else None
-            try:
-                folds = list(cv.split(np.zeros((self.n, 1)), y, given))
-            except ValueError as error:
-                raise InputError(f"cv cannot split these rows: {error}") from error
+            cv = self._split(cv, position)
         elif isinstance(cv, str) or not isinstance(cv, Iterable):
             raise InputError(f"cv must be a number of folds, a splitter or index pairs, not {cv!r}")
-        pairs = [(self._own(train, cv), self._own(test, cv)) for train, test in folds]
-        if not pairs:
+        given = [(_positions(train, position), _positions(test, position)) for train, test in cv]
+        if not given:
             raise InputError("cv gave no folds; pass a list, since a generator is soon used up")
+        pairs = [(train, test) for train, test in given if len(train) and len(test)]
+        if not pairs:
+            raise InputError("no fold of cv has rows with a target both to train on and to score")
         for train, test in pairs:
-            if not (len(train) and len(test)) or max(train.max(), test.max()) >= self.n:
-                raise InputError("cv has a fold that is empty, or names rows that the table lacks")
             if self.time is not None and self.time[train].max() > self.time[test].min():
                 raise InputError("cv trains on rows later than those it scores; give cv a number")
             grouped = self.groups is not None and not self.copies
@@ -208,10 +253,23 @@ class Resampler:
                 raise InputError("cv splits a group across folds; give cv a number, or GroupKFold")
         return pairs
 
-    def _own(self, rows: Any, cv: Any) -> np.ndarray:
-        """The caller's row numbers as positions here."""
-        rows = np.asarray(rows)
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
-        if self.origin is None or hasattr(cv, "split"):
-            return rows
-        return np.flatnonzero(np.isin(self.origin, rows))
+    def _split(self, splitter: Any, position: np.ndarray) -> list[Fold]:
+        """Ask a splitter. A row that was left out borrows the class and group of one in use."""
+        like = np.where(position < 0, np.arange(len(position)) % self.n, position)
+        kind = type(splitter)
+        uses_groups = "Group" in kind.__name__ or not kind.__module__.startswith("skl")
+        y = np.zeros(len(like)) if self.classes is None else self.classes[like]
+        groups = self.groups[like] if self.groups is not None and not self.copies else None
+        try:
+            return list(splitter.split(np.zeros((len(y), 1)), y, groups if uses_groups else None))
+        except ValueError as error:
+            raise InputError(f"cv cannot split these rows: {error}") from error
+
+
+def _positions(rows: Any, position: np.ndarray) -> np.ndarray:
+    """The positions of those of the caller's rows that are in use."""
+    rows = np.asarray(rows)
+    rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
+    if not len(rows) or rows.max() >= len(position) or rows.min() < -len(position):
+        raise InputError("cv has a fold that is empty, or names rows that the table lacks")
+    return position[rows][position[rows] >= 0]

@@ -33,7 +33,8 @@ class Task(ABC):
 
     ``values`` holds a number for each row: the target's own, or 0, 1, ... for classes named by
     text, in which case ``numeric`` is false. Only classification has ``classes``, which ``codes``
-    indexes. ``inferred`` says that the caller did not name the kind.
+    indexes. ``inferred`` says that the caller did not name the kind, and ``assumed`` tells the
+    caller what was inferred and how to say otherwise, a sentence each.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Task(ABC):
     codes: np.ndarray | None = None
     classes: np.ndarray | None = None
     inferred: bool = True
+    assumed: tuple[str, ...] = ()
 
     kind: ClassVar[str]
     """The name that ``task=`` takes."""
@@ -62,6 +64,16 @@ class Task(ABC):
     def n_classes(self) -> int:
         """The number of classes, and 0 for any other kind."""
         return 0 if self.classes is None else len(self.classes)
+
+    @property
+    def class_names(self) -> list[str]:
+        """The classes as the caller wrote them."""
+        return []
+
+    @property
+    def positive(self) -> str | None:
+        """The name of the class that counts as yes, where there are two."""
+        return self.class_names[1] if self.n_classes == 2 else None
 
     @property
     def strata(self) -> np.ndarray | None:
@@ -125,6 +137,10 @@ class Task(ABC):
     @abstractmethod
     def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
         """The target on some of the rows, as `Profile.summary` holds it."""
+
+    def by_target(self, predictions: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        """The own score of each of several targets."""
+        return {}
 
     def gradients(self, raw: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's weighted residual and curvature at these raw scores, rows x outputs."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from featsift.errors import InputError, unknown
 from featsift.tasks.base import Task
-from featsift.tasks.classification import Classification
+from featsift.tasks.classification import Classification, as_written
 from featsift.tasks.regression import Regression
 
 MOST_NUMBERED_CLASSES = 20
@@ -40,16 +40,29 @@ def make_task(
     kinds = [Classification.kind, Regression.kind]
     if task not in (None, *kinds):
         raise unknown("task", task, kinds)
-    name, values, labels = targets[0][:3]
+    target = targets[0]
+    name, values, labels = target[:3]
     numbers = np.ascontiguousarray(values, np.float64)
     if numbers.min() == numbers.max():
         raise InputError(f"the target {name!r} has one class or value only: nothing can predict it")
-    if labels is not None and task == Regression.kind:
+    if labels is not None and not target.ordered and task == Regression.kind:
         raise InputError(f"the target {name!r} is not numeric, so task cannot be 'regression'")
+    made: Task
     if task == Regression.kind or (
         task is None and labels is None and not _looks_like_classes(numbers)
     ):
-        return Regression(name, numbers, inferred=task is None)
+        made = Regression(name, numbers, inferred=task is None)
+    else:
+        made = _classification(target, numbers, positive, task is None)
+    if positive is not None and made.n_classes != 2:
+        raise InputError(f"positive (--positive) needs a target with two classes, unlike {name!r}")
+    return made
+
+
+def _classification(
+    target: Response, numbers: np.ndarray, positive: Any, inferred: bool
+) -> Classification:
+    name, values, labels = target[:3]
     distinct, codes = _distinct(values, numbers)
     if len(distinct) > MOST_CLASSES or (len(distinct) == len(values) > 2):
         raise InputError(
@@ -57,7 +70,56 @@ def make_task(
             "if it measures something, it needs numbers, task='regression' and no classifier"
         )
     classes = distinct if labels is None else labels[distinct.astype(int)]
-    return Classification(name, numbers, labels is None, codes, classes, task is None)
+    numeric, words, assumed = labels is None or target.ordered, target.typed or (), []
+    if len(classes) == 2:
+        names = list(words) or [as_written(label) for label in classes.tolist()]
+        code = _true_label(classes) if positive is None else _named(positive, classes, names)
+        if code is None:
+            code = int(2 * np.count_nonzero(codes) <= len(codes))
+            assumed.append(
+                f"{names[code]!r} is taken as the positive class, since it is no commoner than "
+                f"{names[1 - code]!r}; positive= (--positive) changes that."
+            )
+        if code == 0:
+            classes, codes, words = classes[::-1], 1 - codes, words[::-1]
+        if not numeric:
+            numbers = codes.astype(float)
+    elif labels is None and inferred:
+        assumed.append(
+            f"{name!r} is taken as {len(classes)} classes; if it is an amount, pass "
+            "task='regression' (--task regression)."
+        )
+    return Classification(name, numbers, numeric, codes, classes, inferred, tuple(assumed), words)
+
+
+def _true_label(classes: np.ndarray) -> int | None:
+    """Which of two classes is 1 or True, as a number or as text."""
+    ones = [as_written(label).lower() in ("1", "1.0", "true") for label in classes.tolist()]
+    return ones.index(True) if any(ones) else None
+
+
+def _named(positive: Any, classes: np.ndarray, names: list[str]) -> int:
+    """Which of two classes the caller means. The command gives text, whatever the labels are."""
+    labels, text = classes.tolist(), as_written(positive)
+    readings = [
+        [np.ndim(positive) == 0 and label == positive for label in labels],
+        [name == text for name in names],
+        [name.casefold() == text.casefold() for name in names],
+        [not isinstance(label, str) and _spells(text, label) for label in labels],
+    ]
+    for matches in readings:
+        if sum(matches) == 1:
+            return matches.index(True)
+    raise InputError(
+        f"positive (--positive) is {positive!r}, but the classes are {names[0]!r} and {names[1]!r}"
+    )
+
+
+def _spells(text: str, label: Any) -> bool:
+    try:
+        return bool(float(text) == label)
+    except ValueError:
+        return text.lower() == str(label).lower()
 
 
 def _distinct(values: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

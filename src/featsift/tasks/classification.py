@@ -37,10 +37,14 @@ def _log_loss(
 
 @dataclass(frozen=True)
 class Classification(Task):
-    """Raw scores are log odds. Two classes have one output, for the second and positive one."""
+    """Raw scores are log odds. Two classes have one output, for the second and positive one.
+
+    ``words`` are a file's own names for the classes, where it was read as False and True.
+    """
 
     codes: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     classes: np.ndarray = field(default_factory=lambda: np.empty(0))
+    words: tuple[str, ...] = ()
 
     kind: ClassVar[str] = "classification"
     metric: ClassVar[str] = "roc_auc"
@@ -51,6 +55,10 @@ class Classification(Task):
     @property
     def outputs(self) -> int:
         return 1 if self.n_classes == 2 else self.n_classes
+
+    @property
+    def class_names(self) -> list[str]:
+        return list(self.words) or [as_written(label) for label in self.classes.tolist()]
 
     @property
     def strata(self) -> np.ndarray:
@@ -105,6 +113,11 @@ class Classification(Task):
     def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
         shares = np.bincount(self.codes[rows], weights[rows], self.n_classes)
         return (shares / shares.sum()).round(4).tolist()
+
+
+def as_written(label: object) -> str:
+    """A label as text: 3.0 is "3"."""
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
 def auc(positive: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Scored:
