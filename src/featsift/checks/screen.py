@@ -8,7 +8,6 @@ import numpy as np
 
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
-from featsift.data.intake import name_list
 from featsift.data.kinds import Kind
 from featsift.errors import InputError, listed
 from featsift.records import Finding
@@ -42,15 +41,10 @@ class Screened:
 
 def screen(data: Dataset, keep: Any = None, drop: Any = None, duplicates: bool = True) -> Screened:
     """Exclude empty, constant, identifier, free-text, dropped and, if asked, duplicate columns."""
-    in_roles = {name for _, name in data.roles}
-    if busy := [
-        name
-        for name in name_list(keep)
-        if name in in_roles or (name == data.target.name and name not in data.names)
-    ]:
-        raise InputError(f"keep names {listed(busy)}, which is the target or has another role")
     forced = data.find(keep, "keep")
-    dropped = data.find([name for name in name_list(drop) if name not in in_roles], "drop")
+    # Groups, time and weights are out already, so dropping them too does no harm.
+    aside = {name for _, name in data.roles} - set(data.covariates.names)
+    dropped = data.find([name for name in data.named(drop, "drop") if name not in aside], "drop")
     if len(both := np.intersect1d(forced, dropped)):
         raise InputError(f"{listed(data.names[j] for j in both)} cannot be in both keep and drop")
     parts = data.scan(_examine, label="Screening", dense=False)

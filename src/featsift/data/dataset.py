@@ -12,6 +12,7 @@ from featsift import parallel
 from featsift.data.blocks import Bins, Block
 from featsift.data.copies import MOST_KEYS, find_copies, is_key
 from featsift.data.kinds import Kind
+from featsift.data.labels import locate
 from featsift.data.memory import DEFAULT_LIMIT, require_memory
 from featsift.data.resampling import Resampler, generator, renumber
 from featsift.data.scanning import BLOCK_CELLS, part_width, pieces, scan, spans_of
@@ -22,23 +23,26 @@ from featsift.data.sources import (
     SparseSource,
     as_slice,
 )
-from featsift.errors import InputError, unknown
+from featsift.errors import InputError
 from featsift.lazy import lazy
 from featsift.tasks import Task
 
 Result = TypeVar("Result")
 
 NO_WEIGHTS = np.empty(0)
+LABELLED = (Kind.BOOLEAN, Kind.ORDINAL, Kind.CATEGORY)
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """A view of a source: some columns, some rows, and what is known about those rows.
 
-    Methods see positions 0 to ``n_columns`` and 0 to ``n_rows``. ``weights`` are positive: counts
-    as given if all were whole numbers, and otherwise scaled to the effective sample size.
-    ``adjust`` holds the source's columns that are in every model and test; they are not among
-    ``columns``. ``refused`` names those of groups and time that the caller set to False.
+    Methods see positions 0 to ``n_columns`` and 0 to ``n_rows``. ``weights`` are positive. If
+    ``repeated``, they count the identical rows that each row stands for; otherwise they are
+    relative, and the table's sum to its effective sample size. ``adjust`` holds the source's
+    columns that are in every model and test; they are not among ``columns``. ``refused`` names
+    those of groups and time that the caller set to False. ``header`` has the names of the caller's
+    columns, where the source no longer does.
     """
 
     source: Source
@@ -54,6 +58,9 @@ class Dataset:
     roles: tuple[tuple[str, str], ...] = ()
     adjust: tuple[int, ...] = ()
     refused: frozenset[str] = frozenset()
+    repeated: bool = False
+    targets: tuple[str, ...] = ()
+    header: list[str] | None = None
 
     def __sizeof__(self) -> int:
         # Dask sends an argument ahead, and only once, if it says that it is large.
@@ -107,22 +114,30 @@ class Dataset:
         return float(self.n_rows if self.weights is None else self.weights.sum())
 
     def levels(self, column: int) -> list[str]:
-        """The labels of a category's codes."""
+        """The labels of the values 0, 1, ... of a category, or an ordinal or boolean column."""
         return self.source.levels(self.columns[column])
 
     def find(self, names: Iterable[str | int] | str | None, option: str) -> np.ndarray:
-        """The positions of the columns that an option names, by name or by number."""
-        wanted = [] if names is None else [names] if isinstance(names, str | int) else list(names)
+        """The positions here of the columns that an option names.
+
+        A number that is no column's label counts the columns of the caller's table.
+        """
+        wanted = self.named(names, option)
         known = {name: j for j, name in enumerate(self.names)} if wanted else {}
-        found = []
+        busy = dict.fromkeys(self.targets, "the target")
+        busy |= {name: f"used as {role}" for role, name in self.roles}
         for name in wanted:
-            if str(name) in known:
-                found.append(known[str(name)])
-            elif isinstance(name, int | np.integer) and 0 <= name < self.n_columns:
-                found.append(int(name))
-            else:
-                raise unknown(f"{option}: column", name, self.names)
-        return np.array(list(dict.fromkeys(found)), np.int64)
+            if name not in known:
+                why = busy.get(name, "excluded")
+                raise InputError(f"{option} names {name!r}, which is {why}")
+        return np.array([known[name] for name in wanted], np.int64)
+
+    def named(self, labels: Any, option: str) -> list[str]:
+        """The names of the caller's columns that an option gives by label or position."""
+        if labels is None:
+            return []
+        header = self.header or self.source.names
+        return [header[j] for j in locate(header, labels, f"{option}: column")]
 
     def rng(self, *key: int | str) -> np.random.Generator:
         """The random stream named by ``key``, under this run's seed."""
@@ -178,19 +193,33 @@ class Dataset:
 
     def in_memory(self) -> Dataset:
         """These rows and columns as an array of their own, for work that reads them often."""
-        return self._pass_on(self._holding(self.matrix(), np.arange(self.n_columns)), None, None)
+        held = self._with_covariates()
+        return self._pass_on(self._holding(held.matrix(), held.columns), None, None)
 
     def with_shadows(self, columns: np.ndarray, donors: list[np.ndarray]) -> Dataset:
         """Some columns, followed by a shuffled copy of every column for each set of donors."""
-        matrix, everything = self.matrix(), np.arange(self.n_columns)
-        values = np.vstack([matrix.T[columns], *(matrix.T[:, rows] for rows in donors)])
-        return self._holding(values.T, np.concatenate([columns, np.tile(everything, len(donors))]))
+        real, covariates = np.split(self._with_covariates().matrix().T, [self.n_columns])
+        values = np.vstack([real[columns], *(real[:, rows] for rows in donors), covariates])
+        like = [self.columns[columns], np.tile(self.columns, len(donors)), self.covariates.columns]
+        return self._holding(values.T, np.concatenate(like))
+
+    def _with_covariates(self) -> Dataset:
+        return replace(self, columns=np.append(self.columns, self.covariates.columns), adjust=())
 
     def _holding(self, matrix: np.ndarray, like: np.ndarray) -> Dataset:
-        """A Dataset of this matrix, whose columns have the names and kinds of those in ``like``."""
-        labels = {k: self.levels(like[k]) for k in np.flatnonzero(self.category[like]).tolist()}
-        source = CodedSource(matrix, [self.names[j] for j in like], self.kinds[like], labels)
-        return replace(self, source=source, columns=np.arange(len(like)), rows=None)
+        """A Dataset of this matrix, whose columns are like these of the source."""
+        source, kinds = self.source, self.source.kinds[like]
+        labelled = np.flatnonzero(np.isin(kinds, LABELLED)).tolist()
+        labels = {k: source.levels(like[k]) for k in labelled}
+        held = CodedSource(matrix, [source.names[j] for j in like.tolist()], kinds, labels)
+        return replace(self.on(held), rows=None, header=self.header or source.names)
+
+    def on(self, source: Source) -> Dataset:
+        """The same rows of another source, whose last columns are the covariates."""
+        width = len(source.kinds)
+        first = width - len(self.adjust)
+        adjust = tuple(range(first, width))
+        return replace(self, source=source, columns=np.arange(first), adjust=adjust)
 
     def matrix(self, columns: Any = None) -> np.ndarray:
         """A fresh rows x columns array in Fortran order: NaN for missing, codes for levels."""
@@ -199,9 +228,7 @@ class Dataset:
         values = np.empty((len(picked), self.n_rows))
 
         def fill(span: slice) -> None:
-            part = values[span]
-            part[:] = self.source.read(picked[span], self.rows)
-            part[np.isinf(part)] = np.nan
+            values[span] = self.source.read(picked[span], self.rows)
 
         if self.source.on_disk:
             spans = spans_of(len(picked), part_width(self))

@@ -56,9 +56,13 @@ def _open_file(path: Any, options: ReadOptions | None, limit: int) -> tuple[Sour
     if files.is_large(path, limit):
         scan = files.scan(path, options, memory_limit=limit)
         query = pl.scan_parquet([os.path.abspath(name) for name in scan.parquet], glob=False)
-        return LazySource(query, scan), [*scan.notes, "read a block of columns at a time"]
+        source: Source = LazySource(query, scan)
+        source.spellings = getattr(scan, "spellings", {})
+        return source, [*scan.notes, "read a block of columns at a time"]
     table = files.load(path, options)
-    return FrameSource(table.frame.get_columns(), table.frame.height), list(table.notes)
+    source = FrameSource(table.frame.get_columns(), table.frame.height)
+    source.spellings = getattr(table, "spellings", {})
+    return source, list(table.notes)
 
 
 def _from_arrow(table: Any) -> Source:
@@ -110,6 +114,10 @@ def as_series(values: Any, name: str) -> pl.Series:
         return _from_pandas_column(sys.modules["pandas"].Series(values), name)
     if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
         return pl.Series(name, values)
+    if np.ma.is_masked(values):
+        hidden = np.ma.getmaskarray(values)
+        places = pl.Series(np.cumsum(~hidden) - 1).scatter(np.flatnonzero(hidden), None)
+        return as_series(values.compressed(), name).gather(places)
     array = np.asarray(values)
     if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
         array = np.asarray(values, dtype=object)  # or a NaN among words would become one
@@ -129,6 +137,10 @@ def _from_pandas_column(column: Any, name: str) -> pl.Series:
         return as_series(column.to_numpy(), name)
     if isinstance(dtype, pd.DatetimeTZDtype):
         return as_series(column.dt.tz_convert(None).to_numpy(), name)
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+        levels = [str(level) for level in dtype.categories]
+        codes = pl.Series(column.cat.codes.to_numpy()).replace(-1, None)
+        return pl.Series(name, levels, pl.Enum(levels)).gather(codes)
     try:
         codes, distinct = column.factorize()
     except TypeError:  # lists or dictionaries in the cells

@@ -12,11 +12,20 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
-from featsift.data.inputs import as_series, is_instance, open_source
-from featsift.data.kinds import Kind, as_floats, codes_of, kind_of, numbers_of
+from featsift.data.inputs import open_source
+from featsift.data.kinds import Kind
+from featsift.data.labels import name_list
 from featsift.data.memory import parse_limit
+from featsift.data.roles import (
+    Role,
+    checked_weights,
+    complete_values,
+    read_outcome,
+    read_role,
+    response_of,
+)
 from featsift.data.sources import FrameSource, Source
-from featsift.errors import InputError, unknown
+from featsift.errors import InputError
 from featsift.kernels.compile import on_first_compilation
 from featsift.progress import remark
 from featsift.tasks import Response, make_task
@@ -39,9 +48,14 @@ def make_dataset(
     y: Any = None,
     *,
     task: str | None = None,
+    positive: Any = None,
+    event: Any = None,
+    exposure: Any = None,
     groups: Any = None,
     time: Any = None,
     sample_weight: Any = None,
+    repeats: Any = None,
+    adjust: Any = None,
     categorical: Any = None,
     random_state: Any = 0,
     memory_limit: int | str | None = None,
@@ -50,46 +64,34 @@ def make_dataset(
 ) -> Dataset:
     """Check the input and build its Dataset.
 
-    Columns named as the target or in a role are not features. Rows without a target or with no
+    Columns named as a target or in a role are not features. Rows without a target or with no
     weight are left out, and ``notes`` says so. Columns in ``unread`` are about to be dropped, so
     they are taken as text if they cannot be read otherwise.
     """
     limit = parse_limit(memory_limit)
-    declared = name_list(categorical)
-    source, notes = _open(X, reading, limit, declared, name_list(unread))
-    everything = Dataset(source, np.arange(len(source.kinds)))
-    source.kinds[everything.find(declared, "categorical")] = Kind.CATEGORY
-    given = {"target": y, "groups": groups, "time": time, "sample_weight": sample_weight}
-    roles = {role: value for role, value in given.items() if isinstance(value, str)}
-    for role, name in roles.items():
-        if name not in source.positions:
-            raise unknown(f"{role} column", name, source.names)
-    if "target" in roles and roles["target"] in (roles.get("groups"), roles.get("time")):
-        raise InputError(f"{y!r} is the target, so it cannot also be groups or time")
-    columns = np.delete(everything.columns, [source.positions[name] for name in roles.values()])
-    if not source.n_rows or not len(columns):
-        raise InputError(
-            f"the table has {source.n_rows} sample(s) and {len(columns)} feature(s) "
-            f"(shape=({source.n_rows}, {len(columns)})) while a minimum of 1 is required."
-        )
+    given = {"target": y, "event": event, "exposure": exposure, "groups": groups, "time": time}
+    refused = frozenset(role for role in ("groups", "time") if given[role] is False)
+    given |= {"sample_weight": sample_weight, "repeats": repeats}
+    given = {role: v for role, v in given.items() if v is not None and role not in refused}
+    _require_sense(given, positive)
+    source, notes = _open(X, reading, limit, name_list(categorical), name_list(unread))
+    labelled = source.locate(categorical, "categorical: column")
+    source.kinds[labelled] = Kind.CATEGORY
     if isinstance(source, FrameSource):
-        left_alone = [
-            *declared,
-            *name_list(unread),
-            *([roles["groups"]] if "groups" in roles else []),
-        ]
-        source.parse_text(np.setdiff1d(everything.columns, everything.find(left_alone, "drop")))
+        left_alone = [*labelled, *source.locate(unread, "drop: column")]
+        left_alone += source.locate(groups if source.is_label(groups) else None, "groups column")
+        source.parse_text(np.delete(np.arange(len(source.kinds)), left_alone))
 
-    values = {
-        role: _column(source, value, role) for role, value in given.items() if value is not None
-    }
-    usable = np.ones(source.n_rows, bool)
-    if y is not None:
-        response, labels = _target_values(values["target"])
-        usable &= np.isfinite(response)
-        if not usable.all():
-            notes.append(f"left out {(~usable).sum():,} rows that have no target")
-    weights = None if sample_weight is None else _weights(values["sample_weight"], usable)
+    targets, roles = _read_roles(source, given)
+    adjusted = source.locate(adjust, "adjust: column")
+    named = [(role.role, role.position) for role in roles.values() if role.position is not None]
+    named += [("adjust", j) for j in adjusted]
+    columns = _features(source, targets, named)
+    outcome = [response_of(role, source) for role in targets]
+    parts = {r: response_of(roles[r], source) for r in ("event", "exposure") if r in roles}
+    usable = _rows_with_outcome(source.n_rows, outcome, parts, notes)
+    weighing = roles.get("sample_weight") or roles.get("repeats")
+    weights = None if weighing is None else checked_weights(weighing, usable)
     if weights is not None:
         usable &= weights > 0
     if not usable.any():
@@ -98,25 +100,103 @@ def make_dataset(
         )
     rows = None if usable.all() else np.flatnonzero(usable)
     pick = slice(None) if rows is None else rows
+    if weights is not None:
+        weights = np.array(weights[pick]) if "repeats" in roles else _relative(weights[pick])
+
+    def used(response: Response) -> Response:
+        return response._replace(values=response.values[pick])
+
     target = None
-    if y is not None:
+    if outcome:
         if usable.sum() == 1:
             raise InputError("the table has 1 sample (n_samples=1), so it has one class only")
-        name = roles.get("target") or str(getattr(y, "name", None) or "y")
-        target = make_task([Response(name, response[pick], labels)], task)
+        parts = {role: used(response) for role, response in parts.items()}
+        target = make_task([used(each) for each in outcome], task, positive=positive, **parts)
     return Dataset(
         source,
         columns,
         rows,
         target,
-        weights=None if weights is None else _as_counts(weights[pick]),
-        groups=None if groups is None else _complete(values["groups"], pick, "groups"),
-        time=None if time is None else _complete(values["time"], pick, "time"),
+        weights=weights,
+        repeated="repeats" in roles,
+        groups=complete_values(roles["groups"], pick) if "groups" in roles else None,
+        time=complete_values(roles["time"], pick) if "time" in roles else None,
         seed=_seed(random_state),
         memory_limit=limit,
         notes=tuple(notes),
-        roles=tuple((role, name) for role, name in roles.items() if name != roles.get("target")),
+        targets=tuple(role.name for role in targets),
+        roles=tuple((role, source.names[j]) for role, j in named),
+        adjust=tuple(adjusted),
+        refused=refused,
     )
+
+
+def _require_sense(given: dict[str, Any], positive: Any) -> None:
+    if "sample_weight" in given and "repeats" in given:
+        raise InputError(
+            "give sample_weight (--weights), which says how much each row matters, or repeats "
+            "(--repeats), which says how many rows it stands for, but not both"
+        )
+    about_target = [role for role in ("event", "exposure") if role in given]
+    about_target += ["positive"] * (positive is not None)
+    if about_target and "target" not in given:
+        raise InputError(f"{about_target[0]} describes the target, but the target y is None")
+
+
+def _read_roles(source: Source, given: dict[str, Any]) -> tuple[list[Role], dict[str, Role]]:
+    """The targets, and every other role by its keyword."""
+    roles = {
+        role: read_role(source, value, role)
+        for role, value in given.items()
+        if role not in ("target", "event")
+    }
+    if "target" not in given:
+        return [], roles
+    targets, event = read_outcome(source, given["target"], given.get("event"))
+    return targets, roles if event is None else {"event": event} | roles
+
+
+def _features(source: Source, targets: list[Role], named: list[tuple[str, int]]) -> np.ndarray:
+    """The columns that have no role."""
+    taken = [role.position for role in targets if role.position is not None]
+    if len(set(taken)) < len(taken):
+        raise InputError("the list of targets names a column twice")
+    events = [j for role, j in named if role == "event"]
+    for role, j in named:
+        if j in taken or (j in events and role != "event"):
+            what = "target" if j in taken else "event"
+            raise InputError(f"{source.names[j]!r} is the {what}, so it cannot also be {role}")
+    columns = np.delete(np.arange(len(source.kinds)), [*taken, *(j for _, j in named)])
+    if not source.n_rows or not len(columns):
+        raise InputError(
+            f"the table has {source.n_rows} sample(s) and {len(columns)} feature(s) "
+            f"(shape=({source.n_rows}, {len(columns)})) while a minimum of 1 is required."
+        )
+    return columns
+
+
+def _rows_with_outcome(
+    n_rows: int, targets: list[Response], parts: dict[str, Response], notes: list[str]
+) -> np.ndarray:
+    """Which rows say something of the outcome. The others are counted in the notes."""
+    known = (
+        {"target": np.any([~np.isnan(each.values) for each in targets], axis=0)} if targets else {}
+    )
+    known |= {role: ~np.isnan(part.values) for role, part in parts.items()}
+    if "exposure" in parts:
+        known["exposure"] &= (parts["exposure"].values != 0) | (targets[0].values != 0)
+    usable = np.ones(n_rows, bool)
+    for role, present in known.items():
+        if lacking := np.count_nonzero(usable & ~present):
+            notes.append(f"left out {lacking:,} rows that have no {role}")
+        usable &= present
+    return usable
+
+
+def _relative(weights: np.ndarray) -> np.ndarray:
+    """Weights that sum to Kish's effective sample size, whatever their scale was."""
+    relative = weights / weights.max()
+    return relative * (relative.sum() / np.square(relative).sum())
 
 
 def _open(
@@ -134,93 +214,6 @@ def _open(
         with suppress(InputError):
             return with_text(labels)
     return with_text(labels + unread * (not os.path.isdir(X)))
-
-
-def name_list(names: Any) -> list[Any]:
-    """None, one name or several, as a list."""
-    return [] if names is None else [names] if isinstance(names, str | int) else list(names)
-
-
-def _column(source: Source, value: Any, role: str) -> Any:
-    """A role's values: a numeric array if that is what they are, and otherwise a polars Series."""
-    if isinstance(value, str):
-        return source.series(source.positions[value])
-    if is_instance(value, "dask.dataframe", "Series"):
-        value = value.compute()
-    if not hasattr(value, "__len__") and hasattr(value, "__array__"):
-        value = np.asarray(value)
-    if not hasattr(value, "__len__"):
-        raise InputError(f"{role} must be a column name or one value for each row, not {value!r}")
-    shape = value.shape if hasattr(value, "shape") else np.shape(value)
-    if len(shape) == 2 and shape[1] == 1:
-        value = np.asarray(value)[:, 0]
-    elif len(shape) != 1:
-        raise InputError(f"{role} must be one column, but its shape is {shape}")
-    if len(value) != source.n_rows:
-        raise InputError(
-            f"{role} has {len(value):,} values, but the table has {source.n_rows:,} rows"
-        )
-    if role == "target" and hasattr(value, "cat") and hasattr(value, "iloc"):
-        value = np.asarray(value)  # pandas' categories keep their own type as labels
-    if isinstance(getattr(value, "dtype", None), np.dtype) and value.dtype.kind in "fiub":
-        return np.asarray(value)
-    return as_series(value, role)
-
-
-def _target_values(column: Any) -> tuple[np.ndarray, np.ndarray | None]:
-    """Numbers, or for text the index of each row's label among the sorted labels."""
-    if isinstance(column, np.ndarray):
-        return column, None
-    kind = kind_of(column.dtype)
-    if kind == Kind.OTHER:
-        raise InputError(f"Unknown label type: the target holds {column.dtype} values")
-    if kind != Kind.CATEGORY:
-        whole = not column.has_nulls() and (kind == Kind.BOOLEAN or column.dtype.is_integer())
-        return column.to_numpy() if whole else numbers_of(column), None
-    codes, levels = codes_of(column)
-    labels, place = np.unique(np.array(levels, object), return_inverse=True)
-    place = np.append(np.where(labels[place] == "", np.nan, place), np.nan)
-    return place[np.nan_to_num(codes, nan=-1).astype(int)], labels
-
-
-def _ordered(column: Any, role: str) -> np.ndarray:
-    if isinstance(column, np.ndarray):
-        return as_floats(column)
-    if kind_of(column.dtype) < Kind.CATEGORY:
-        return numbers_of(column)
-    # Only ISO dates sort rightly as text.
-    if role == "time" and column.cast(str).str.contains(r"^\d{4}-(\d\d|Q\d|W\d\d)").all():
-        return numbers_of(column.cast(str).rank("dense"))
-    what = "dates or numbers" if role == "time" else "numbers"
-    raise InputError(f"{role} must hold {what}, not text such as {column.drop_nulls()[0]!r}")
-
-
-def _complete(column: Any, pick: Any, role: str) -> np.ndarray:
-    coded = role == "groups" and not isinstance(column, np.ndarray)
-    values = (codes_of(column)[0] if coded else _ordered(column, role))[pick]
-    if np.isnan(values).any():
-        row = np.arange(len(column))[pick][np.isnan(values)][0]
-        raise InputError(f"{role} is missing in row {row + 1}; fill it in or remove the row")
-    return values
-
-
-def _weights(column: Any, usable: np.ndarray) -> np.ndarray:
-    weights = _ordered(column, "sample_weight")
-    bad = np.flatnonzero(usable & ~(np.isfinite(weights) & (weights >= 0)))
-    if len(bad):
-        raise InputError(
-            f"sample_weight (--weights) is {weights[bad[0]]} in row {bad[0] + 1}; "
-            "every weight must be zero or more"
-        )
-    return weights
-
-
-def _as_counts(weights: np.ndarray) -> np.ndarray:
-    """Whole weights count rows. Others are relative, and sum to Kish's effective sample size."""
-    if not (weights % 1).any():
-        return np.array(weights)
-    relative = weights / weights.max()
-    return relative * (relative.sum() / np.square(relative).sum())
 
 
 def _seed(random_state: Any) -> int:

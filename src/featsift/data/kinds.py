@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING
@@ -18,13 +20,17 @@ ISO_DATE = r"^\d{4}-\d\d-\d\d"
 
 
 class Kind(IntEnum):
-    """What a column holds. Every kind before CATEGORY has an order."""
+    """What a column holds. Every kind before CATEGORY has an order.
+
+    An ordinal column is a category whose levels have an order, and its values are their ranks.
+    """
 
     NUMBER = 0
     BOOLEAN = 1
     DATE = 2
-    CATEGORY = 3
-    OTHER = 4
+    ORDINAL = 3
+    CATEGORY = 4
+    OTHER = 5
 
     @property
     def label(self) -> str:
@@ -40,7 +46,29 @@ def kind_of(dtype: pl.DataType) -> Kind:
         return Kind.DATE
     if dtype == pl.Boolean:
         return Kind.BOOLEAN
-    return Kind.CATEGORY if dtype in (pl.String, pl.Categorical, pl.Enum) else Kind.OTHER
+    if dtype == pl.Enum:
+        return Kind.ORDINAL
+    return Kind.CATEGORY if dtype in (pl.String, pl.Categorical) else Kind.OTHER
+
+
+def infinite_stand_ins(values: np.ndarray) -> tuple[float, float]:
+    """What a column's infinities become: one mean gap below and above its finite values."""
+    finite = values[np.isfinite(values)]
+    if not len(finite):
+        return -1.0, 1.0
+    low, high = float(finite.min()), float(finite.max())
+    gaps = len(np.unique(finite)) - 1
+    gap = high / gaps - low / gaps if gaps else abs(high) or 1.0
+    below = min(low - gap, math.nextafter(low, -math.inf))
+    above = max(high + gap, math.nextafter(high, math.inf))
+    return max(below, -sys.float_info.max), min(above, sys.float_info.max)
+
+
+def without_infinities(values: np.ndarray) -> np.ndarray:
+    """One column, with stand-ins for its infinities."""
+    if values.dtype.kind != "f" or not np.isinf(values).any():
+        return values
+    return np.clip(values.astype(float), *infinite_stand_ins(values))
 
 
 def as_floats(values: np.ndarray) -> np.ndarray:
@@ -62,6 +90,8 @@ def numbers_of(series: pl.Series) -> np.ndarray:
         unit = "day" if dtype == pl.Date else getattr(dtype, "time_unit", "ns")
         seconds = {"day": 86400.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}[unit]
         return series.to_physical().cast(pl.Float64).to_numpy() * seconds
+    if dtype == pl.Enum:
+        return series.to_physical().cast(pl.Float64).to_numpy()
     if dtype in (pl.Int64, pl.UInt64) and series.null_count() < len(series):
         values = as_floats(series.fill_null(strategy="min").to_numpy())
         if series.has_nulls():

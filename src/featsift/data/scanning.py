@@ -30,8 +30,9 @@ def scan(
     if not (data.source.on_disk or parallel.on_cluster()):
         return _scan_blocks(data, function, shared, label, dense)
     spans = spans_of(data.n_columns, part_width(data))
-    parts = [data.source.part(data.columns[span]) for span in spans]
-    frame = replace(data, source=data.source.part(data.columns[:0]))
+    covariates = data.covariates.columns
+    parts = [data.source.part(np.append(data.columns[span], covariates)) for span in spans]
+    frame = replace(data, source=data.source.part(data.columns[:0]), header=None)
     nested = parallel.run(_scan_part, parts, frame, function, dense, *shared, label=label)
     return [result for results in nested for result in results]
 
@@ -80,9 +81,7 @@ def _scan_part(
 ) -> list[Any]:
     columns = np.arange(len(part.kinds))
     source = part.load(columns) if isinstance(part, LazySource) else part
-    return _scan_blocks(
-        replace(frame, source=source, columns=columns), function, shared, None, dense
-    )
+    return _scan_blocks(frame.on(source), function, shared, None, dense)
 
 
 def _scan_blocks(

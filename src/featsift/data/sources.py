@@ -4,11 +4,21 @@ from __future__ import annotations
 
 import functools
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from featsift.data.kinds import Kind, as_floats, codes_of, kind_of, numbers_of, parse_text
+from featsift.data.kinds import (
+    Kind,
+    as_floats,
+    codes_of,
+    infinite_stand_ins,
+    kind_of,
+    numbers_of,
+    parse_text,
+)
+from featsift.data.labels import is_label, locate
 from featsift.kernels.layout import gather_columns
 from featsift.lazy import lazy
 
@@ -17,11 +27,15 @@ if TYPE_CHECKING:
 
 
 class Source(ABC):
-    """A table that hands out its columns as numbers."""
+    """A table that hands out its columns as numbers.
+
+    ``spellings`` holds a file's own words for False and True, by the column's name.
+    """
 
     n_rows: int
     kinds: np.ndarray
     given_names: list[str] | None = None
+    spellings: Mapping[str, tuple[str, str]] = {}
     on_disk = False
 
     @lazy
@@ -32,9 +46,32 @@ class Source(ABC):
     def positions(self) -> dict[str, int]:
         return {name: j for j, name in enumerate(self.names)}
 
-    @abstractmethod
+    def is_label(self, value: object) -> bool:
+        """Whether an argument stands for one of these columns, as opposed to holding values."""
+        return is_label(value, self.names if isinstance(value, tuple) else ())
+
+    def locate(self, labels: Any, what: str) -> list[int]:
+        """The positions of the columns that an option names."""
+        return [] if labels is None else locate(self.names, labels, what)
+
     def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
-        """The values, as C-ordered float64 (columns x rows): NaN for missing, codes for levels."""
+        """The values, as C-ordered float64 (columns x rows): NaN for missing, codes for levels.
+
+        Infinities become finite values beyond all others of the whole column, so every view and
+        every method takes them as the largest and the smallest.
+        """
+        values = self._read(columns, rows)
+        if not (infinite := np.isinf(values)).any():
+            return values
+        values, affected = values.copy(), np.flatnonzero(infinite.any(axis=1))
+        whole = values[affected] if rows is None else self._read(columns[affected], None)
+        for j, column in zip(affected, whole, strict=True):
+            np.clip(values[j], *infinite_stand_ins(column), out=values[j])
+        return values
+
+    @abstractmethod
+    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        """`read`, with infinities as they are."""
 
     @abstractmethod
     def series(self, column: int) -> pl.Series:
@@ -45,7 +82,12 @@ class Source(ABC):
         """A source of only these columns, light enough to send to a worker."""
 
     def levels(self, column: int) -> list[str]:
-        """The labels of a category's codes."""
+        """The labels of the values 0, 1, ... of a category, or an ordinal or boolean column."""
+        if self.kinds[column] == Kind.BOOLEAN:
+            return list(self.spellings.get(self.names[column], ("false", "true")))
+        if self.kinds[column] == Kind.ORDINAL:
+            dtype: Any = self.series(column).dtype
+            return dtype.categories.to_list()
         return self._code(column)[1]
 
     @lazy
@@ -62,6 +104,7 @@ class Source(ABC):
     def _narrowed(self, part: Source, columns: np.ndarray) -> Source:
         part.kinds = self.kinds[columns]
         part.given_names = [self.names[j] for j in columns]
+        part.spellings = {n: self.spellings[n] for n in part.given_names if n in self.spellings}
         return part
 
 
@@ -100,7 +143,7 @@ class ArraySource(Source):
     def _has_huge_integers(self) -> bool:
         return self.array.itemsize == 8 and max(self.array.max(), -int(self.array.min())) > 2**53
 
-    def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         if self.array.size > 100_000 and self.row_major is not None:
             rows = np.empty(0, np.int64) if rows is None else rows
             values = np.empty((len(columns), len(rows) or self.n_rows))
@@ -138,6 +181,8 @@ class CodedSource(Source):
         values = self.values[as_slice(columns)]
         return values if rows is None else values.take(rows, axis=1)
 
+    _read = read  # no infinity is left
+
     def levels(self, column: int) -> list[str]:
         return self.labels[column]
 
@@ -145,7 +190,7 @@ class CodedSource(Source):
         import polars as pl
 
         series = pl.Series(self.names[column], self.values[column], nan_to_null=True)
-        if column not in self.labels:
+        if self.kinds[column] != Kind.CATEGORY:
             return series
         return pl.Series(series.name, self.labels[column], pl.String).gather(series.cast(pl.UInt32))
 
@@ -168,6 +213,17 @@ class SparseSource(Source):
             self.given.sum_duplicates()
             self.given.eliminate_zeros()
         self.n_rows, self.kinds = matrix.shape[0], np.zeros(matrix.shape[1], np.uint8)
+        if np.isinf(self.given.data).any():
+            self.given = self.given.tocsc(copy=True)
+            self._replace_infinities(self.given)
+
+    def _replace_infinities(self, matrix: Any) -> None:
+        cells = np.flatnonzero(np.isinf(matrix.data))
+        for j in np.unique(np.searchsorted(matrix.indptr, cells, side="right") - 1):
+            stored = matrix.data[matrix.indptr[j] : matrix.indptr[j + 1]]
+            column = stored if len(stored) == self.n_rows else np.append(stored, 0.0)
+            np.clip(stored, *infinite_stand_ins(column), out=stored)
+        matrix.eliminate_zeros()
 
     @lazy
     def matrix(self) -> Any:
@@ -179,7 +235,7 @@ class SparseSource(Source):
         part = self.matrix[:, as_slice(columns)]
         return part if rows is None else part[rows]
 
-    def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = self.stored(columns, rows).toarray(order="F").T
         for j in np.flatnonzero(self.kinds[columns] == Kind.CATEGORY):
             values[j] = self._code(columns[j])[0][slice(None) if rows is None else rows]
@@ -213,7 +269,7 @@ class FrameSource(Source):
             if series.dtype == pl.String and (parsed := parse_text(series)) is not None:
                 self.columns[j], self.kinds[j] = parsed, kind_of(parsed.dtype)
 
-    def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = np.empty((len(columns), self.n_rows if rows is None else len(rows)))
         for out, j, kind in zip(
             values, columns.tolist(), self.kinds[columns].tolist(), strict=True
@@ -255,8 +311,8 @@ class LazySource(Source):
         frame = self.query.select(pl.nth(columns.tolist())).collect()
         return self._narrowed(FrameSource(frame.get_columns(), self.n_rows), columns)
 
-    def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
-        return self.load(columns).read(np.arange(len(columns)), rows)
+    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        return self.load(columns)._read(np.arange(len(columns)), rows)
 
     def series(self, column: int) -> pl.Series:
         return self.load(np.array([column])).series(0)

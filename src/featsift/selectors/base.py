@@ -38,12 +38,15 @@ def by_input_column(data: Dataset, values: Any, fill: Any = np.nan) -> np.ndarra
 class Selector(SelectorMixin, BaseEstimator):
     """The base of the selectors. A subclass stores its parameters and writes `_choose`.
 
-    The parameters ``task``, ``categorical``, ``random_state``, ``n_jobs``, ``progress`` and
-    ``memory_limit`` are acted on here. Without a ``task``, that of ``estimator`` is taken.
+    The parameters ``task``, ``positive``, ``adjust``, ``categorical``, ``random_state``,
+    ``n_jobs``, ``progress`` and ``memory_limit`` are acted on here, where a subclass has them.
+    Without a ``task``, that of ``estimator`` is taken.
     """
 
     # Ignoring any of these would give a wrong selection, so they are requested from the start.
-    __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True, "time": True}
+    __metadata_request__fit: ClassVar = dict.fromkeys(
+        ("sample_weight", "repeats", "groups", "time", "event", "exposure"), True
+    )
 
     def fit(
         self,
@@ -51,15 +54,18 @@ class Selector(SelectorMixin, BaseEstimator):
         y: Any = None,
         *,
         sample_weight: Any = None,
+        repeats: Any = None,
         groups: Any = None,
         time: Any = None,
+        event: Any = None,
+        exposure: Any = None,
     ) -> Self:
         """Choose the columns.
 
         Parameters
         ----------
         X : array, sparse matrix, table or path
-        y, sample_weight, groups, time : str or array-like, optional
+        y, sample_weight, repeats, groups, time, event, exposure : str or array-like, optional
             Each is a column of ``X`` by name, which is then never selected, or a value for each
             row. Rows of a group stay together in every split, and splits run forward in time.
 
@@ -79,9 +85,14 @@ class Selector(SelectorMixin, BaseEstimator):
                 X,
                 y,
                 task=task,
+                positive=getattr(self, "positive", None),
+                event=event,
+                exposure=exposure,
                 groups=groups,
                 time=time,
                 sample_weight=sample_weight,
+                repeats=repeats,
+                adjust=getattr(self, "adjust", None),
                 categorical=getattr(self, "categorical", None),
                 random_state=getattr(self, "random_state", 0),
                 memory_limit=getattr(self, "memory_limit", None),

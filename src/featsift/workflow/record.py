@@ -1,12 +1,14 @@
 """The record of a run: what reproduces it."""
 
 import dataclasses
+import datetime
 import functools
 import inspect
 import os
 import platform
-from collections.abc import Callable, Mapping
-from importlib.metadata import version
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,8 @@ from featsift.records import Run
 
 # These change how a run goes, or are recorded elsewhere, but not what it finds.
 UNRECORDED = ("X", "y", "random_state", "n_jobs", "progress", "reading")
+LISTS = ("keep", "drop", "categorical", "adjust", "feature_groups", "methods", "missing", "weights")
+MAPPINGS = ("weights", "families", "costs", "lists")
 
 
 def given_options(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -35,18 +39,17 @@ def given_options(function: Callable[..., Any], arguments: Mapping[str, Any]) ->
 def describe_run(data: Dataset, X: Any, options: dict[str, Any], reading: Any) -> Run:
     target = data.target
     is_file = isinstance(X, str | os.PathLike) and os.fspath(X) != "-"
-    if is_file and target.name not in data.source.positions:
+    if is_file and not set(data.targets) <= set(data.source.names):
         options = options | {"y": {"object": "values"}}
     read_with = {} if reading is None else dataclasses.asdict(reading)
+    classes = _class_names(target)
     return Run(
         target.name,
         target.kind,
         data.n_rows,
-        data.n_columns + len(data.roles),
+        data.n_columns + len({name for _, name in data.roles}),
         data.seed,
-        classes=[]
-        if target.classes is None
-        else [_label(label) for label in target.classes.tolist()],
+        classes=classes,
         source=os.fspath(X) if is_file else None,
         notes=list(data.notes),
         options=options,
@@ -56,7 +59,14 @@ def describe_run(data: Dataset, X: Any, options: dict[str, Any], reading: Any) -
             if value not in (None, ())
         },
         versions=dict(_versions()),
+        positive=classes[1] if len(classes) == 2 else None,
+        targets=list(data.targets) if len(data.targets) > 1 else [],
+        assumed=list(getattr(target, "assumed", ())),
     )
+
+
+def _class_names(target: Any) -> list[str]:
+    return [] if target.classes is None else [_label(label) for label in target.classes.tolist()]
 
 
 def _label(label: object) -> str:
@@ -69,10 +79,15 @@ def _plain(name: str, value: Any) -> Any:
         value = value.item()
     if value is None or isinstance(value, str | int | float):
         return value
-    if name == "weights" and isinstance(value, Mapping):
-        return {key: float(weight) for key, weight in value.items()}
-    if name in ("keep", "drop", "categorical", "methods", "missing", "weights"):
-        return [_plain("", item) for item in (sorted(value) if isinstance(value, set) else value)]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if name in MAPPINGS and hasattr(value, "items"):
+        return {str(key): _plain("keep", item) for key, item in value.items()}
+    if name in LISTS and isinstance(value, Iterable):
+        items = sorted(value, key=str) if isinstance(value, set) else value
+        return [_plain("keep", i) if name == "feature_groups" else _label_of(i) for i in items]
+    if name in LISTS or name == "positive":
+        return str(value)
     return {
         "object": " ".join(repr(value).split())
         if hasattr(value, "get_params")
@@ -80,9 +95,14 @@ def _plain(name: str, value: Any) -> Any:
     }
 
 
+def _label_of(label: Any) -> Any:
+    return str(label) if isinstance(label, tuple | datetime.date) else _plain("", label)
+
+
 @functools.cache
 def _versions() -> dict[str, str]:
-    libraries = {
-        name: version(name) for name in ("numpy", "numba", "lightgbm", "scikit-learn", "polars")
-    }
+    libraries = {}
+    for name in ("numpy", "numba", "lightgbm", "scikit-learn", "polars"):
+        with suppress(PackageNotFoundError):
+            libraries[name] = version(name)
     return {"featsift": __version__, "python": platform.python_version(), **libraries}

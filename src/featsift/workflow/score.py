@@ -19,9 +19,14 @@ def score(
     method: str = "mutual_info",
     *,
     task: str | None = None,
+    positive: Any = None,
+    event: Any = None,
+    exposure: Any = None,
     groups: Any = None,
     time: Any = None,
     sample_weight: Any = None,
+    repeats: Any = None,
+    adjust: Any = None,
     categorical: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
@@ -38,8 +43,12 @@ def score(
         The target: a column of ``X`` by name, or one value for each row.
     method : str
         Any name that ``featsift methods`` lists.
-    task, groups, time, sample_weight, categorical, random_state, n_jobs, progress, memory_limit
+    task, positive, event, exposure, groups, time, sample_weight, repeats, categorical
         As in `select`. With ``groups`` or ``time``, p-values are withheld.
+    adjust : str or list of str, optional
+        Columns to hold fixed, for the methods that can. They are not scored.
+    random_state, n_jobs, progress, memory_limit
+        As in `select`.
     **options
         The method's own options.
 
@@ -61,9 +70,14 @@ def score(
             X,
             y,
             task=task,
+            positive=positive,
+            event=event,
+            exposure=exposure,
             groups=groups,
             time=time,
             sample_weight=sample_weight,
+            repeats=repeats,
+            adjust=adjust,
             categorical=categorical,
             random_state=random_state,
             memory_limit=memory_limit,

@@ -1,0 +1,43 @@
+"""How an option names columns: by label, or else by position in the caller's table."""
+
+import datetime
+import numbers
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from featsift.errors import InputError, unknown
+
+DEEPEST_LABEL = 20
+
+
+def is_label(value: object, names: Sequence[str] = ()) -> bool:
+    """Whether an argument stands for one column, as opposed to several or to values."""
+    if isinstance(value, tuple):
+        return len(value) <= DEEPEST_LABEL and str(value) in names
+    return isinstance(value, str | numbers.Real | datetime.date) and not isinstance(value, bool)
+
+
+def name_list(labels: Any, names: Sequence[str] = ()) -> list[Any]:
+    """None, one label or several, as a list."""
+    if labels is None:
+        return []
+    return (
+        list(labels) if isinstance(labels, Iterable) and not is_label(labels, names) else [labels]
+    )
+
+
+def locate(names: Sequence[str], labels: Any, what: str) -> list[int]:
+    """The positions among ``names`` of one column or several, each once."""
+    wanted = name_list(labels, names)
+    known = {name: j for j, name in enumerate(names)} if wanted else {}
+    found = []
+    for label in wanted:
+        if str(label) in known:
+            found.append(known[str(label)])
+        elif str(label) in ("True", "False"):
+            raise InputError(f"{what} {label} is no name or position; a mask cannot name columns")
+        elif isinstance(label, numbers.Integral) and 0 <= int(label) < len(names):
+            found.append(int(label))
+        else:
+            raise unknown(what, label, names)
+    return list(dict.fromkeys(found))
