@@ -98,7 +98,7 @@ def test_a_dropped_column_cannot_stop_a_file_from_being_read(tmp_path):
         (pd.DataFrame(np.eye(2), columns=["a", "a"]), [0, 1], "'a' appear more than once"),
         (np.arange(3), [0, 1, 0], "1 dimension"),
         (np.eye(3), [0, 1], "2 values, but the table has 3 rows"),
-        (np.eye(3), np.eye(3), "one column"),
+        (np.eye(3), np.zeros((3, 2, 2)), "one column"),
         (np.eye(3), list("abc"), "3 classes in 3 rows"),
     ],
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -33,6 +33,14 @@ NO_WEIGHTS = np.empty(0)
 LABELLED = (Kind.BOOLEAN, Kind.ORDINAL, Kind.CATEGORY)
 
 
+class Given(NamedTuple):
+    """The caller's table: its columns' names, its height, and which of its rows a copy holds."""
+
+    names: list[str]
+    n_rows: int
+    rows: np.ndarray | None
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """A view of a source: some columns, some rows, and what is known about those rows.
@@ -41,8 +49,8 @@ class Dataset:
     ``repeated``, they count the identical rows that each row stands for; otherwise they are
     relative, and the table's sum to its effective sample size. ``adjust`` holds the source's
     columns that are in every model and test; they are not among ``columns``. ``refused`` names
-    those of groups and time that the caller set to False. ``header`` has the names of the caller's
-    columns, where the source no longer does.
+    those of groups and time that the caller set to False. ``given`` describes the caller's table
+    where the source is a copy of a part of it.
     """
 
     source: Source
@@ -60,7 +68,7 @@ class Dataset:
     refused: frozenset[str] = frozenset()
     repeated: bool = False
     targets: tuple[str, ...] = ()
-    header: list[str] | None = None
+    given: Given | None = None
 
     def __sizeof__(self) -> int:
         # Dask sends an argument ahead, and only once, if it says that it is large.
@@ -69,6 +77,11 @@ class Dataset:
     @property
     def n_rows(self) -> int:
         return self.source.n_rows if self.rows is None else len(self.rows)
+
+    @property
+    def origin(self) -> np.ndarray | None:
+        """Each row's position in the caller's table, or None if these are all its rows."""
+        return self.rows if self.given is None else _compose(self.given.rows, self.rows)
 
     @property
     def n_columns(self) -> int:
@@ -136,7 +149,7 @@ class Dataset:
         """The names of the caller's columns that an option gives by label or position."""
         if labels is None:
             return []
-        header = self.header or self.source.names
+        header = (self.given or self.source).names
         return [header[j] for j in locate(header, labels, f"{option}: column")]
 
     def rng(self, *key: int | str) -> np.random.Generator:
@@ -183,13 +196,15 @@ class Dataset:
         return self._pass_on(replace(self, known_target=target), None, None)
 
     def sample(self, most: int) -> Dataset:
-        """About ``most`` rows at random, or up to four times that for a rare class."""
-        if self.known_target is not None and self.target.codes is not None and self.n_rows > most:
-            sizes = np.bincount(self.target.codes)
-            most = int(np.clip(most / 100 * self.n_rows / sizes[sizes > 0].min(), most, 4 * most))
+        """About ``most`` rows at random. A rare class keeps its rows, and the rest are weighted."""
         if self.n_rows <= 1.2 * most:
             return self
-        return self.take(np.sort(self.rng("sample").choice(self.n_rows, most, replace=False)))
+        rows, factor = self.resampler.sample(most)
+        view = self.take(rows)
+        if factor is None:
+            return view
+        weights = relative_weights(factor * view.unit_weights)
+        return view._pass_on(replace(view, weights=weights, repeated=False), None, None)
 
     def in_memory(self) -> Dataset:
         """These rows and columns as an array of their own, for work that reads them often."""
@@ -212,7 +227,10 @@ class Dataset:
         labelled = np.flatnonzero(np.isin(kinds, LABELLED)).tolist()
         labels = {k: source.levels(like[k]) for k in labelled}
         held = CodedSource(matrix, [source.names[j] for j in like.tolist()], kinds, labels)
-        return replace(self.on(held), rows=None, header=self.header or source.names)
+        whole = self.given or source
+        return replace(
+            self.on(held), rows=None, given=Given(whole.names, whole.n_rows, self.origin)
+        )
 
     def on(self, source: Source) -> Dataset:
         """The same rows of another source, whose last columns are the covariates."""
@@ -316,7 +334,8 @@ class Dataset:
             classes=None if self.known_target is None else self.known_target.strata,
             groups=None if groups is None else renumber(groups),
             time=None if self.time is None else renumber(self.time),
-            origin=self.rows,
+            origin=self.origin,
+            n_given=self.source.n_rows if self.given is None else self.given.n_rows,
             copies=self.groups is None and groups is not None,
         )
 
@@ -339,6 +358,12 @@ class Dataset:
                     yield values
             first += width
             width = min(2 * width, max(1, 10 * BLOCK_CELLS // self.n_rows))
+
+
+def relative_weights(weights: np.ndarray) -> np.ndarray:
+    """Weights that sum to Kish's effective sample size, whatever their scale was."""
+    relative = weights / weights.max()
+    return relative * (relative.sum() / np.square(relative).sum())
 
 
 def _count_infinite(block: Block) -> np.ndarray:

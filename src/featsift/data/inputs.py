@@ -57,11 +57,11 @@ def _open_file(path: Any, options: ReadOptions | None, limit: int) -> tuple[Sour
         scan = files.scan(path, options, memory_limit=limit)
         query = pl.scan_parquet([os.path.abspath(name) for name in scan.parquet], glob=False)
         source: Source = LazySource(query, scan)
-        source.spellings = getattr(scan, "spellings", {})
+        source.spellings = scan.spellings
         return source, [*scan.notes, "read a block of columns at a time"]
     table = files.load(path, options)
     source = FrameSource(table.frame.get_columns(), table.frame.height)
-    source.spellings = getattr(table, "spellings", {})
+    source.spellings = table.spellings
     return source, list(table.notes)
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from featsift import parallel
-from featsift.data.dataset import Dataset
+from featsift.data.dataset import Dataset, relative_weights
 from featsift.data.inputs import open_source
 from featsift.data.kinds import Kind
 from featsift.data.labels import name_list
@@ -101,7 +101,7 @@ def make_dataset(
     rows = None if usable.all() else np.flatnonzero(usable)
     pick = slice(None) if rows is None else rows
     if weights is not None:
-        weights = np.array(weights[pick]) if "repeats" in roles else _relative(weights[pick])
+        weights = np.array(weights[pick]) if "repeats" in roles else relative_weights(weights[pick])
 
     def used(response: Response) -> Response:
         return response._replace(values=response.values[pick])
@@ -182,21 +182,16 @@ def _rows_with_outcome(
     known = (
         {"target": np.any([~np.isnan(each.values) for each in targets], axis=0)} if targets else {}
     )
-    known |= {role: ~np.isnan(part.values) for role, part in parts.items()}
+    if "event" in parts:
+        known["event"] = ~np.isnan(parts["event"].values)
     if "exposure" in parts:
-        known["exposure"] &= (parts["exposure"].values != 0) | (targets[0].values != 0)
+        known["exposure"] = (parts["exposure"].values != 0) | (targets[0].values != 0)
     usable = np.ones(n_rows, bool)
     for role, present in known.items():
         if lacking := np.count_nonzero(usable & ~present):
             notes.append(f"left out {lacking:,} rows that have no {role}")
         usable &= present
     return usable
-
-
-def _relative(weights: np.ndarray) -> np.ndarray:
-    """Weights that sum to Kish's effective sample size, whatever their scale was."""
-    relative = weights / weights.max()
-    return relative * (relative.sum() / np.square(relative).sum())
 
 
 def _open(

@@ -32,7 +32,7 @@ def scan(
     spans = spans_of(data.n_columns, part_width(data))
     covariates = data.covariates.columns
     parts = [data.source.part(np.append(data.columns[span], covariates)) for span in spans]
-    frame = replace(data, source=data.source.part(data.columns[:0]), header=None)
+    frame = replace(data, source=data.source.part(data.columns[:0]))
     nested = parallel.run(_scan_part, parts, frame, function, dense, *shared, label=label)
     return [result for results in nested for result in results]
 

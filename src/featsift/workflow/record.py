@@ -42,14 +42,13 @@ def describe_run(data: Dataset, X: Any, options: dict[str, Any], reading: Any) -
     if is_file and not set(data.targets) <= set(data.source.names):
         options = options | {"y": {"object": "values"}}
     read_with = {} if reading is None else dataclasses.asdict(reading)
-    classes = _class_names(target)
     return Run(
         target.name,
         target.kind,
         data.n_rows,
         data.n_columns + len({name for _, name in data.roles}),
         data.seed,
-        classes=classes,
+        classes=target.class_names,
         source=os.fspath(X) if is_file else None,
         notes=list(data.notes),
         options=options,
@@ -59,18 +58,10 @@ def describe_run(data: Dataset, X: Any, options: dict[str, Any], reading: Any) -
             if value not in (None, ())
         },
         versions=dict(_versions()),
-        positive=classes[1] if len(classes) == 2 else None,
+        positive=target.positive,
         targets=list(data.targets) if len(data.targets) > 1 else [],
-        assumed=list(getattr(target, "assumed", ())),
+        assumed=list(target.assumed),
     )
-
-
-def _class_names(target: Any) -> list[str]:
-    return [] if target.classes is None else [_label(label) for label in target.classes.tolist()]
-
-
-def _label(label: object) -> str:
-    return f"{label:g}" if isinstance(label, float) and label.is_integer() else str(label)
 
 
 def _plain(name: str, value: Any) -> Any:
