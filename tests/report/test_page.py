@@ -60,7 +60,7 @@ def test_every_other_field_stays_text():
     plain = records.selection(AWKWARD, run.classes, run=run)
     column = replace(plain.columns[0], kind=mark, verdict='">' + mark, reason=mark)
     estimate = replace(plain.estimate, metric=mark)
-    result = replace(plain, columns=[column], estimate=estimate)
+    result = replace(plain, columns=[column], kept=[column.name], estimate=estimate)
     for html in render_report(result), notebook_html(result):
         assert "blink" not in Page(html).tags
         assert mark in Page(html).text

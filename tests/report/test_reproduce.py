@@ -10,7 +10,8 @@ from tests.report import records
 
 
 def recipe_for(verb="select", **changes):
-    return recipe(verb, records.run(records.PLAIN, **changes))
+    make = {"select": records.bare, "rank": records.ranking}[verb]
+    return recipe(make(run=records.run(records.PLAIN, **changes)))
 
 
 def arguments(command, folder):

@@ -1,20 +1,22 @@
-"""A result as a notebook shows it: a sentence and a short table."""
+"""A result as a notebook shows it: the judgement and short tables."""
 
-from featsift.records import Ranking, Scores, Selection
-from featsift.report.rows import by_verdict
+from featsift.records import Scores
+from featsift.report.cautions import Result
+from featsift.report.digest import digests
+from featsift.report.judgement import Judgement, judge, scores_headline
 from featsift.report.templating import template
 
 MOST_ROWS = 20
 
 
-def notebook_html(result: Selection | Ranking | Scores) -> str:
-    """A fragment of HTML with the result's first rows.
+def notebook_html(result: Result | Scores) -> str:
+    """A fragment of HTML with the result's judgement and its first rows.
 
     It has no script and no style sheet, and takes its colours from the notebook's theme.
 
     Parameters
     ----------
-    result : Selection, Ranking or Scores
+    result : Selection, Ranking, Comparison or Scores
 
     Returns
     -------
@@ -28,9 +30,9 @@ def notebook_html(result: Selection | Ranking | Scores) -> str:
     >>> "a&lt;b" in notebook_html(ranking)
     True
     """
-    macros = vars(template("notebook.html").module)
-    if isinstance(result, Selection):
-        return str(macros["selection"](result, by_verdict(result)[:MOST_ROWS]))
-    if isinstance(result, Ranking):
-        return str(macros["ranking"](result, range(min(MOST_ROWS, len(result.names)))))
-    return str(macros["scores"](result, result.table.head(MOST_ROWS)))
+    if isinstance(result, Scores):
+        judgement, assumed = Judgement(scores_headline(result), {}), []
+    else:
+        judgement, assumed = judge(result), result.run.assumed
+    tables = digests(result, MOST_ROWS)
+    return template("notebook.html").render(judgement=judgement, assumed=assumed, digests=tables)

@@ -36,7 +36,7 @@ def render_report(result: Selection | Ranking) -> str:
         result=result,
         run=result.run,
         figures=draw_figures(result),
-        recipe=recipe("select" if is_selection else "rank", result.run),
+        recipe=recipe(result),
         **_tables(result),
     )
 

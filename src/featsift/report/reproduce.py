@@ -4,9 +4,10 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
-from featsift.records import Run
+from featsift.records import Comparison, Ranking, Run, Selection
 
 WIDTH = 88
+VERBS = {Selection: "select", Ranking: "rank", Comparison: "compare"}
 _SAME_NAME = (
     *("method", "k", "tolerance", "keep", "drop", "model", "scoring", "cv", "task", "groups"),
     *("time", "categorical", "methods", "memory_limit", "max_rows", "target", "seed"),
@@ -22,11 +23,16 @@ class Recipe:
 
     command: str | None
     obstacle: str
-    python: str
+    call: str
+
+    @property
+    def python(self) -> str:
+        return f"import featsift as fs\n\n{self.call}"
 
 
-def recipe(verb: str, run: Run) -> Recipe:
-    """The recipe for a run of ``verb``, which is "select" or "rank"."""
+def recipe(result: Selection | Ranking | Comparison, run: Run | None = None) -> Recipe:
+    """The recipe for a result, or for a changed ``run`` of the call that made it."""
+    verb, run = next(VERBS[kind] for kind in VERBS if isinstance(result, kind)), run or result.run
     obstacle = _obstacle(run)
     return Recipe(None if obstacle else _command(verb, run), obstacle, _python(verb, run))
 
@@ -92,7 +98,7 @@ def _python(verb: str, run: Run) -> str:
     options = run.options | {"random_state": run.seed}
     target = "..." if options.pop("y", None) and run.source else target
     running = _call(f"result = fs.{verb}", ["table", target], options)
-    return f"import featsift as fs\n\n{reading}\n{running}"
+    return f"{reading}\n{running}"
 
 
 def _call(head: str, positional: list[str], keywords: dict[str, Any]) -> str:

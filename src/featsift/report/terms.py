@@ -1,0 +1,119 @@
+"""Plain words for the terms and figures of a result."""
+
+import math
+from collections.abc import Sequence
+from typing import TypeGuard
+
+from featsift.records import Run
+from featsift.records.selection import format_score, metric_label
+
+BLANK = "–"
+METRICS = {
+    "r2": "the share of the variation in {target} that the model accounts for: 0 is no better "
+    "than guessing the average, and 1 is perfect",
+    "roc_auc": "the chance that the model rates a row with {outcome} above a row without: 0.5 is "
+    "a coin toss, and 1 is perfect",
+    "d2": "the share that the model removes of the error made by giving every row the same rate "
+    "of {target}: 0 is no better than that, and 1 is perfect",
+    "c_index": "the chance that the model tells which of two rows has its event first: 0.5 is a "
+    "coin toss, and 1 is perfect",
+    "mean_score": "the average of the targets' own scores: higher is better, and 1 is perfect",
+}
+TASKS = {
+    "regression": "a number",
+    "count": "a count",
+    "survival": "a time to an event",
+    "several": "several targets",
+}
+WORTH = "Worth is the score that the list loses when it is refitted without that one."
+WORTH_IF_ADDED = "These came close. Their worth is the score that the list gains with one of them."
+RSR = (
+    "RSR, the rank-sum ratio, pools the methods' orders: it is 1 for a column that all of them "
+    "put first."
+)
+SOME_DRIFT, MUCH_DRIFT = 0.1, 0.25
+DRIFT_MEANING = (
+    "Drift is the population stability index, which measures how far a column's values have "
+    f"moved: under {SOME_DRIFT} is little, and over {MUCH_DRIFT} much."
+)
+
+
+def known(value: float | None) -> TypeGuard[float]:
+    return value is not None and not math.isnan(value)
+
+
+def figure(score: float | None) -> str:
+    return format_score(score) if known(score) else BLANK
+
+
+def signed(score: float | None) -> str:
+    text = figure(score)
+    return "+" + text if text[0].isdigit() and text.strip("0.") else text
+
+
+def span(low: float | None, high: float | None) -> str:
+    return f"{figure(low)} to {figure(high)}"
+
+
+def number(value: float | None, spec: str = ",") -> str:
+    return format(value, spec) if known(value) else BLANK
+
+
+def statistics(values: Sequence[float]) -> list[str]:
+    """Figures with the same decimals, enough for three digits of the largest."""
+    largest = max((abs(value) for value in values if math.isfinite(value)), default=0) or 1
+    decimals = max(0, 2 - math.floor(math.log10(largest)))
+    return [number(value, f"z.{decimals}f" if 1e-4 < largest < 1e7 else ".2e") for value in values]
+
+
+def amount(cost: float | None) -> str:
+    return number(cost, ",.10g")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def named(names: Sequence[str], most: int = 4) -> str:
+    """Names as a sentence lists them, each as typed."""
+    words = [f"'{name}'" for name in names]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def targets(run: Run) -> str:
+    return named(run.targets or [run.target])
+
+
+def positive(run: Run) -> str | None:
+    """Of two classes, the one that scores and pictures are about."""
+    return run.classes[1] if run.positive is None and len(run.classes) == 2 else run.positive
+
+
+def target_kind(run: Run) -> str:
+    if not run.classes:
+        return TASKS.get(run.task, run.task)
+    which = "" if positive(run) is None else f", of which '{positive(run)}' is the positive one"
+    return f"{len(run.classes):,} classes{which}"
+
+
+def metric_meaning(metric: str, run: Run) -> str:
+    """A sentence that says what the score is."""
+    outcome = "a given class" if positive(run) is None else f"{targets(run)} = '{positive(run)}'"
+    meaning = METRICS.get(metric, "which was asked for by name: higher is better")
+    meaning = meaning.format(target=targets(run), outcome=outcome)
+    return f"The score is {metric_label(metric)}, {meaning}."
+
+
+def direction_meaning(run: Run) -> str:
+    """A sentence that says what the directions are."""
+    if positive(run) is not None:
+        outcome = f"more rows of '{positive(run)}'"
+    elif run.task == "survival":
+        outcome = "a higher risk, so an earlier event"
+    else:
+        outcome = f"{'a higher rate of' if run.task == 'count' else 'higher'} {targets(run)}"
+    return (
+        f"Up means that higher values go with {outcome}, down the opposite, and mixed some of each."
+    )
