@@ -8,9 +8,40 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from featsift.errors import InputError
 from featsift.kernels.derivatives import Derivatives
 from featsift.kernels.sorting import Ranks, rank_dense
 from featsift.lazy import lazy
+
+
+class Response(NamedTuple):
+    """One column that describes the outcome, on the rows that are used.
+
+    With ``labels``, the values index them; they are sorted, or if ``ordered`` in their own order.
+    ``typed`` gives a file's own words for False and True. Only one of several targets has NaN.
+    """
+
+    name: str
+    values: np.ndarray
+    labels: np.ndarray | None = None
+    ordered: bool = False
+    typed: tuple[str, str] | None = None
+
+    def numbers(self, role: str) -> np.ndarray:
+        """The values, for a role that text cannot fill."""
+        if self.labels is not None:
+            raise InputError(f"{self.name!r} is not numeric, so it cannot be {role}")
+        return np.ascontiguousarray(self.values, np.float64)
+
+    def amounts(self, role: str) -> np.ndarray:
+        """The values, for a role that nothing negative can fill either."""
+        numbers = self.numbers(role)
+        if negative := np.count_nonzero(numbers < 0):
+            raise InputError(
+                f"{self.name!r} is negative in {negative:,} of {len(numbers):,} rows, down to "
+                f"{numbers.min():g}, so it cannot be {role}; correct or remove those rows"
+            )
+        return numbers
 
 
 class Scored(NamedTuple):
@@ -49,9 +80,9 @@ class Task(ABC):
     """The name that ``task=`` takes."""
     metric: ClassVar[str]
     """The name of what `score` gives."""
-    marginal: ClassVar[str]
-    """The registered score that tests one column for a monotone link."""
-    compared: ClassVar[tuple[str, ...]]
+    marginal: ClassVar[str] = ""
+    """The registered score that tests one column for a monotone link, if there is one."""
+    compared: ClassVar[tuple[str, ...]] = ()
     """The registered scores that a selection shows side by side."""
     by_row: ClassVar[tuple[str, ...]] = ("values",)
     """The fields that have an entry for each row."""
@@ -84,6 +115,26 @@ class Task(ABC):
     def labels(self) -> np.ndarray:
         """The values as the caller had them, which is what an estimator is fitted to."""
         return self.values
+
+    @property
+    def exposure(self) -> np.ndarray | None:
+        """What `labels` are rates of, if they are. It multiplies an estimator's weights."""
+        return None
+
+    @property
+    def parts(self) -> list[tuple[np.ndarray, Task]]:
+        """Each of several targets, after the rows on which it is known."""
+        return []
+
+    @property
+    def names(self) -> list[str]:
+        """The names of several targets."""
+        return [part.name for _, part in self.parts]
+
+    @property
+    def times(self) -> list[float]:
+        """The times at which `summary` gives the share surviving."""
+        return []
 
     @property
     def response(self) -> np.ndarray:
@@ -151,10 +202,13 @@ class Task(ABC):
         """`gradients` for the model with no columns."""
         return self.gradients(np.tile(self.baseline(weights), (len(weights), 1)), weights)
 
+    def null_losses(self, weights: np.ndarray) -> np.ndarray:
+        """`losses` for the model with no columns."""
+        return self.losses(self.predictions(np.tile(self.baseline(weights), (len(weights), 1))))
+
     def share_explained(self, predictions: np.ndarray, weights: np.ndarray) -> Scored:
         """One less the ratio of the predictions' loss to that of the best constant."""
-        constant = self.predictions(np.tile(self.baseline(weights), (len(weights), 1)))
-        left, whole = (weights * self.losses(p) for p in (predictions, constant))
+        left, whole = weights * self.losses(predictions), weights * self.null_losses(weights)
         if not whole.sum() > 1e-20 * weights.sum():
             return Scored(np.nan, np.zeros(len(weights)))
         ratio = left.sum() / whole.sum()

@@ -1,31 +1,22 @@
 """Choosing the kind of a target from its values and the caller's keywords."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from featsift.errors import InputError, unknown
-from featsift.tasks.base import Task
-from featsift.tasks.classification import Classification, as_written
+from featsift.tasks.base import Response, Task
+from featsift.tasks.classification import Classification, as_written, named_class
+from featsift.tasks.count import Count
 from featsift.tasks.regression import Regression
+from featsift.tasks.several import Several
+from featsift.tasks.survival import Survival
 
+KINDS = tuple(task.kind for task in (Classification, Regression, Count, Survival, Several))
 MOST_NUMBERED_CLASSES = 20
 MOST_CLASSES = 1000
-
-
-class Response(NamedTuple):
-    """One column that describes the outcome, on the rows that are used.
-
-    With ``labels``, the values index them; they are sorted, or if ``ordered`` in their own order.
-    ``typed`` gives a file's own words for False and True. Only one of several targets has NaN.
-    """
-
-    name: str
-    values: np.ndarray
-    labels: np.ndarray | None = None
-    ordered: bool = False
-    typed: tuple[str, str] | None = None
+AS_COUNT = "pass task='count' (--task count), or exposure= (--exposure) if rows differ in exposure"
 
 
 def make_task(
@@ -36,27 +27,71 @@ def make_task(
     event: Response | None = None,
     exposure: Response | None = None,
 ) -> Task:
-    """The Task of these targets: of the kind that is named, or else that they look like."""
-    kinds = [Classification.kind, Regression.kind]
-    if task not in (None, *kinds):
-        raise unknown("task", task, kinds)
-    target = targets[0]
-    name, values, labels = target[:3]
-    numbers = np.ascontiguousarray(values, np.float64)
-    if numbers.min() == numbers.max():
-        raise InputError(f"the target {name!r} has one class or value only: nothing can predict it")
-    if labels is not None and not target.ordered and task == Regression.kind:
-        raise InputError(f"the target {name!r} is not numeric, so task cannot be 'regression'")
+    """The Task of these targets: of the kind that is named or implied, or that they look like."""
+    if task not in (None, *KINDS):
+        raise unknown("task", task, KINDS)
+    for keyword, given, kind in ("event", event, Survival.kind), ("exposure", exposure, Count.kind):
+        if given is not None and len(targets) > 1:
+            raise InputError(f"{keyword} (--{keyword}) takes one target, not {len(targets)}")
+        if given is not None and task not in (None, kind):
+            raise InputError(f"{keyword} (--{keyword}) is for task {kind!r}, not {task!r}")
+        task = task if given is None else kind
     made: Task
-    if task == Regression.kind or (
-        task is None and labels is None and not _looks_like_classes(numbers)
-    ):
-        made = Regression(name, numbers, inferred=task is None)
+    if len(targets) > 1 or task == Several.kind:
+        made = _several(targets, task)
+    elif task == Survival.kind:
+        return Survival.of(targets[0], event, positive)
+    elif task == Count.kind:
+        made = Count.of(targets[0], exposure)
     else:
-        made = _classification(target, numbers, positive, task is None)
+        made = _classes_or_number(targets[0], task, positive)
     if positive is not None and made.n_classes != 2:
-        raise InputError(f"positive (--positive) needs a target with two classes, unlike {name!r}")
+        raise InputError(
+            f"positive (--positive) needs one target with two classes, unlike {made.name!r}"
+        )
     return made
+
+
+def _classes_or_number(target: Response, task: str | None, positive: Any = None) -> Task:
+    name, labels = target.name, target.labels
+    numbers = np.ascontiguousarray(target.values, np.float64)
+    if not len(numbers) or numbers.min() == numbers.max():
+        raise InputError(f"the target {name!r} has one class or value only: nothing can predict it")
+    if task == Regression.kind:
+        if labels is not None and not target.ordered:
+            raise InputError(f"the target {name!r} is not numeric, so task cannot be 'regression'")
+        return Regression(name, numbers, inferred=False)
+    if task is None and labels is None and not _looks_like_classes(numbers):
+        said = f"{name!r} is taken as a number. It falls away like a count; if it is, {AS_COUNT}."
+        return Regression(name, numbers, assumed=(said,) * _looks_like_count(numbers))
+    return _classification(target, numbers, positive, task is None)
+
+
+def _several(targets: Sequence[Response], task: str | None) -> Several:
+    """Each target with two values is a label, and the others are numbers."""
+    if len(targets) < 2:
+        raise InputError("task 'several' needs a list of two or more targets, or a 2-D y")
+    if task in (Count.kind, Survival.kind):
+        raise InputError(f"task {task!r} takes one target, not {len(targets)}")
+    names = [target.name for target in targets]
+    if twice := [name for k, name in enumerate(names) if name in names[:k]]:
+        raise InputError(f"the target {twice[0]!r} is named twice")
+    known = np.column_stack([np.isfinite(target.values) for target in targets])
+    parts = []
+    for target, rows in zip(targets, known.T, strict=True):
+        if not rows.any():
+            raise InputError(f"the target {target.name!r} has no values")
+        values = target.values[rows]
+        many = bool(((values > values.min()) & (values < values.max())).any())
+        text = target.labels is not None and not target.ordered
+        if many and (text or task == Classification.kind):
+            raise InputError(
+                f"the target {target.name!r} has more than two classes; each of several targets "
+                "must be a number or a yes/no label"
+            )
+        kind = Regression.kind if many or task == Regression.kind else Classification.kind
+        parts.append(_classes_or_number(target._replace(values=values), kind))
+    return Several.of(parts, known)
 
 
 def _classification(
@@ -73,7 +108,7 @@ def _classification(
     numeric, words, assumed = labels is None or target.ordered, target.typed or (), []
     if len(classes) == 2:
         names = list(words) or [as_written(label) for label in classes.tolist()]
-        code = _true_label(classes) if positive is None else _named(positive, classes, names)
+        code = _true_label(classes) if positive is None else named_class(positive, classes, names)
         if code is None:
             code = int(2 * np.count_nonzero(codes) <= len(codes))
             assumed.append(
@@ -85,10 +120,12 @@ def _classification(
         if not numeric:
             numbers = codes.astype(float)
     elif labels is None and inferred:
-        assumed.append(
-            f"{name!r} is taken as {len(classes)} classes; if it is an amount, pass "
-            "task='regression' (--task regression)."
+        other = (
+            f"It falls away like a count; if it is, {AS_COUNT}."
+            if _looks_like_count(numbers)
+            else "If it is an amount, pass task='regression' (--task regression)."
         )
+        assumed.append(f"{name!r} is taken as {len(classes)} classes. {other}")
     return Classification(name, numbers, numeric, codes, classes, inferred, tuple(assumed), words)
 
 
@@ -96,30 +133,6 @@ def _true_label(classes: np.ndarray) -> int | None:
     """Which of two classes is 1 or True, as a number or as text."""
     ones = [as_written(label).lower() in ("1", "1.0", "true") for label in classes.tolist()]
     return ones.index(True) if any(ones) else None
-
-
-def _named(positive: Any, classes: np.ndarray, names: list[str]) -> int:
-    """Which of two classes the caller means. The command gives text, whatever the labels are."""
-    labels, text = classes.tolist(), as_written(positive)
-    readings = [
-        [np.ndim(positive) == 0 and label == positive for label in labels],
-        [name == text for name in names],
-        [name.casefold() == text.casefold() for name in names],
-        [not isinstance(label, str) and _spells(text, label) for label in labels],
-    ]
-    for matches in readings:
-        if sum(matches) == 1:
-            return matches.index(True)
-    raise InputError(
-        f"positive (--positive) is {positive!r}, but the classes are {names[0]!r} and {names[1]!r}"
-    )
-
-
-def _spells(text: str, label: Any) -> bool:
-    try:
-        return bool(float(text) == label)
-    except ValueError:
-        return text.lower() == str(label).lower()
 
 
 def _distinct(values: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -145,3 +158,11 @@ def _looks_like_classes(numbers: np.ndarray) -> bool:
     if len(distinct) > min(MOST_NUMBERED_CLASSES, len(numbers) / 3) or (distinct % 1).any():
         return False
     return len(distinct) <= 10 or np.bincount(codes).min() >= len(numbers) / len(distinct) / 5
+
+
+def _looks_like_count(numbers: np.ndarray) -> bool:
+    """Whole numbers from 0, commonest at 0 or 1, with a tail that is at most a fifth as common."""
+    if (numbers[:200] % 1).any() or numbers.min() != 0 or (numbers % 1).any():
+        return False
+    sizes = np.bincount(_distinct(numbers, numbers)[1])
+    return bool(sizes.argmax() <= 1 and 5 * sizes[-1] <= sizes.max())

@@ -1,10 +1,11 @@
 """Classes, by log loss."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+from featsift.errors import InputError
 from featsift.kernels.derivatives import Derivatives, exp
 from featsift.lazy import lazy
 from featsift.tasks.base import Scored, Task
@@ -118,6 +119,29 @@ class Classification(Task):
 def as_written(label: object) -> str:
     """A label as text: 3.0 is "3"."""
     return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+
+
+def named_class(positive: Any, classes: np.ndarray, names: list[str]) -> int:
+    """Which of two classes the caller means. The command gives text, whatever the labels are."""
+    labels, text = classes.tolist(), as_written(positive)
+    readings = [
+        [np.ndim(positive) == 0 and label == positive for label in labels],
+        [name == text for name in names],
+        [name.casefold() == text.casefold() for name in names],
+        [not isinstance(label, str) and _spells(text, label) for label in labels],
+    ]
+    for matches in readings:
+        if sum(matches) == 1:
+            return matches.index(True)
+    there = " and ".join(map(repr, names))
+    raise InputError(f"positive (--positive) is {positive!r}, but the values are {there}")
+
+
+def _spells(text: str, label: Any) -> bool:
+    try:
+        return bool(float(text) == label)
+    except ValueError:
+        return text.lower() == str(label).lower()
 
 
 def auc(positive: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Scored:
