@@ -61,7 +61,7 @@ class Steps:
 
 
 def has_levels(kind: int) -> bool:
-    return Kind.DATE < kind < Kind.OTHER
+    return kind in (Kind.ORDINAL, Kind.CATEGORY)
 
 
 def learn_steps(block: Block, wanted: int = STEPS, least: float = 0.0) -> list[Steps]:

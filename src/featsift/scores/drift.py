@@ -40,10 +40,10 @@ class Drift:
 
 
 def make_baselines(data: Dataset) -> list[Baseline]:
-    """A summary of each column. Rows count alike, as those of a later table will."""
+    """A summary of each column. Weights are left out, as those of a later table will be."""
     if not data.n_columns:
         return []
-    return [each for part in replace(data, weights=None).scan(_summarise) for each in part]
+    return [each for part in replace(data, weights=data.weights if data.repeated else None).scan(_summarise) for each in part]
 
 
 def measure_drift(baselines: Sequence[Baseline], data: Dataset) -> list[Drift]:
@@ -62,7 +62,7 @@ def _summarise(block: Block) -> list[Baseline]:
     for j, steps in enumerate(learn_steps(block, least=2)):
         if not has_levels(steps.kind):
             steps = replace(steps, edges=_fenced(steps.edges, block.values[j]))
-        counts = np.bincount(steps.place(block, j), minlength=len(steps)).tolist()
+        counts = np.bincount(steps.place(block, j), block.data.weights, len(steps)).tolist()
         found.append(
             Baseline(block.data.names[j], steps.kind.label, counts, steps.edges, steps.levels)
         )
