@@ -1,0 +1,191 @@
+"""Whether rows follow time: in the file's order, or in that of a date."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from featsift.checks.naming import names_a_time
+from featsift.data.blocks import Block
+from featsift.data.dataset import Dataset
+from featsift.data.kinds import Kind
+from featsift.data.resampling import renumber
+
+FEWEST_ROWS = 50
+ROWS_READ, RUN_READ, DATES_READ, COLUMNS_READ = 10_000, 20, 5, 64
+LEVEL = 1e-4
+"""The level of the test that stretches of rows differ in the target."""
+FAINT, PLAIN = 0.01, 0.1
+"""The share of the target's variance between stretches that counts with slow columns, and alone."""
+SLOW = 0.75
+"""The rank correlation between neighbouring rows from which a column moves slowly."""
+LEFT = 0.02
+"""The least share of a column's variance that sorting must leave unexplained."""
+
+
+class Series(NamedTuple):
+    """An order in which neighbours have like targets: the ``date`` column's, or else the file's.
+
+    ``slow`` names the columns in which they are alike too. It is not ``certain`` if the target
+    only has a smooth trend in a date, as it might in a date of birth.
+    """
+
+    date: int | None
+    time: np.ndarray
+    slow: list[str]
+    certain: bool = True
+
+
+def find_series(data: Dataset, usable: np.ndarray) -> Series | None:
+    """The order of time, if the rows have one that shuffled folds would take advantage of."""
+    if data.n_rows < FEWEST_ROWS:
+        return None
+    trend = None
+    for date in np.flatnonzero(data.kinds == Kind.DATE)[:DATES_READ].tolist():
+        time = data.matrix([date])[:, 0]
+        if np.isnan(time).mean() > 0.01:
+            continue
+        time = np.nan_to_num(time, nan=np.nanmin(time))
+        if len(np.unique(time)) < 6:
+            continue
+        shuffle = data.rng("series").permutation(data.n_rows)
+        rows = _apart(data, shuffle[np.argsort(time[shuffle], kind="stable")])
+        y = _outcomes(data, rows)
+        if (share := _persistence(y)) < FAINT:
+            continue
+        slow = _slow_columns(data, rows, usable, by_date=True)
+        if slow or _persistence(_less(y, _cubic(np.arange(len(rows))))) >= PLAIN:
+            return Series(date, time, slow)
+        if trend is None and share >= PLAIN:
+            trend = Series(date, time, [], certain=False)
+    rows = _apart(data, np.arange(data.n_rows))
+    if not _sorted_by_class(data) and _persistence(_outcomes(data, rows)) >= FAINT:
+        if slow := _slow_columns(data, rows, usable, by_date=False):
+            return Series(None, np.arange(data.n_rows, dtype=float), slow)
+    return trend
+
+
+def _apart(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """The rows less those that follow one of their own group, which is reason enough to be alike."""
+    for groups in (data.groups, data.copies):
+        if groups is not None:
+            rows = rows[np.append(True, groups[rows[1:]] != groups[rows[:-1]])]
+    return rows
+
+
+def _sorted_by_class(data: Dataset) -> bool:
+    """Whether each class comes in a run or two, as when a sorted test set follows the rest."""
+    strata = data.target.strata
+    return strata is not None and np.count_nonzero(np.diff(strata)) < 2 * (int(strata.max()) + 1)
+
+
+def _outcomes(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Rows x outputs: the target as ranks, or as indicators of its ten commonest classes."""
+    target = data.target
+    if target.n_classes > 2:
+        commonest = np.argsort(-np.bincount(target.response), kind="stable")[:10]
+        return (target.response[rows, np.newaxis] == commonest).astype(float)
+    y = target.indicators()[rows]
+    return y if target.n_classes else np.column_stack([renumber(one) for one in y.T]).astype(float)
+
+
+def _persistence(y: np.ndarray) -> float:
+    """The largest share of variance between stretches of 2, 8, 32, ... rows that is not chance."""
+    n, best, length = len(y), 0.0, 2
+    if n < FEWEST_ROWS or not (spread := y.var(axis=0).sum()):
+        return 0.0
+    running = np.cumsum(y - y.mean(axis=0), axis=0)
+    while 3 * length <= n:
+        sums = np.diff(running[length - 1 :: length], axis=0, prepend=0)
+        between = np.square(sums).sum() / length / (len(sums) - 1) / spread
+        share = (between - 1) / (length - 1)
+        # Under a shuffle the total is fixed, so the share of it between stretches is a beta.
+        part = min(1.0, between * (len(sums) - 1) / n)
+        if special.betainc((n - len(sums)) / 2, (len(sums) - 1) / 2, 1 - part) < LEVEL:
+            best = max(best, share)
+        length *= 4
+    return best
+
+
+def _slow_columns(data: Dataset, rows: np.ndarray, usable: np.ndarray, by_date: bool) -> list[str]:
+    """The columns that move slowly along these rows, and not because the table was sorted."""
+    if len(rows) > ROWS_READ:
+        starts = np.linspace(0, len(rows) - RUN_READ, ROWS_READ // RUN_READ).astype(int)
+        rows = rows[(starts[:, np.newaxis] + np.arange(RUN_READ)).ravel()]
+    ascending, place = np.unique(rows, return_inverse=True)
+    view = data.take(ascending, usable)
+    alike = np.concatenate(view.scan(_block_resemblance, place, dense=False))
+    slow = np.argsort(-alike, kind="stable")[: min(COLUMNS_READ, np.count_nonzero(alike >= SLOW))]
+    if not len(slow):
+        return []
+    view = view.take(columns=slow)
+    values = view.matrix()[place]
+    ranks = np.column_stack([renumber(column) for column in values.T]).astype(float)
+    timely = np.array([names_a_time(name) for name in view.names]) | (view.kinds == Kind.DATE)
+    keys, blocks = _sort_keys(ranks, view.category, timely)
+    if not by_date:
+        terms = [_cubic(ranks[:, j]) for j in np.flatnonzero(keys & ~view.category & ~timely)]
+        if _monotone(y := data.target.values[rows], blocks):
+            terms.append(_cubic(renumber(y)))
+        left = _less(ranks, np.hstack([np.empty((len(rows), 0)), *terms]), blocks)
+        keys |= (left.var(axis=0) < LEFT * ranks.var(axis=0)) | (_resemblance(left.T) < SLOW)
+    wanders = ~keys & ~view.category & (ranks.max(axis=0) > 1)
+    return [view.names[j] for j in np.flatnonzero(wanders)]
+
+
+def _block_resemblance(block: Block, place: np.ndarray) -> np.ndarray:
+    codes = block.bins().codes[:, place]
+    alike = _resemblance(codes.astype(np.float32))
+    # A category's codes have no order, and a few neighbours in a thin column prove nothing.
+    changes = np.mean(codes[:, 1:] != codes[:, :-1], axis=1)
+    by_chance = np.mean(codes != codes[:, block.data.rng("series").permutation(len(place))], axis=1)
+    alike = np.where(block.category, 1 - changes / by_chance.clip(1e-9), alike)
+    return np.where(by_chance > 0.2, alike, 0)
+
+
+def _resemblance(columns: np.ndarray) -> np.ndarray:
+    """Each column's correlation between neighbours, by von Neumann's ratio."""
+    steps = np.square(np.diff(columns, axis=1)).mean(axis=1)
+    return 1 - steps / (2 * columns.var(axis=1)).clip(1e-9)
+
+
+def _sort_keys(
+    ranks: np.ndarray, category: np.ndarray, timely: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which columns the rows are sorted by, one within another, and the blocks that they make.
+
+    A number is sorted if it never turns back, and a category if it never comes back.
+    """
+    n = len(ranks)
+    keys = np.zeros(len(category), bool)
+    runs, blocks = np.zeros(n, np.int64), np.zeros(n, np.int64)
+    changes = ranks[1:] != ranks[:-1]
+    for j in np.argsort(changes.sum(axis=0), kind="stable"):
+        finer = np.append(0, np.cumsum(changes[:, j] | (np.diff(runs) > 0)))
+        if category[j]:
+            keys[j] = len(np.unique(runs * n + ranks[:, j])) == finer[-1] + 1
+        else:
+            keys[j] = _monotone(ranks[:, j], runs) and (not runs[-1] or finer[-1] > 1.5 * runs[-1])
+        if keys[j] and not timely[j]:
+            runs = finer
+            if category[j] or ranks[:, j].max() < 4:
+                blocks = finer
+    return keys, blocks
+
+
+def _monotone(values: np.ndarray, blocks: np.ndarray) -> bool:
+    steps = np.diff(values)[np.diff(blocks) == 0]
+    return bool(len(steps) > len(values) / 2 and ((steps >= 0).all() or (steps <= 0).all()))
+
+
+def _cubic(ranks: np.ndarray) -> np.ndarray:
+    return np.vander(2 * ranks / max(ranks.max(), 1) - 1, 4)[:, :3]
+
+
+def _less(values: np.ndarray, terms: np.ndarray, blocks: np.ndarray | None = None) -> np.ndarray:
+    """What is left of the columns by least squares on the terms and on a mean for each block."""
+    blocks = np.zeros(len(values), np.int64) if blocks is None else blocks
+    both, sizes = np.hstack([values, terms]), np.bincount(blocks)
+    both = both - (np.add.reduceat(both, np.cumsum(sizes) - sizes) / sizes[:, np.newaxis])[blocks]
+    values, terms = np.split(both, [values.shape[1]], axis=1)
+    return values - terms @ np.linalg.lstsq(terms, values, rcond=None)[0]
