@@ -11,7 +11,9 @@ from featsift.data.resampling import renumber
 
 ROWS_READ, COLUMNS_READ = 20_000, 256
 FEWEST_VALUES = FEWEST_REPEATS = 20
-LEAST_REPEATED, LARGEST_GROUP = 0.05, 0.25
+LABEL, MEASUREMENT = (0.05, 0.25), (0.4, 0.05)
+"""The least share of rows that repeat a value, and the most that share one. Measurements often
+tie by chance, so more is asked of them."""
 SLIPS = 0.05
 """A column is constant within a key if it changes at most this often, of what chance would give."""
 PROBES = 16
@@ -43,20 +45,18 @@ def find_keys(data: Dataset, eligible: np.ndarray) -> list[Key]:
         rows = np.sort(data.rng("keys").choice(data.n_rows, ROWS_READ, replace=False))
     copies = data.copies if rows is None or data.copies is None else data.copies[rows]
     table = _Table(data.take(rows, read), copies)
-    # A sample of a share of the rows has the square of that share of the repeats.
-    fewest = max(FEWEST_REPEATS, LEAST_REPEATED * table.n_rows**2 / data.n_rows)
     suspects = (
         eligible[read]
         & np.isin(kinds[read], (Kind.NUMBER, Kind.CATEGORY))
         & (table.n_values >= FEWEST_VALUES)
-        & (table.repeats >= fewest)
+        & (table.repeats >= FEWEST_REPEATS)
     )
     keys = []
     for k, j in zip(np.flatnonzero(suspects).tolist(), read[suspects].tolist(), strict=True):
-        if table.crowded[k] or (names_a_time(names[j]) and not named[j]):
-            continue
         is_named = bool(named[j]) and not (table.values[k] % 1 > 0).any()
         label = is_named or kinds[j] == Kind.CATEGORY
+        if not table.recurs(k, label, table.n_rows / data.n_rows) or names_a_time(names[j]):
+            continue
         if (fixed := table.fixed_within(k, label)) or is_named:
             keys.append(Key(j, is_named, label, int(table.n_values[k]), fixed))
     # Of orders within customers, customers are the units. A name alone says less the fewer
@@ -79,21 +79,24 @@ def groups_of(values: np.ndarray) -> np.ndarray:
 
 
 class _Table:
-    """Some columns and then the targets, in memory, to ask what is constant within what."""
+    """Some columns in memory, to ask what is constant within what."""
 
     def __init__(self, data: Dataset, copies: np.ndarray | None) -> None:
         self.data, self.copies, self.n_rows = data, copies, data.n_rows
         self.values = data.matrix().T
-        ordered = np.sort(self.values, axis=1)
+        self.ordered = ordered = np.sort(self.values, axis=1)
         self.repeats = np.count_nonzero(ordered[:, 1:] == ordered[:, :-1], axis=1)
         self.n_values = np.count_nonzero(ordered == ordered, axis=1) - self.repeats
-        reach = max(1, int(LARGEST_GROUP * self.n_rows))
-        self.crowded = (ordered[:, reach:] == ordered[:, :-reach]).any(axis=1)
         self.measured = np.isin(data.kinds, (Kind.NUMBER, Kind.DATE)) & (self.n_values > 2)
-        # Rows that happen to agree in the probes are seldom worth a closer look.
         self.shuffle = data.rng("pairs").permutation(self.n_rows)
-        head = self.values[:, self.shuffle[:200]]
-        self.varied = (head[:, 1:] != head[:, :-1]).mean(axis=1) > 0.5
+
+    def recurs(self, key: int, label: bool, share_read: float) -> bool:
+        """Whether many rows repeat a value, and no one value holds many."""
+        least, most = LABEL if label else MEASUREMENT
+        ordered, reach = self.ordered[key], max(1, int(most * self.n_rows))
+        # The chance that a row's twin was read too is the share of the rows that were.
+        often = self.repeats[key] >= least * self.n_rows * share_read
+        return bool(often and not (ordered[reach:] == ordered[:-reach]).any())
 
     def fixed_within(self, key: int, label: bool) -> list[str]:
         """The names of what is constant within a column, if that marks it as a key."""
@@ -106,11 +109,16 @@ class _Table:
         first, second = first[tied], second[tied]
         if len(first) < FEWEST_REPEATS:
             return []
+        # A few pairs of rows clear most columns.
         probe = slice(None, None, max(1, len(first) // PROBES))
-        agree = _same(self.values[:, first[probe]], self.values[:, second[probe]]).mean(axis=1) > 0.8
+        agree = (
+            _same(self.values[:, first[probe]], self.values[:, second[probe]]).mean(axis=1) > 0.8
+        )
         agree[key] = False
         by_target = self._constant(y, first, second)
-        if not by_target and not (agree & self.measured & self.varied).any():
+        # Related measurements often agree; two that each tell most people apart do not by chance.
+        telling = self.measured & (label | (2 * self.n_values >= self.n_values[key]))
+        if not by_target and not (agree & telling).any():
             return []
         present = np.flatnonzero(~np.isnan(values))
         _, heads, level, sizes = np.unique(values[present], True, True, True)
@@ -125,7 +133,7 @@ class _Table:
         names = [self.data.names[j] for j in fixed]
         if by_target and not _recodes(y[heads], not self.data.target.n_classes, label):
             return [self.data.target.name, *names]
-        return names if len(fixed) > 1 and self.measured[fixed].any() else []
+        return names if len(fixed) > 1 and telling[fixed].any() else []
 
     def _constant(self, values: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool:
         by_chance = np.count_nonzero(~_same(values[first], values[self.shuffle[: len(first)]]))

@@ -19,6 +19,8 @@ FAINT, PLAIN = 0.01, 0.1
 """The share of the target's variance between stretches that counts with slow columns, and alone."""
 SLOW = 0.75
 """The rank correlation between neighbouring rows from which a column moves slowly."""
+LOCATED = 0.05
+"""Slow columns tell where a row lies if the product of 1 less their correlations is this small."""
 LEFT = 0.02
 """The least share of a column's variance that sorting must leave unexplained."""
 
@@ -123,13 +125,17 @@ def _slow_columns(data: Dataset, rows: np.ndarray, usable: np.ndarray, by_date: 
     ranks = np.column_stack([renumber(column) for column in values.T]).astype(float)
     timely = np.array([names_a_time(name) for name in view.names]) | (view.kinds == Kind.DATE)
     keys, blocks = _sort_keys(ranks, view.category, timely)
+    left = ranks
     if not by_date:
         terms = [_cubic(ranks[:, j]) for j in np.flatnonzero(keys & ~view.category & ~timely)]
         if _monotone(y := data.target.values[rows], blocks):
             terms.append(_cubic(renumber(y)))
         left = _less(ranks, np.hstack([np.empty((len(rows), 0)), *terms]), blocks)
-        keys |= (left.var(axis=0) < LEFT * ranks.var(axis=0)) | (_resemblance(left.T) < SLOW)
-    wanders = ~keys & ~view.category & (ranks.max(axis=0) > 1)
+    alike = _resemblance(left.T)
+    wanders = ~keys & ~view.category & (ranks.max(axis=0) > 1) & (alike >= SLOW)
+    wanders &= left.var(axis=0) >= LEFT * ranks.var(axis=0)
+    if np.prod(1 - alike[wanders]) > LOCATED:
+        return []
     return [view.names[j] for j in np.flatnonzero(wanders)]
 
 
