@@ -148,8 +148,8 @@ def _same(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 def _recodes(by_level: np.ndarray, measured: bool, label: bool, *summaries: np.ndarray) -> bool:
     """Whether a value for each of a column's levels only restates the column.
 
-    It does if it is a dummy, another label or number for each level, a smooth function of a
-    measurement, or in the order of one of the levels' ``summaries``, as an encoding is.
+    It does if it is a dummy, another label or number for each level, follows a measurement
+    up or down or smoothly, or in the order of one of the levels' ``summaries``, as an encoding is.
     """
     rank = renumber(by_level)
     sizes = np.bincount(rank)
@@ -157,7 +157,8 @@ def _recodes(by_level: np.ndarray, measured: bool, label: bool, *summaries: np.n
         return True
     if sizes.max() == 1 and (not measured or (np.diff(np.sort(by_level)) == 1).all()):
         return True
-    if not label and _correlation(rank[1:], rank[:-1]) > 0.5:
+    trend = abs(_correlation(rank, np.arange(len(rank))))
+    if not label and max(trend, _correlation(rank[1:], rank[:-1])) > 0.5:
         return True
     return any(abs(_correlation(rank, renumber(summary))) > 0.98 for summary in summaries)
 

@@ -6,9 +6,8 @@ SUBJECTS = "account|customer|client|household|member|participant|patient|person|
 KEY = re.compile(
     rf"(.* )?(id|key|uuid|guid)|id .*|({SUBJECTS}) ?(id|no|nr|nbr|num|number|code|name)?|.*编号"
 )
-TIME = re.compile(
-    r"(.* )?(date|datetime|time|timestamp|ts|t|period|year|yr|quarter|month|week|day|日期|时间)( .*)?"
-)
+TIMES = "date|datetime|time|timestamp|ts|period|year|yr|quarter|month|week|day"
+TIME = re.compile(rf"(.* )?({TIMES})( .*)?|t|.*(日期|时间)")
 WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 

@@ -61,14 +61,14 @@ def find_series(data: Dataset, usable: np.ndarray) -> Series | None:
         if trend is None and share >= PLAIN:
             trend = Series(date, time, [], certain=False)
     rows = _apart(data, np.arange(data.n_rows))
-    if not _sorted_by_class(data) and _persistence(_outcomes(data, rows)) >= FAINT:
-        if slow := _slow_columns(data, rows, usable, by_date=False):
-            return Series(None, np.arange(data.n_rows, dtype=float), slow)
-    return trend
+    if _sorted_by_class(data) or _persistence(_outcomes(data, rows)) < FAINT:
+        return trend
+    slow = _slow_columns(data, rows, usable, by_date=False)
+    return Series(None, np.arange(data.n_rows, dtype=float), slow) if slow else trend
 
 
 def _apart(data: Dataset, rows: np.ndarray) -> np.ndarray:
-    """The rows less those that follow one of their own group, which is reason enough to be alike."""
+    """The rows less those that follow one of their own group, which explains their likeness."""
     for groups in (data.groups, data.copies):
         if groups is not None:
             rows = rows[np.append(True, groups[rows[1:]] != groups[rows[:-1]])]
