@@ -13,16 +13,18 @@ import numpy as np
 from matplotlib.patches import Patch
 
 from featsift.errors import InputError, unknown
-from featsift.records import Ranking, Selection
-from featsift.report import palette
+from featsift.records import Comparison, Ranking, Run, Selection
+from featsift.report import palette, terms
 from featsift.report.pictures import curve as _curve
 from featsift.report.pictures import heatmaps, profiles, traces
+from featsift.report.pictures.intervals import draw_intervals
 from featsift.report.pictures.lettering import add_legend, name_axis
+from featsift.report.worth import close_units, kept_units
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["association", "curve", "methods", "pairs", "profile", "trace"]
+__all__ = ["association", "comparison", "cost", "curve", "methods", "pairs", "profile", "trace", "worth"]
 
 ROW_INCHES = 0.26
 
@@ -52,7 +54,100 @@ def curve(result: Selection, ax: Axes | None = None) -> Axes:
     if not isinstance(result, Selection) or not _curve.has_curve(result):
         raise _lacks("curve of scores")
     ax = ax or _subplots(7, 4)
-    _curve.draw_curve(ax, result, compact=ax.bbox.width / ax.figure.dpi < 5)
+    _curve.draw_curve(ax, result, compact=_is_narrow(ax))
+    return ax
+
+
+def cost(result: Selection, ax: Axes | None = None) -> Axes:
+    """The held-out score against the price of the list, for a selection made with ``costs``.
+
+    Parameters
+    ----------
+    result : Selection
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import featsift as fs
+    >>> X = np.random.default_rng(0).normal(size=(60, 3))
+    >>> result = fs.select(X, X[:, 0] + X[:, 1], model="linear", costs={"x0": 2, "x1": 1})
+    >>> fs.plot.cost(result).get_xlabel()
+    'price of the list'
+    """
+    if not isinstance(result, Selection) or not _curve.has_costs(result):
+        raise _lacks("curve of costs")
+    ax = ax or _subplots(7, 4)
+    _curve.draw_costs(ax, result, compact=_is_narrow(ax))
+    return ax
+
+
+def worth(result: Selection, ax: Axes | None = None, *, top: int = 30) -> Axes:
+    """The worth of each kept column or family, and of those that were cut, with 95% intervals.
+
+    Parameters
+    ----------
+    result : Selection
+    ax : matplotlib Axes, optional
+    top : int, default 30
+        The most rows to draw.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import featsift as fs
+    >>> X = np.random.default_rng(0).normal(size=(60, 3))
+    >>> result = fs.select(X, X[:, 0] + 2 * X[:, 1], model="linear")
+    >>> [label.get_text() for label in fs.plot.worth(result).get_yticklabels()][:2]
+    ['x1', 'x0']
+    """
+    units = kept_units(result) + close_units(result) if isinstance(result, Selection) else []
+    units = [unit for unit in units if terms.known(unit.first.worth)][: _at_least_one(top, "top")]
+    if not units:
+        raise _lacks("worth of columns")
+    ax = ax or _subplots(6.5, 1.3 + ROW_INCHES * len(units))
+    key = {"kept": palette.ACCENT, "cut": palette.CONTRAST}
+    colours = [key[unit.first.verdict] for unit in units]
+    draw_intervals(ax, [unit.name for unit in units], [unit.interval for unit in units], colours)
+    name_axis(ax.xaxis, f"worth, in {result.estimate.label}")
+    if len(set(colours)) > 1:
+        _add_key(ax, list(key.items()))
+    return ax
+
+
+def comparison(result: Comparison, ax: Axes | None = None) -> Axes:
+    """Each list's lead over the first, with its 95% interval.
+
+    Parameters
+    ----------
+    result : Comparison
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import featsift as fs
+    >>> X = np.random.default_rng(0).normal(size=(60, 3))
+    >>> result = fs.compare(X, X[:, 0] + X[:, 1], {"old": ["x0"], "new": ["x0", "x1"]})
+    >>> fs.plot.comparison(result).get_xlabel()
+    'R², less that of old'
+    """
+    if not isinstance(result, Comparison) or len(result.entries) < 2:
+        raise _lacks("comparison of lists")
+    first, *others = result.entries
+    ax = ax or _subplots(6.5, 1.3 + ROW_INCHES * len(others))
+    leads = [(each.difference_low, each.difference, each.difference_high) for each in others]
+    draw_intervals(ax, [each.name for each in others], leads, [palette.ACCENT] * len(others))
+    name_axis(ax.xaxis, f"{result.label}, less that of {first.name}")
     return ax
 
 
@@ -92,7 +187,8 @@ def methods(result: Selection | Ranking, ax: Axes | None = None, *, top: int = 3
 def profile(result: Selection | Ranking, column: str | None = None, ax: Axes | None = None) -> Axes:
     """One of the top columns against the target.
 
-    A numeric target shows as its median and quartiles, and classes as their shares of the rows.
+    A number shows as its median and quartiles, classes as their shares of the rows, a count as
+    its rate, times to an event as Kaplan-Meier curves, and several targets as their means.
 
     Parameters
     ----------
@@ -122,14 +218,12 @@ def profile(result: Selection | Ranking, column: str | None = None, ax: Axes | N
     ax = ax or _subplots(5.5, 3.8)
     profiles.draw_profile(ax, result, held[name])
 
-    target, classes = result.run.target, result.run.classes
-    if len(classes) > 2:
-        key = [(label, Patch(color=colour)) for label, colour in palette.class_key(classes)]
-        add_legend(ax, key, ncols=min(len(key), 5))
-    share = f"share with {target} = {classes[1]}" if len(classes) == 2 else f"share by {target}"
-    along, across = (ax.yaxis, ax.xaxis) if held[name].positions is None else (ax.xaxis, ax.yaxis)
-    name_axis(along, name)
-    name_axis(across, share if classes else target)
+    run, drawn = result.run, held[name]
+    if key := profiles.shared_key(result) or profiles.own_key(run, drawn):
+        _add_key(ax, key, 5 if run.classes else 2)
+    along, across = (ax.yaxis, ax.xaxis) if profiles.in_rows(run, drawn) else (ax.xaxis, ax.yaxis)
+    name_axis(along, f"{run.target}, by {name}" if run.task == "survival" else name)
+    name_axis(across, _summary_label(run))
     return ax
 
 
@@ -208,7 +302,8 @@ def pairs(
     table : table, array or path
         In any form that `featsift.select` takes.
     y : str or values, optional
-        The target. By default, the table's column of the same name as the result's target.
+        The target. By default, the table's column of the same name as the result's target, or
+        as the first of several.
     top : int, default 4
         The most columns to draw: the first that were kept or, if none was, the first ranked.
     max_rows : int, default 2000
@@ -237,14 +332,19 @@ def pairs(
     names = (kept or (ranking.names if ranking else []))[: _at_least_one(top, "top")]
     if not names:
         raise _lacks("kept or ranked column")
+    roles = {key: run.options.get(key) for key in ("event", "exposure", "positive")}
     data = make_dataset(
         table,
-        run.target if y is None else y,
-        task=run.task,
+        (run.targets or [run.target])[0] if y is None else y,
+        task=None if run.targets else run.task,
+        **{key: value for key, value in roles.items() if not isinstance(value, dict)},
         categorical=run.options.get("categorical"),
         random_state=run.seed,
         reading=ReadOptions(**run.reading) if isinstance(table, str | os.PathLike) else None,
     )
+    if data.target.parts:
+        rows, first = data.target.parts[0]
+        data = data.take(rows).with_target(first)
     sample = data.rng("pairs").permutation(data.n_rows)[: _at_least_one(max_rows, "max_rows")]
     data = data.take(np.sort(sample), data.find(names, "pairs"))
 
@@ -255,6 +355,28 @@ def pairs(
         raise InputError(f"axes must be {side} x {side}, one for each pair, not {grid.shape}")
     draw_pairs(grid, data)
     return grid
+
+
+def _is_narrow(ax: Axes) -> bool:
+    return ax.bbox.width / ax.figure.dpi < 5
+
+
+def _add_key(ax: Axes, key: list[tuple[str, str]], per_row: int = 5) -> None:
+    entries: list[Any] = [(label, Patch(color=colour)) for label, colour in key]
+    add_legend(ax, entries, ncols=min(len(key), per_row))
+
+
+def _summary_label(run: Run) -> str:
+    """What a profile shows of the target."""
+    if len(run.classes) == 2:
+        return f"share with {run.target} = {run.classes[1]}"
+    labels = {
+        "classification": f"share by {run.target}",
+        "count": f"rate of {run.target}",
+        "survival": "share without the event",
+        "several": "mean, on each target's own scale",
+    }
+    return labels.get(run.task, run.target)
 
 
 def _subplots(width: float, height: float, side: int = 1) -> Any:

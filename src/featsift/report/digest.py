@@ -7,10 +7,9 @@ from featsift.records import Comparison, Ranking, Scores, Selection
 from featsift.report import terms
 from featsift.report.cautions import Result, doubted
 from featsift.report.judgement import DRIFT, standing_of
-from featsift.report.terms import figure, known, number, signed, span
+from featsift.report.terms import MARK, figure, known, number, signed, span
 from featsift.report.worth import Unit, close_units, kept_units
 
-MARK = " (!)"
 
 
 @dataclass(frozen=True)

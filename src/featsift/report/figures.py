@@ -1,8 +1,9 @@
 """The page's pictures, each in a frame that suits a desk or a phone."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -11,6 +12,7 @@ from featsift.records import Profile, Ranking, Selection, Trace
 from featsift.report.pictures import curve, profiles, traces
 from featsift.report.pictures.lettering import room_for
 from featsift.report.svg import FONT_SIZE, Frame, inline_svg, page_settings
+from featsift.report.terms import MARK
 
 WIDTHS = {"wide": 880, "narrow": 340}
 CARD = 300
@@ -21,49 +23,73 @@ NAME_ROOM = {"wide": 22, "narrow": 11, "card": 11.5}
 Drawing = tuple[Callable[[Axes], object], Frame]
 
 
+class Card(NamedTuple):
+    profile: Profile
+    svg: Markup
+    key: profiles.Key
+
+
 @dataclass(frozen=True)
 class Figures:
-    """SVG for the template. The curve and the trace come once for each of WIDTHS."""
+    """SVG for the template. The curves and the trace come once for each of WIDTHS."""
 
+    key: profiles.Key
     curve: dict[str, Markup] = field(default_factory=dict)
-    profiles: list[tuple[Profile, Markup]] = field(default_factory=list)
+    cost: dict[str, Markup] = field(default_factory=dict)
+    profiles: list[Card] = field(default_factory=list)
     trace: dict[str, Markup] = field(default_factory=dict)
 
 
-def draw_figures(result: Selection | Ranking) -> Figures:
-    """Every picture that the result has the data for."""
-    figures, trace = Figures(), result.evidence.trace
+def draw_figures(result: Selection | Ranking, doubted: set[str]) -> Figures:
+    """Every picture that the result has the data for, with the ``doubted`` columns marked."""
+    figures, trace = Figures(profiles.shared_key(result)), result.evidence.trace
     with page_settings():
         for size in WIDTHS:
             if isinstance(result, Selection) and curve.has_curve(result):
+                drawing = _curve(curve.draw_curve, result, size)
                 label = "Held-out score against the number of columns"
-                figures.curve[size] = inline_svg(*_curve(result, size), f"curve-{size}", label)
+                figures.curve[size] = inline_svg(*drawing, f"curve-{size}", label)
+            if isinstance(result, Selection) and curve.has_costs(result):
+                drawing = _curve(curve.draw_costs, result, size)
+                label = "Held-out score against price"
+                figures.cost[size] = inline_svg(*drawing, f"cost-{size}", label)
             if trace is not None and traces.has_points(trace):
-                figures.trace[size] = inline_svg(
-                    *_trace(trace, size), f"trace-{size}", trace.y_label
-                )
+                drawing = _trace(_marked(trace, doubted), size)
+                figures.trace[size] = inline_svg(*drawing, f"trace-{size}", trace.y_label)
         for i, profile in enumerate(profiles.drawable(result)):
             label = f"{result.run.target} against {profile.name}"
             svg = inline_svg(*_profile(result, profile), f"profile-{i}", label)
-            figures.profiles.append((profile, svg))
+            figures.profiles.append(Card(profile, svg, profiles.own_key(result.run, profile)))
     return figures
 
 
-def _curve(selection: Selection, size: str) -> Drawing:
+def _curve(draw: Callable[..., None], selection: Selection, size: str) -> Drawing:
     wide = size == "wide"
-    frame = Frame(WIDTHS[size], 330 if wide else 300, left=64, top=30 if wide else 66)
-    return partial(curve.draw_curve, selection=selection, compact=not wide), frame
+    frame = Frame(WIDTHS[size], 300, left=64, top=30 if wide else 66)
+    return partial(draw, selection=selection, compact=not wide), frame
 
 
 def _profile(result: Selection | Ranking, profile: Profile) -> Drawing:
     room = NAME_ROOM["card"]
-    if profile.positions is None:
+    if profiles.in_rows(result.run, profile):
         height = max(190, 15 * len(profile.labels) + 34)
         left = _margin(profile.labels, room)
         frame = Frame(CARD, height, left=left, right=44, bottom=26)
     else:
         frame = Frame(CARD, 190, left=48, right=16, bottom=26)
     return partial(profiles.draw_profile, result=result, profile=profile, room=room), frame
+
+
+def _marked(trace: Trace, doubted: set[str]) -> Trace:
+    def mark(name: str) -> str:
+        return name + MARK * (name in doubted)
+
+    return replace(
+        trace,
+        series={mark(name): values for name, values in trace.series.items()},
+        status={mark(name): status for name, status in trace.status.items()},
+        steps=[step + MARK * (step[2:] in doubted) for step in trace.steps],
+    )
 
 
 def _trace(trace: Trace, size: str) -> Drawing:

@@ -204,15 +204,14 @@ def _ranking(ranking: Ranking) -> tuple[str, dict[str, str]]:
         f"{named(leaders) or 'No column'} rank{'s' * (len(leaders) < 2)} highest for "
         f"{terms.targets(ranking.run)}"
     )
-    grades = ", ".join(f"{ranking.grades.count(g):,} {g}" for g in ("high", "middle", "low"))
+    grades = ", ".join(f"{ranking.grades.count(g):,} {g}" for g in terms.GRADES)
     unscored = len(ranking.names) - len(scored)
     points = {
         "What was done": _sentences(
             f"{counted(n_methods, 'method')} put {counted(len(scored), 'column')} in order, by how "
             f"closely each is linked to the target. The grades are {grades}.",
             unscored and f"{unscored:,} more had no score.",
-            "A grade only compares a column with the others: about the top sixth are high, and "
-            "the bottom sixth low.",
+            terms.GRADE,
         )
     }
     if n_methods > 1 and known(agreement := ranking.agreement):

@@ -1,21 +1,27 @@
 """The self-contained HTML page."""
 
+import math
 from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from featsift.atomic import PathLike, refuse_overwrite, whole_file
-from featsift.records import Ranking, Selection
+from featsift.records import Comparison, Entry, Ranking
 from featsift.report import rows
+from featsift.report.cautions import Result, doubted
+from featsift.report.judgement import judge, lacks_signal, standing_of
 from featsift.report.reproduce import recipe
 from featsift.report.templating import template
+from featsift.report.terms import VERDICTS
+from featsift.report.worth import close_units, kept_units
 
 
-def render_report(result: Selection | Ranking) -> str:
+def render_report(result: Result) -> str:
     """The report as the text of one HTML page, which needs no other file and no network.
 
     Parameters
     ----------
-    result : Selection or Ranking
+    result : Selection, Ranking or Comparison
 
     Returns
     -------
@@ -29,24 +35,24 @@ def render_report(result: Selection | Ranking) -> str:
     >>> render_report(ranking).splitlines()[0]
     '<!doctype html>'
     """
-    from featsift.report.figures import draw_figures
-
-    is_selection = isinstance(result, Selection)
-    return template("selection.html" if is_selection else "ranking.html").render(
+    marked = doubted(result)
+    name, parts = _parts(result, marked)
+    return template(name).render(
         result=result,
         run=result.run,
-        figures=draw_figures(result),
+        judgement=judge(result),
+        doubted=marked,
         recipe=recipe(result),
-        **_tables(result),
+        **parts,
     )
 
 
-def write_report(result: Selection | Ranking, path: PathLike) -> None:
+def write_report(result: Result, path: PathLike) -> None:
     """Write the report, whole or not at all.
 
     Parameters
     ----------
-    result : Selection or Ranking
+    result : Selection, Ranking or Comparison
     path : str or path
 
     Raises
@@ -72,13 +78,42 @@ def write_report(result: Selection | Ranking, path: PathLike) -> None:
         scratch.write_bytes(page.encode(errors="backslashreplace"))
 
 
-def _tables(result: Selection | Ranking) -> dict[str, Any]:
+def _parts(result: Result, marked: set[str]) -> tuple[str, dict[str, Any]]:
+    """The template for this kind of result, and what it shows beside the judgement."""
+    if isinstance(result, Comparison):
+        ends = [end for e in result.entries for end in (e.difference_low, e.difference_high)]
+        helpers = {"place": _placer(ends), "standing_of": standing_of, "changes": _changes}
+        return "comparison.html", helpers
+    from featsift.report.figures import draw_figures
+
+    figures = draw_figures(result, marked)
     if isinstance(result, Ranking):
-        return {"ranking": result, "ranking_rows": rows.ranking_rows(result)}
+        ranked = rows.ranking_rows(result, marked)
+        return "ranking.html", {"figures": figures, "ranking": result, "ranking_rows": ranked}
+    kept, close, ranking = kept_units(result), close_units(result), result.ranking
     counts = Counter(column.verdict for column in result.columns)
-    return {
-        "ranking": result.ranking,
-        "ranking_rows": rows.ranking_rows(result.ranking, result.kept) if result.ranking else [],
-        "verdict_rows": rows.verdict_rows(result),
-        "verdict_counts": {verdict: counts[verdict] for verdict in rows.VERDICTS},
+    return "selection.html", {
+        "figures": figures,
+        "has_signal": not lacks_signal(result),
+        "kept": kept,
+        "close": close,
+        "place": _placer([end for unit in kept + close for end in unit.interval]),
+        "ranking": ranking,
+        "ranking_rows": rows.ranking_rows(ranking, marked, result.kept) if ranking else [],
+        "verdict_rows": rows.verdict_rows(result, marked),
+        "verdict_counts": {verdict: counts[verdict] for verdict in VERDICTS},
     }
+
+
+def _placer(values: Iterable[float | None]) -> Callable[[float], float]:
+    """From a value to its percentage of a line that takes in all of these, and 0."""
+    ends = [0.0, *(value for value in values if value is not None and math.isfinite(value))]
+    low, width = min(ends), max(ends) - min(ends) or 1.0
+    return lambda value: round(100 * min(max((value - low) / width, 0), 1), 1)
+
+
+def _changes(first: Entry, other: Entry) -> tuple[list[str], list[str]]:
+    """The columns that a list adds to the first, and those that it leaves out."""
+    before, after = set(first.columns), set(other.columns)
+    added = [name for name in other.columns if name not in before]
+    return added, [name for name in first.columns if name not in after]

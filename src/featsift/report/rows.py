@@ -5,10 +5,11 @@ from typing import Any
 
 from featsift.records import Column, Ranking, Selection
 from featsift.report.templating import template
+from featsift.report.terms import VERDICTS
 
-VERDICTS = ("kept", "redundant", "uninformative", "excluded")
 MOST_BYTES = 4_200_000
 OPEN_ROWS = 30
+HINTED_ROWS = 1000
 
 
 def by_verdict(selection: Selection) -> list[Column]:
@@ -23,17 +24,21 @@ def by_verdict(selection: Selection) -> list[Column]:
     return sorted(selection.columns, key=key)
 
 
-def verdict_rows(selection: Selection) -> list[str]:
+def verdict_rows(selection: Selection, doubted: set[str]) -> list[str]:
     """A row of HTML for each column that fits."""
     row, folded = _macro("verdict_row"), _first_folded(len(selection.columns))
-    return _fitting(row(column, i >= folded) for i, column in enumerate(by_verdict(selection)))
+    columns = by_verdict(selection)
+    return _fitting(row(column, doubted, i >= folded) for i, column in enumerate(columns))
 
 
-def ranking_rows(ranking: Ranking, kept: Iterable[str] = ()) -> list[str]:
-    """A row of HTML for each ranked column that fits, with the kept ones marked."""
+def ranking_rows(ranking: Ranking, doubted: set[str], kept: Iterable[str] = ()) -> list[str]:
+    """A row of HTML for each ranked column that fits, with the kept ones marked.
+
+    In the first rows, pointing at a cell gives the method's own statistic.
+    """
     row, folded, marked = _macro("ranking_row"), _first_folded(len(ranking.names)), set(kept)
     return _fitting(
-        row(ranking, i, name in marked, i >= folded) for i, name in enumerate(ranking.names)
+        row(ranking, i, ranking.statistics if i < HINTED_ROWS else {}, name in marked, doubted, i >= folded) for i, name in enumerate(ranking.names)
     )
 
 

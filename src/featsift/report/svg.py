@@ -71,6 +71,7 @@ def inline_svg(draw: Callable[[Axes], object], frame: Frame, name: str, label: s
 
 
 def _local(tag: str, name: str) -> str:
-    """A tag whose ids belong to one picture, and whose font is the page's."""
+    """A tag whose ids belong to one picture, and whose font and colours are the page's."""
+    tag = re.sub(r"(?<=: )#[0-9a-f]{6}", lambda colour: palette.themed(colour[0]), tag)
     tag = re.sub(r'( id="|href="#|url\(#)', rf"\1{name}-", tag)
     return re.sub(r"font-family: [^;\"]*;? ?", "", tag)

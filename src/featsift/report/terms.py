@@ -8,6 +8,8 @@ from featsift.records import Run
 from featsift.records.selection import format_score, metric_label
 
 BLANK = "–"
+# What follows the name of a column that a warning names, where there is only text.
+MARK = " (!)"
 METRICS = {
     "r2": "the share of the variation in {target} that the model accounts for: 0 is no better "
     "than guessing the average, and 1 is perfect",
@@ -31,6 +33,18 @@ RSR = (
     "RSR, the rank-sum ratio, pools the methods' orders: it is 1 for a column that all of them "
     "put first."
 )
+GRADES = ("high", "middle", "low")
+GRADE = (
+    "A grade only compares a column with the others: about the top sixth are high, and the bottom "
+    "sixth low."
+)
+VERDICTS = {
+    "kept": "in the list",
+    "cut": "would add to the list, but a limit left it out",
+    "redundant": "informative, but adds nothing beside the kept ones",
+    "uninformative": "no evidence that it matters",
+    "excluded": "set aside before the choice",
+}
 SOME_DRIFT, MUCH_DRIFT = 0.1, 0.25
 DRIFT_MEANING = (
     "Drift is the population stability index, which measures how far a column's values have "
@@ -80,6 +94,19 @@ def named(names: Sequence[str], most: int = 4) -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def top(count: int, run: Run) -> str:
+    """A sentence for a picture that leaves columns out."""
+    if count >= run.n_columns:
+        return ""
+    return f"This shows the top {count:,} of {counted(run.n_columns, 'column')}."
+
+
+def drift_band(drift: float | None) -> str:
+    if not known(drift):
+        return ""
+    return "much" if drift > MUCH_DRIFT else "some" if drift > SOME_DRIFT else "little"
 
 
 def targets(run: Run) -> str:

@@ -34,9 +34,8 @@ class Unit:
         return max((column.drift for column in self.members if known(column.drift)), default=None)
 
     @property
-    def is_sure(self) -> bool:
-        """Whether its worth is more than chance explains."""
-        return known(self.first.worth_low) and self.first.worth_low > 0
+    def interval(self) -> tuple[float | None, float | None, float | None]:
+        return self.first.worth_low, self.first.worth, self.first.worth_high
 
 
 def kept_units(selection: Selection) -> list[Unit]:

@@ -29,7 +29,7 @@ def _heat(ax: Axes, values: np.ndarray, rows: list[str], columns: list[str]) -> 
     ax.pcolormesh(*edges, values, cmap=colours, vmin=0, vmax=1, edgecolors="white", lw=0.5)
     for row, column in np.argwhere(~np.isnan(values)):
         value = values[row, column]
-        ink = "white" if palette.shade(value) >= palette.FIRST_DARK else palette.INK
+        ink = "white" if palette.shade(value) >= palette.FIRST_STRONG else palette.INK
         ax.text(column, row, f"{value:.2f}", ha="center", va="center", color=ink, size="x-small")
     name_ticks(ax.yaxis, rows)
     name_ticks(ax.xaxis, columns, rotation=45, ha="right", rotation_mode="anchor")

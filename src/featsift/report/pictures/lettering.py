@@ -1,8 +1,11 @@
 """Users' text in a picture: never markup, never wider than its room, in a font that has it."""
 
 import functools
+import os
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -28,20 +31,47 @@ def literal(*texts: str) -> dict[str, Any]:
     return properties
 
 
-def shorten(text: str, room: float = ROOM) -> str:
-    """One line of at most ``room`` ems. The middle goes, since names often differ at the end."""
+def shorten(text: str, room: float = ROOM, front: float = 0.6) -> str:
+    """One line of at most ``room`` ems, of which the share ``front`` is the text's start.
+
+    The middle goes, since names often differ at the end.
+    """
     text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
     widths = [_width(letter) for letter in text]
     if sum(widths) <= room:
         return text
-    head = sum(used <= 0.6 * (room - 1) for used in accumulate(widths))
-    tail = sum(used <= 0.4 * (room - 1) for used in accumulate(reversed(widths)))
+    head = sum(used <= front * (room - 1) for used in accumulate(widths))
+    tail = sum(used <= (1 - front) * (room - 1) for used in accumulate(reversed(widths)))
     return f"{text[:head]}…{text[len(text) - tail :]}"
 
 
-def room_for(texts: Iterable[str], room: float) -> float:
+def shorten_all(texts: Sequence[str], room: float = ROOM) -> list[str]:
+    """`shorten` for texts that are shown together, so that different ones stay different."""
+    labels = {text: shorten(text, room) for text in texts}
+    for group in _alike(labels):
+        # Resume at the word where they part, since what differs is what the reader needs.
+        shared = os.path.commonprefix(group)
+        start = len(re.sub(r"[^\W_]{0,4}$", "", shared))
+        head = shorten(shared[:start], 0.5 * room).partition("…")[0]
+        left = room - 1 - sum(map(_width, head))
+        gap = "…" * (len(head) < start)
+        labels |= {text: head + gap + shorten(text[start:], left, 1) for text in group}
+    for group in _alike(labels):
+        labels |= {text: f"{shorten(text, room - 2.5)} #{i}" for i, text in enumerate(group, 1)}
+    return [labels[text] for text in texts]
+
+
+def _alike(labels: dict[str, str]) -> list[list[str]]:
+    """The groups of texts that share a label."""
+    groups = defaultdict(list)
+    for text, label in labels.items():
+        groups[label].append(text)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def room_for(texts: Sequence[str], room: float) -> float:
     """The width in ems of the widest text, once shortened."""
-    return max((sum(map(_width, shorten(text, room))) for text in texts), default=0.0)
+    return max((sum(map(_width, label)) for label in shorten_all(texts, room)), default=0.0)
 
 
 def name_axis(axis: Axis, text: str, room: float = 2 * ROOM) -> None:
@@ -51,8 +81,7 @@ def name_axis(axis: Axis, text: str, room: float = 2 * ROOM) -> None:
 
 def name_ticks(axis: Axis, texts: Sequence[str], room: float = ROOM, **style: Any) -> None:
     """Label the positions 0, 1, 2, ... of an axis."""
-    labels = [shorten(text, room) for text in texts]
-    axis.set_ticks(range(len(texts)), labels, **literal(*texts), **style)
+    axis.set_ticks(range(len(texts)), shorten_all(texts, room), **literal(*texts), **style)
     axis.set_tick_params(length=0)
 
 
@@ -66,8 +95,9 @@ def add_legend(ax: Axes, entries: Sequence[tuple[str, Artist]], **placing: Any) 
         ["-"] * len(entries),
         **{"frameon": False, "columnspacing": 1.2, **spacing, **above, **placing},
     )
-    for text, (label, _) in zip(legend.get_texts(), entries, strict=True):
-        text.set(text=shorten(label), **literal(label))
+    labels = shorten_all([label for label, _ in entries])
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, **literal(label))
 
 
 @functools.cache

@@ -13,6 +13,7 @@ from featsift.report import palette
 from featsift.report.pictures import scales
 from featsift.report.pictures.lettering import add_legend, literal, name_axis, name_ticks, shorten
 from featsift.tasks import Task
+from featsift.tasks.survival import Survival
 
 MOST_LEVELS = 8
 
@@ -46,14 +47,20 @@ def draw_pairs(axes: np.ndarray, data: Dataset) -> None:
 
 def _groups(target: Task) -> tuple[np.ndarray, list[tuple[str, str]]]:
     """Each row's group, and a label and colour for each group: classes, or a number's quarters."""
+    if isinstance(target, Survival):
+        middle = np.median(target.values[target.events])
+        labels = ["no event seen", f"event by {middle:,.6g}", "event later"]
+        colours = [palette.FAINT, palette.CONTRAST, palette.ACCENT]
+        groups = np.where(target.events, 1 + (target.values > middle), 0)
+        return groups, list(zip(labels, colours, strict=True))
     if target.classes is not None:
-        key = palette.class_key([str(label) for label in target.classes])
+        key = palette.class_key(target.class_names)
         return np.minimum(target.response, len(key) - 1), key
-    cuts = np.unique(np.quantile(target.values, [0.25, 0.5, 0.75]))
+    cuts = np.unique(np.quantile(target.labels, [0.25, 0.5, 0.75]))
     labels = [f"up to {cut:,.6g}" for cut in cuts] + [f"over {cuts[-1]:,.6g}"]
     shades = colormaps["viridis"](np.linspace(0, 0.9, len(labels)), bytes=True)
     colours = ["#" + shade[:3].tobytes().hex() for shade in shades]
-    return np.searchsorted(cuts, target.values), list(zip(labels, colours, strict=True))
+    return np.searchsorted(cuts, target.labels), list(zip(labels, colours, strict=True))
 
 
 def _histogram(

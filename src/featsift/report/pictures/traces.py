@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from featsift.records import Trace
 from featsift.report import palette
 from featsift.report.pictures import scales
-from featsift.report.pictures.lettering import ROOM, add_legend, literal, name_axis, shorten
+from featsift.report.pictures.lettering import ROOM, add_legend, literal, name_axis, shorten_all
 
 STATUS = {
     "confirmed": (palette.ACCENT, "o"),
@@ -99,9 +99,10 @@ def _stability(ax: Axes, trace: Trace, room: float) -> None:
 
     ends = {name: series[name][~np.isnan(series[name])][-1] for name in named}
     named = sorted(named, key=lambda name: -ends[name])
-    for name, height in zip(named, _apart([ends[name] for name in named]), strict=True):
+    heights = _apart([ends[name] for name in named])
+    for name, label, height in zip(named, shorten_all(named, room), heights, strict=True):
         ax.annotate(
-            shorten(name, room),
+            label,
             (1, ends[name]),
             (18, height),
             xycoords=ax.get_yaxis_transform(),
