@@ -24,7 +24,17 @@ from featsift.report.worth import close_units, kept_units
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["association", "comparison", "cost", "curve", "methods", "pairs", "profile", "trace", "worth"]
+__all__ = [
+    "association",
+    "comparison",
+    "cost",
+    "curve",
+    "methods",
+    "pairs",
+    "profile",
+    "trace",
+    "worth",
+]
 
 ROW_INCHES = 0.26
 

@@ -9,6 +9,7 @@ from featsift.records import (
     Association,
     Column,
     Curve,
+    Entry,
     Estimate,
     Evidence,
     Finding,
@@ -16,7 +17,7 @@ from featsift.records import (
     Run,
     Trace,
 )
-from featsift.results import Ranking, Selection
+from featsift.results import Comparison, Ranking, Selection
 
 NAN = math.nan
 AWKWARD = ["<img src=x>", "$a_{$", "[/bold]", "=1+1", "</script>", "负债率", "_x", '" id="y']
@@ -120,6 +121,68 @@ def bare(names=PLAIN, **changes):
     """A selection with none of the optional parts."""
     nothing = {"curve": None, "stability": None, "ranking": None, "evidence": Evidence()}
     return selection(names, **nothing | changes)
+
+
+def weighed(names=PLAIN, **changes):
+    """A selection with worth, a family, a cut column, prices, a test table and no finding."""
+    plain = selection(names)
+    first, second, third, *rest = plain.columns[::-1]
+
+    def worth(column, value, margin, **more):
+        ends = {"worth_low": value - margin, "worth_high": value + margin}
+        return replace(column, worth=value, **ends, **more)
+
+    columns = [
+        worth(first, 0.21, 0.03, direction="up", cost=0.05, drift=0.02, stand_ins=[names[3]]),
+        worth(second, 0.01, 0.02, family="survey", cost=0.4, drift=0.01, frequency=0.6),
+        worth(third, 0.01, 0.02, family="survey", cost=0.4, drift=0.14, frequency=0.6),
+        *rest[:-1],
+        worth(rest[-1], 0.015, 0.01, verdict="cut", direction="down", cost=2.0),
+    ]
+    test = Estimate("r2", 0.86, [0.83, 0.89], 0.88, 0.0)
+    whole = replace(
+        plain,
+        columns=columns,
+        findings=[],
+        estimate=replace(plain.estimate, loss=0.019, loss_interval=[0.004, 0.034], test=test),
+        curve=replace(plain.curve, costs=[0.05, 0.45, 2.45, 2.5, 4.0]),
+        cost=0.45,
+        run=replace(plain.run, options={"budget": 0.5}),
+    )
+    return replace(whole, **changes)
+
+
+def of_task(task, names=PLAIN):
+    """A selection for a count, times to an event or several targets."""
+    plain, times = selection(names, findings=[]), [2.0, 4.0, 8.0, 16.0]
+    metric, summary = {
+        "count": ("d2", lambda i: [0.1 * (i + 1)]),
+        "survival": ("c_index", lambda i: [math.exp(-0.02 * (i + 1) * t) for t in times]),
+        "several": ("mean_score", lambda i: [5000.0 + 100 * i, 0.5 - 0.02 * i]),
+    }[task]
+    drawn = [
+        replace(profile, summary=[summary(i) for i in range(len(profile.labels))])
+        for profile in plain.evidence.profiles
+    ]
+    by_target = {"yield": 0.9, "protein": 0.842} if task == "several" else {}
+    return replace(
+        plain,
+        run=replace(plain.run, task=task, targets=list(by_target)),
+        estimate=replace(plain.estimate, metric=metric, by_target=by_target),
+        evidence=replace(plain.evidence, profiles=drawn, times=times if task == "survival" else []),
+    )
+
+
+def comparison(names=PLAIN, leads=(0.04, 0.005, -0.05), **changes):
+    """The first list is the first two names. Each lead has a margin of 0.01."""
+    entries = [Entry(names[0], names[:2], 0.8, [0.77, 0.83], 0.0, 0.0, 0.0)]
+    for i, lead in enumerate(leads, 1):
+        score = 0.8 + lead
+        interval = [score - 0.03, score + 0.03]
+        entries.append(
+            Entry(names[i], names[1 : i + 2], score, interval, lead, lead - 0.01, lead + 0.01)
+        )
+    return replace(Comparison("r2", entries, run(names)), **changes)
 
 
 def numbered(count):

@@ -41,7 +41,7 @@ def html():
 
 
 def test_parts_come_in_the_order_a_reader_needs(html):
-    parts = ["findings", "curve", "columns", "methods", "profiles", "association", "trace", "run"]
+    parts = ["findings", "kept", "curve", "profiles", "columns", "methods", "association", "trace"]
     assert [name for name in Page(html).ids if name in parts] == parts
     assert "3 of 8 columns: R² 0.871 [0.842, 0.900]; all columns 0.890" in Page(html).text
 
@@ -136,7 +136,8 @@ def test_20000_columns_are_all_listed_in_under_5_mb():
 def test_a_table_too_large_for_the_page_is_cut_and_says_so(make):
     html = render_report(make([f"{'长' * 400}{i}" for i in range(5000)]))
     assert len(html.encode()) < 5e6
-    assert f"the first {html.count('<th>长'):,} of 5,000 columns" in " ".join(html.split())
+    listed = html.partition('class="long-table"')[2].count("<tr class=" if make is records.bare else "<th>长")
+    assert f"the first {listed:,} of 5,000 columns" in " ".join(html.split())
 
 
 def test_report_is_written_as_utf8_with_nothing_left_beside_it(tmp_path):

@@ -11,7 +11,6 @@ from featsift.report.terms import MARK, figure, known, number, signed, span
 from featsift.report.worth import Unit, close_units, kept_units
 
 
-
 @dataclass(frozen=True)
 class Digest:
     """A short table, which may be only its caption. ``numeric`` names the headings of figures."""

@@ -38,7 +38,15 @@ def ranking_rows(ranking: Ranking, doubted: set[str], kept: Iterable[str] = ()) 
     """
     row, folded, marked = _macro("ranking_row"), _first_folded(len(ranking.names)), set(kept)
     return _fitting(
-        row(ranking, i, ranking.statistics if i < HINTED_ROWS else {}, name in marked, doubted, i >= folded) for i, name in enumerate(ranking.names)
+        row(
+            ranking,
+            i,
+            ranking.statistics if i < HINTED_ROWS else {},
+            name in marked,
+            doubted,
+            i >= folded,
+        )
+        for i, name in enumerate(ranking.names)
     )
 
 

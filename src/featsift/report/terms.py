@@ -115,7 +115,7 @@ def targets(run: Run) -> str:
 
 def positive(run: Run) -> str | None:
     """Of two classes, the one that scores and pictures are about."""
-    return run.classes[1] if run.positive is None and len(run.classes) == 2 else run.positive
+    return run.classes[1] if len(run.classes) == 2 else None
 
 
 def target_kind(run: Run) -> str:

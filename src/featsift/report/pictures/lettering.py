@@ -50,7 +50,7 @@ def shorten_all(texts: Sequence[str], room: float = ROOM) -> list[str]:
     labels = {text: shorten(text, room) for text in texts}
     for group in _alike(labels):
         # Resume at the word where they part, since what differs is what the reader needs.
-        shared = os.path.commonprefix(group)
+        shared = os.path.commonprefix(group)  # noqa: RUF071, these are no paths
         start = len(re.sub(r"[^\W_]{0,4}$", "", shared))
         head = shorten(shared[:start], 0.5 * room).partition("…")[0]
         left = room - 1 - sum(map(_width, head))
