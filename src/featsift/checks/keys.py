@@ -14,6 +14,8 @@ FEWEST_VALUES = FEWEST_REPEATS = 20
 LABEL, MEASUREMENT = (0.05, 0.25), (0.4, 0.05)
 """The least share of rows that repeat a value, and the most that share one. Measurements often
 tie by chance, so more is asked of them."""
+LEAST_FIXED = 0.05
+"""The share of columns that a measurement must fix. Among hundreds, a few always share a cause."""
 SLIPS = 0.05
 """A column is constant within a key if it changes at most this often, of what chance would give."""
 PROBES = 16
@@ -133,7 +135,8 @@ class _Table:
         names = [self.data.names[j] for j in fixed]
         if by_target and not _recodes(y[heads], not self.data.target.n_classes, label):
             return [self.data.target.name, *names]
-        return names if len(fixed) > 1 and telling[fixed].any() else []
+        several = len(fixed) >= max(2, 0 if label else LEAST_FIXED * len(self.values))
+        return names if several and telling[fixed].any() else []
 
     def _constant(self, values: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool:
         by_chance = np.count_nonzero(~_same(values[first], values[self.shuffle[: len(first)]]))
