@@ -1,6 +1,6 @@
 import pytest
 
-from featsift.files import read_table
+from featsift.files import ReadOptions, load, read_table
 
 
 @pytest.fixture
@@ -39,3 +39,14 @@ def temporary(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(folder))
     return folder
+
+
+@pytest.fixture(params=[None, 1], ids=["in memory", "large"])
+def loaded(request):
+    """Read a path as a small table and as a large one."""
+
+    def loaded(path, **given):
+        table = load(path, ReadOptions(**given), request.param)
+        return table.frame.lazy().collect()
+
+    return loaded

@@ -34,8 +34,20 @@ def test_dialect_does_not_change_the_table(read, text):
     assert read(text) == CLEAN
 
 
-def test_runs_of_spaces_can_be_the_delimiter(read):
-    assert read("a   b\n 1  2\n 3  4\n", delimiter="space") == {"a": [1, 3], "b": [2, 4]}
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a    b  c\n 1  2.5  "x, y"  \n 3  4.5  z\n',
+        'a b c\r\n1 2,5 "x, y"\r\n3 4,5 z\r\n',
+        'a   b\tc\n1   2.5\t"x, y"\n3   4.5\tz\n',
+    ],
+)
+def test_columns_may_be_aligned_with_spaces(read, text):
+    assert read(text) == CLEAN
+
+
+def test_spaces_inside_a_lone_column_do_not_split_it(read):
+    assert read("city\nNew York\nOslo\nRome\n") == {"city": ["New York", "Oslo", "Rome"]}
 
 
 def test_quote_inside_a_plain_cell_is_text(read):
@@ -106,7 +118,7 @@ def test_names_that_look_like_patterns_are_just_names(read):
 def test_notes_say_what_was_assumed(save):
     notes = load(save("Ozone\n年龄;收入\n1;2,5\n3;4,5\n".encode("gbk"))).notes
     assert notes == (
-        "GB18030 text",
+        "gb18030 text",
         "semicolon-separated",
         "skipped a title line",
         "decimal commas",

@@ -7,7 +7,12 @@ from featsift.errors import InputError
     ("names", "encoding"),
     [
         ("年龄,收入,违约", "gbk"),
-        ("温度,b,c", "gbk"),
+        ("Temp °C,Cost £,c", "cp1252"),
+        ("Âge,b,c", "cp1252"),
+        ("Größe,b,c", "cp1252"),
+        ("恒春,價格,數量", "cp950"),
+        ("나이,성별,소득", "cp949"),
+        ("ηλικία,φύλο,τιμή", "cp1253"),
         ("年齡,收入,違約", "big5"),
         ("年齢,収入,名前", "cp932"),
         ("âge,café,prix", "cp1252"),
@@ -32,3 +37,18 @@ def test_wrong_encoding_is_named_by_its_line(read):
 
 def test_utf16_is_known_by_its_mark(read):
     assert read(("a,b\n" + "1,😀\n" * 3000).encode("utf-16"))["b"] == ["😀"] * 3000
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        ("温度,b,c", "gbk"),
+        ("price(岁),b,c", "gbk"),
+        ("가격,b,c", "cp949"),
+        ("yaş,b,c", "cp1254"),
+        ("âge,café,prix", "mac_roman"),
+    ],
+)
+def test_doubtful_guess_is_an_error(read, names, encoding):
+    with pytest.raises(InputError, match="--encoding"):
+        read((names + "\n" + "1,2,7\n" * 50).encode(encoding))

@@ -14,6 +14,13 @@ BODY = "1,2.5,x\n3,4.5,y\n5,6.5,x\n7,8.5,x\n9,0.5,y\n"
         "Details,,Values\na,b,c\n",
         "Exported,2026-01-05\na,b,c\n",
         "a,b,c\nkg,cm,\n",
+        "a,b,c\n$,,\n",
+        "a,b,c\n,kg,\n",
+        "a,b,c\n(n),[m/s],(label)\n",
+        "X1,X2,Y\na,b,c\n",
+        "Q1,Q2,Q3\na,b,c\n%,%,\n",
+        "Money,,c\na,b,\n",
+        "Money,Money,Kind\na,b,c\n",
     ],
 )
 def test_lines_around_the_header_are_skipped(read, top):
@@ -69,3 +76,20 @@ def test_blank_name_gets_its_position(read):
 def test_repeated_names_are_listed(read):
     with pytest.raises(InputError, match="repeats 'a', 'b'"):
         read("a,b,a ,b,c\n1,2,3,4,5\n")
+
+
+def test_names_repeated_under_groups_take_their_titles(read):
+    names = read("id,Before,,After,\n,mean,sd,mean,sd\n" + "1,2,3,4,5\n" * 5)
+    assert list(names) == ["id", "Before mean", "Before sd", "After mean", "After sd"]
+
+
+def test_stray_word_in_the_first_row_is_not_a_unit(read):
+    with pytest.raises(InputError, match="row 1: 'forty'"):
+        read("a,b\nforty,\n" + "1,2\n" * 20)
+
+
+@pytest.mark.parametrize("mark", [" ", ",", "\t", ";"])
+def test_header_of_r_has_one_name_too_few(read, mark):
+    lines = [['"a"', '"b c"'], ['"1"', "2.5", '"x y"'], ['"2"', "NA", r'"a \"z\" b"']]
+    text = "".join(mark.join(line) + "\n" for line in lines)
+    assert read(text) == {"x0": [1, 2], "a": [2.5, None], "b c": ["x y", 'a "z" b']}

@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from featsift.errors import InputError
-from featsift.files import ReadOptions, is_large, load, read_table, scan
+from featsift.files import ReadOptions, load, read_table
 
 FRAME = pl.DataFrame({"n": [1, 2], "v": [0.5, None], "word": ["a", "b"]})
 
@@ -49,22 +49,6 @@ def test_typed_format_keeps_its_types_and_takes_missing(tmp_path):
     ]
 
 
-def test_parquet_folder_is_read_in_the_order_of_its_parts(tmp_path):
-    for part in 10, 2:
-        pl.DataFrame({"n": [part]}).write_parquet(tmp_path / f"part.{part}.parquet")
-    (tmp_path / "_SUCCESS").touch()
-    assert read_table(tmp_path)["n"].to_list() == [2, 10]
-    files = tuple(str(tmp_path / f"part.{part}.parquet") for part in (2, 10))
-    assert scan(tmp_path, memory_limit=1).parquet == files
-
-
-def test_partitioned_folder_keeps_the_columns_in_its_names(tmp_path):
-    for year in 2025, 2026:
-        pl.DataFrame({"n": [1]}).write_parquet(tmp_path / f"year={year}" / "0.parquet", mkdir=True)
-    scanned = scan(tmp_path, memory_limit=1)
-    assert pl.read_parquet(scanned.parquet[0]).rows() == [(1, 2025), (1, 2026)]
-
-
 def test_json_lines_as_python_writes_them(read):
     records = [{"v": float("nan"), "t": "a NaN"}, {"v": 1.5, "t": "b", "late": 1}]
     text = "\n".join(map(json.dumps, records))
@@ -73,21 +57,21 @@ def test_json_lines_as_python_writes_them(read):
         read(text + '\n{"v": 2,')
 
 
-def test_scan_gives_what_load_gives_and_cleans_up(save, temporary):
+def test_large_table_equals_the_loaded_one_and_cleans_up(save, temporary):
     rows = "".join(f"{n:05};{n},5;{'Yes' if n % 2 else 'no'};-200\n" for n in range(3000))
     path, options = save("code;v;flag;w\n" + rows + "\n"), ReadOptions(missing=("-200",))
-    scanned, loaded = scan(path, options, memory_limit=10_000), load(path, options)
-    assert pl.read_parquet(list(scanned.parquet)).row(2999) == ("02999", 2999.5, True, None)
-    assert_frame_equal(pl.read_parquet(list(scanned.parquet)), loaded.frame)
+    scanned, loaded = load(path, options, 10_000), load(path, options)
+    assert scanned.frame.collect().row(2999) == ("02999", 2999.5, True, None)
+    assert_frame_equal(scanned.frame.collect(), loaded.frame)
     assert scanned.notes == loaded.notes
     del scanned
     gc.collect()
     assert not list(temporary.iterdir())
 
 
-def test_failed_scan_leaves_nothing(save, temporary):
+def test_failed_large_read_leaves_nothing(save, temporary):
     with pytest.raises(InputError, match="line 1502 has"):
-        scan(save("a,b\n" + "1,2\n" * 1500 + "3\n"), memory_limit=10_000)
+        load(save("a,b\n" + "1,2\n" * 1500 + "3\n"), memory_limit=10_000)
     assert not list(temporary.iterdir())
 
 
@@ -95,8 +79,8 @@ def test_size_is_that_of_the_loaded_table(save, tmp_path):
     text = "a,b\n" + "1,2\n" * 10_000  # 160,000 bytes as Int64
     pl.read_csv(text.encode()).write_parquet(tmp_path / "t.parquet")
     for path in save(text), save(gzip.compress(text.encode()), "t.gz"), tmp_path / "t.parquet":
-        assert is_large(path, 120_000)
-        assert not is_large(path, 200_000)
+        assert isinstance(load(path, memory_limit=120_000).frame, pl.LazyFrame)
+        assert isinstance(load(path, memory_limit=200_000).frame, pl.DataFrame)
 
 
 @pytest.mark.parametrize(
@@ -142,7 +126,7 @@ def test_input_past_a_limit_is_refused(read, monkeypatch):
     for rows in 1, 1500:
         with pytest.raises(InputError, match="limit of 1,000,000 characters"):
             read("a,b\n" + "1,x\n" * rows + "2," + "x" * 1_000_001)
-    monkeypatch.setattr("featsift.files.limits.GZIP_BYTES", 1000)
+    monkeypatch.setattr("featsift.files.limits.UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="unpack it first"):
         read(gzip.compress(b"0" * 1_000_000))
 
@@ -175,5 +159,5 @@ def test_csv_spectrum_cells_match(shared):
 
 def test_booleans_keep_the_words_they_were_typed_in(save):
     path = save("a,b,c\nYes,n,1\nyes ,y,2\nYes,y,3\nNo,-,4\n")
-    for table in load(path), scan(path, memory_limit=1):
+    for table in load(path), load(path, memory_limit=1):
         assert table.spellings == {"a": ("No", "Yes"), "b": ("n", "y")}

@@ -1,5 +1,4 @@
 import datetime
-import zipfile
 
 import openpyxl
 import pytest
@@ -60,14 +59,19 @@ def test_far_corner_cell_is_refused_before_it_fills_memory(tmp_path):
         read_table(tmp_path / "far.xlsx")
 
 
-def test_zip_archive_is_not_taken_for_a_workbook(tmp_path):
-    with zipfile.ZipFile(tmp_path / "data.zip", "w") as archive:
-        archive.writestr("data.csv", "a,b\n1,2\n")
-    with pytest.raises(InputError, match="unpack it first"):
-        read_table(tmp_path / "data.zip")
-
-
 def test_workbook_past_the_unpacked_size_is_refused(workbook, monkeypatch):
     monkeypatch.setattr("featsift.files.limits.WORKBOOK_BYTES", 1000)
     with pytest.raises(InputError, match="limit of 1,000 bytes unpacked"):
         read_table(workbook(Data=[["a", "b"], [1, 2]]))
+
+
+@pytest.mark.parametrize("layout", ["[h]:mm:ss", "h:mm"])
+def test_durations_go_past_a_day(tmp_path, layout):
+    hours = [0.5, 12, 24, 36.25, 500]
+    book = openpyxl.Workbook()
+    book.active.append(["stay", "n"])
+    for row, value in enumerate(hours, 2):
+        book.active.append([value / 24, row])
+        book.active.cell(row, 1).number_format = layout
+    book.save(tmp_path / "t.xlsx")
+    assert (read_table(tmp_path / "t.xlsx")["stay"].dt.total_minutes() / 60).to_list() == hours

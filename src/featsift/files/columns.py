@@ -1,133 +1,81 @@
 """The type of each column, decided on all of its cells."""
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
 
 import polars as pl
 
-from featsift.errors import InputError, listed, unknown
+from featsift.errors import InputError
 from featsift.files import numerals, spellings
 from featsift.files.date_columns import DateColumns
+from featsift.files.job import Job
 from featsift.files.levels import respellings
 from featsift.files.number_columns import NumberColumns
-from featsift.files.options import ReadOptions
 from featsift.files.survey import Survey, Tally, exactly
 
-Spellings = dict[str, tuple[str, str]]  # a Boolean column's words for false and for true
 
+def with_types(frame: pl.LazyFrame, job: Job) -> pl.LazyFrame:
+    """The table with types, one spelling for each level, and nulls for all that is missing.
 
-@dataclass(frozen=True)
-class Cells:
-    """A table as its format gives it, and what the format says about its text."""
-
-    frame: pl.LazyFrame
-    typed: bool = False  # The format has types, so its text is meant as text.
-    usual_decimal: str | None = "."  # What the point of 1.234 is when nothing else tells.
-    delimited: bool = False  # Any floats were written out, and so show the decimal mark.
-
-
-def for_analysis(
-    cells: Cells, options: ReadOptions, notes: list[str], words: Spellings
-) -> pl.LazyFrame:
-    """The table with types, one spelling for each level, and nulls for all that is missing."""
-    frame = cells.frame
-    schema = frame.collect_schema() if options.categorical else pl.Schema()
-    for name in options.categorical:
-        if name not in schema:
-            raise unknown("--categorical column", name, schema.names())
-        if not schema[name].is_nested():
-            frame = frame.with_columns(exactly(name).cast(pl.String))
-    frame = _with_types(frame, cells, options, notes, words, faithful=False)
-    if values := numerals.sentinels(options.missing):
-        frame = frame.with_columns(_without(pl.selectors.numeric().as_expr(), values))
-    if options.missing:
-        labels = pl.col(pl.Categorical, pl.Enum)
-        frame = frame.with_columns(
-            pl.when(~labels.cast(pl.String).is_in(options.missing)).then(labels)
-        )
+    A copy gets its numbers and dates, but its words and whatever is in doubt stay as they are.
+    """
+    missing, schema = job.options.missing, frame.collect_schema()
+    if job.copied and job.typed:
+        return frame
+    text = [n for n in job.options.categorical if n in schema and not schema[n].is_nested()]
+    if text:
+        frame = frame.with_columns(exactly(*text).cast(pl.String))
+    dtypes = set(map(type, schema.values()))
+    if text or pl.String in dtypes:
+        frame = _from_text(frame, job, saw_points=bool(job.delimiter) and pl.Float64 in dtypes)
+    if missing and not job.copied:
+        labels, numbers = pl.col(pl.Categorical, pl.Enum), pl.selectors.numeric().as_expr()
+        frame = frame.with_columns(pl.when(~labels.cast(pl.String).is_in(missing)).then(labels))
+        # Compared one by one, so that -99.9 takes the precision of a Float32 column.
+        for value in numerals.sentinels(missing):
+            frame = frame.with_columns(pl.when(numbers != value).then(numbers))
     return frame
 
 
-def for_copying(cells: Cells, options: ReadOptions) -> pl.LazyFrame:
-    """The table with numbers and dates parsed, but with words and whatever is in doubt as is."""
-    if cells.typed:
-        return cells.frame
-    words = tuple(word for word in options.missing if not numerals.sentinels((word,)))
-    return _with_types(cells.frame, cells, replace(options, missing=words), [], {}, faithful=True)
-
-
-def _with_types(
-    frame: pl.LazyFrame,
-    cells: Cells,
-    options: ReadOptions,
-    notes: list[str],
-    words: Spellings,
-    faithful: bool,
-) -> pl.LazyFrame:
-    dtypes = {type(dtype) for dtype in frame.collect_schema().dtypes()}
-    if pl.String not in dtypes:
-        return frame
-    saw_points = cells.delimited and pl.Float64 in dtypes
-    survey = Survey(frame, options.missing)
+def _from_text(frame: pl.LazyFrame, job: Job, saw_points: bool) -> pl.LazyFrame:
+    missing = [w for w in job.options.missing if not (job.copied and numerals.sentinels((w,)))]
+    survey = Survey(frame, missing)
     parsed = {
         name: tally
         for name, tally in survey.tallies.items()
-        if not cells.typed and tally.values and name not in options.categorical
+        if not job.typed and tally.values and name not in job.options.categorical
     }
-    numbers = NumberColumns(survey, parsed, options, cells.usual_decimal, saw_points)
-    dates = DateColumns(survey, parsed, options)
+    kinds = DateColumns(survey, parsed, job), NumberColumns(survey, parsed, job, saw_points)
 
-    def column(tally: Tally) -> pl.Expr | None:
-        cell = exactly(tally.name)
-        if tally.untidy:
-            cell = spellings.cleaned(cell, options.missing)
-        if tally.name in parsed:
-            if (truth := _truth(tally, cell, faithful)) is not None:
-                true = spellings.true_words(tally.levels) or []
-                usual_first = sorted(tally.levels, key=lambda level: (-tally.levels[level], level))
-                false = (
-                    w
-                    for w in usual_first
-                    if w not in true and not spellings.is_undecided(w, usual_first)
-                )
-                words[tally.name] = (
-                    next(false, "False"),
-                    next((w for w in usual_first if w in true), "True"),
-                )
+    def column(name: str, tally: Tally) -> pl.Expr | None:
+        cell = spellings.cleaned(exactly(name), missing) if tally.untidy else exactly(name)
+        if name in parsed:
+            if (truth := _truth(tally, cell, job)) is not None:
                 return truth
-            value = cell
-            if tally.placeholders:
-                value = pl.when(~spellings.is_placeholder(cell)).then(cell)
-            try:
-                for kind in dates, numbers:
+            value = (
+                pl.when(~spellings.is_placeholder(cell)).then(cell) if tally.placeholders else cell
+            )
+            with suppress(*[InputError] if job.copied else []):
+                for kind in kinds:
                     if (typed := kind.parse(tally, value)) is not None:
                         return typed
-            except InputError:
-                if not faithful:
-                    raise
-        if faithful:
+        if job.copied:
             return None
-        if tally.name not in options.categorical and (usual := respellings(tally.levels)):
-            survey.remark("merged spellings of the same level in {}", tally.name)
+        if name not in job.options.categorical and (usual := respellings(tally.levels)):
+            job.note("merged spellings of the same level in {}", name)
             return cell.replace(usual)
         return cell if tally.untidy else None
 
-    columns = {name: column(tally) for name, tally in survey.tallies.items()}
-    notes.extend(note.format(listed(names, 3)) for note, names in survey.remarks.items())
+    columns = {name: column(name, tally) for name, tally in survey.tallies.items()}
     return frame.with_columns(new.alias(name) for name, new in columns.items() if new is not None)
 
 
-def _truth(tally: Tally, cell: pl.Expr, faithful: bool) -> pl.Expr | None:
-    if not 0 < len(tally.levels) < 50 or (true := spellings.true_words(tally.levels)) is None:
+def _truth(tally: Tally, cell: pl.Expr, job: Job) -> pl.Expr | None:
+    if not 0 < len(tally.levels) < 50 or not (meaning := spellings.truth_of(tally.levels)):
         return None
-    if faithful and {level.lower() for level in tally.levels} - {"true", "false"}:
+    if job.copied and {level.lower() for level in tally.levels} - {"true", "false"}:
         return None
-    gaps = [level for level in tally.levels if spellings.is_undecided(level, tally.levels)]
-    return pl.when(~cell.is_in(gaps)).then(cell.is_in(true)) if gaps else cell.is_in(true)
-
-
-def _without(numbers: pl.Expr, values: list[float]) -> pl.Expr:
-    # Compared one by one, so that -99.9 takes the precision of a Float32 column.
-    keep = numbers != values[0]
-    for value in values[1:]:
-        keep &= numbers != value
-    return pl.when(keep).then(numbers)
+    commonest = {
+        meaning[word]: word for word in sorted(meaning, key=lambda w: (tally.levels[w], w))
+    }
+    job.spellings[tally.name] = commonest.get(False, "False"), commonest.get(True, "True")
+    return cell.replace_strict(meaning, default=None, return_dtype=pl.Boolean)

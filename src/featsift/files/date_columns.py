@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from featsift.files import dates
-from featsift.files.options import ReadOptions
+from featsift.files.job import Job
 from featsift.files.spellings import is_placeholder
 from featsift.files.survey import CELL, MOSTLY, Survey, Tally, rows, sole_reading
 
@@ -13,8 +13,8 @@ from featsift.files.survey import CELL, MOSTLY, Survey, Tally, rows, sole_readin
 class DateColumns:
     """Parses columns as dates. One that has a single reading speaks for one that has two."""
 
-    def __init__(self, survey: Survey, tallies: dict[str, Tally], options: ReadOptions) -> None:
-        self._survey, self._given = survey, options.date_order
+    def __init__(self, survey: Survey, tallies: dict[str, Tally], job: Job) -> None:
+        self._survey, self._job = survey, job
         self._layouts: dict[str, str] = {}
         self._counts: dict[str, dict[str, int]] = {}
         self._seen: set[str] = set()
@@ -38,11 +38,14 @@ class DateColumns:
         found = max(counts["dmy"], counts["mdy"])
         if counts["times"] == tally.values > found:
             return dates.time_of_day(cell)
+        # 2:30 beside 1:02:30 could be minutes and seconds.
+        if counts["spans"] == tally.values and counts["seconds"] in (0, tally.values):
+            return dates.duration(cell)
         if counts["either"] < MOSTLY * tally.values:
             if found:
-                self._survey.remark("dates mixed with words, read as text, in {}", tally.name)
+                self._job.note("dates mixed with words, read as text, in {}", tally.name)
             return None
-        order = self._given or self._settle_order(tally, counts)
+        order = self._job.options.date_order or self._settle_order(tally, counts)
         if counts[order] < tally.values:
             raise self._survey.error(
                 tally.name,
@@ -51,8 +54,7 @@ class DateColumns:
                 or_text=True,
             )
         if counts["differ"] or counts["dmy"] != counts["mdy"]:
-            note = "day-first dates" if order == "dmy" else "month-first dates"
-            self._survey.remark(note, tally.name)
+            self._job.note("day-first dates" if order == "dmy" else "month-first dates")
         moment = dates.moment(cell, order)
         if counts["zones"]:
             return moment.dt.replace_time_zone("UTC")
@@ -92,6 +94,8 @@ def _count(cells: pl.LazyFrame) -> dict[str, int]:
         differ=rows(dmy != mdy),
         dotted=rows(CELL.str.contains(r"^[0-9]+\.")),
         times=rows(dates.time_of_day(CELL).is_not_null()),
+        spans=rows(dates.duration(CELL).is_not_null()),
+        seconds=rows(CELL.str.contains(":.*:")),
         clocks=rows(CELL.str.contains(dates.HAS_CLOCK)),
         zones=rows(CELL.str.contains(dates.HAS_ZONE)),
     )

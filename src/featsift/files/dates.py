@@ -8,7 +8,7 @@ _YEAR_FIRST = r"^([0-9]{4})[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})日?"
 _YEAR_LAST = rf"^([0-9]{{1,2}})[-/.]([0-9]{{1,2}})[-/.]{_YEAR}"
 _DAY_THEN_NAME = rf"^([0-9]{{1,2}})\.?[- /]?{_MONTH}[- /,]*{_YEAR}"
 _NAME_THEN_DAY = rf"^{_MONTH}[- ]([0-9]{{1,2}})(?:st|nd|rd|th)?,?[- ]{_YEAR}"
-_CLOCK = r"^[0-9]{1,2}:[0-9]{2}"
+_CLOCK = r"^-?[0-9]{1,6}:[0-9]{2}"
 _VERSION = r"^([0-9]\.[0-9]+|[0-9]+\.[0-9])\.[0-9]{2}$"
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
@@ -53,6 +53,18 @@ def time_of_day(cell: pl.Expr) -> pl.Expr:
     text = _with_seconds(cell.str.replace(r"^([0-9]{2})\.([0-9]{2})\.([0-9]{2})$", "$1:$2:$3"))
     return pl.coalesce(
         text.str.to_time(clock, strict=False) for clock in ("%H:%M:%S%.f", "%I:%M:%S%.f %p")
+    )
+
+
+def duration(cell: pl.Expr) -> pl.Expr:
+    """Hours, minutes and any seconds, such as 36:15:00, as a Duration, or null."""
+    parts = cell.str.extract_groups(r"^-?([0-9]{1,6}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?$")
+    hours, minutes, seconds = (parts.struct[n].cast(pl.Float64) for n in range(3))
+    unit = pl.when(cell.str.starts_with("-")).then(-1e6).otherwise(1e6)
+    return (
+        ((3600 * hours + 60 * minutes + seconds.fill_null(0)) * unit)
+        .round()
+        .cast(pl.Duration("us"))
     )
 
 

@@ -1,14 +1,13 @@
 """CSV and other delimited text.
 
-polars parses a well-formed file in place. It lets a short row pass and cannot say on which line
-a fault is, so a file in doubt goes through the standard library's reader first, which names the
-line or writes the rows again in the form that polars expects.
+polars parses the file in place. Python's reader sees the first rows, and the rest only to name the
+line of a fault, or to rewrite quoting that polars does not read, such as the inches of 5" nails.
 """
 
 import csv
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,21 +17,13 @@ import polars as pl
 from featsift.errors import InputError
 from featsift.files import limits, numerals
 from featsift.files.encoding import lines_of
-from featsift.files.header import (
-    JUNK,
-    ROWS_SEEN,
-    Header,
-    find_header,
-    has_text,
-    without_empty_columns,
-)
-from featsift.files.options import DELIMITERS, ReadOptions
-from featsift.files.source import Scratch
+from featsift.files.header import JUNK, ROWS_SEEN, find_header, has_text, without_empty_columns
+from featsift.files.job import Job
+from featsift.files.options import DELIMITERS
 from featsift.files.spellings import MISSING
 
-# Runs a query once and returns its result, from memory or from a temporary file.
-Hold = Callable[[pl.LazyFrame], pl.LazyFrame]
 Schema = dict[str, type[pl.DataType]]
+_LINE = pl.col("line")
 _SAMPLE_CELLS = 200_000
 
 
@@ -40,19 +31,9 @@ _SAMPLE_CELLS = 200_000
 class _Layout:
     path: Path
     delimiter: str
-    spaced: bool = False  # Spaces follow the delimiter, even before a quote.
     skip: int = 0  # lines above the first data row
-
-    def parse(self, schema: Schema, missing: list[str] | None = None) -> pl.LazyFrame:
-        return pl.scan_csv(
-            self.path,
-            has_header=False,
-            separator=self.delimiter,
-            skip_lines=self.skip,
-            schema=schema,
-            null_values=missing or None,
-            glob=False,
-        )
+    spaced: bool = False  # Spaces follow the delimiter, even before a quote.
+    escape: str | None = None  # R writes a quote inside a cell as \".
 
     def any_line(self, *conditions: pl.Expr) -> tuple[bool, ...]:
         """For each condition, whether some line of data meets it."""
@@ -60,16 +41,20 @@ class _Layout:
         found = (condition.any().alias(str(n)) for n, condition in enumerate(conditions))
         return lines.select(found).collect().row(0)
 
-    def records(self) -> Iterator[tuple[int, int, list[str]]]:
-        """Each record's first line, last line and cells."""
+    def records(self) -> Iterator[tuple[int, list[str]]]:
+        """Each record's first line and cells."""
         csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
         reader = csv.reader(
-            lines_of(self.path), delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True
+            lines_of(self.path),
+            delimiter=self.delimiter,
+            skipinitialspace=self.spaced,
+            escapechar=self.escape,
+            strict=True,
         )
         last = 0
         try:
             for cells in reader:
-                yield last + 1, reader.line_num, cells
+                yield last + 1, cells
                 last = reader.line_num
         except csv.Error as error:
             if "field limit" in str(error):
@@ -79,73 +64,63 @@ class _Layout:
             raise InputError(f"line {last + 1}: {problem}") from None
 
 
-def read_delimited(
-    path: Path, options: ReadOptions, scratch: Scratch, notes: list[str], hold: Hold, verbatim: bool
-) -> tuple[pl.LazyFrame, str]:
-    """The cells and the delimiter. Unless ``verbatim``, plain numbers are parsed on the way."""
-    layout, irregular = _sniff(path, options.delimiter)
-    notes.append(f"{DELIMITERS.get(layout.delimiter, repr(layout.delimiter))}-separated")
-    records = _first_records(layout)
-    header = find_header([cells for *_, cells in records], options, notes)
-    body = [record for record in records[header.body :] if has_text(record[2])]
-    if not body:
-        raise InputError(
-            "the file has a header but no rows; if that line is data, pass --no-header"
-        )
-    layout = replace(layout, skip=body[0][0] - 1)
-    sample = [cells for *_, cells in body if len(cells) == len(header.names)]
-    numbers, missing = _guess_numbers([] if verbatim else sample, header.names, layout, options)
-
+def read_delimited(path: Path, job: Job) -> pl.LazyFrame:
+    """The cells. Unless they are to be copied, plain numbers are parsed on the way."""
+    layout, regular = _sniff(path, job)
+    records, size = [], 0
+    for line, cells in layout.records():
+        if has_text(cells):
+            records.append((line, cells))
+            size += len(cells)
+        if len(records) >= 10 * ROWS_SEEN or (size >= _SAMPLE_CELLS and len(records) >= 10):
+            break
+        limits.check(len(cells), limits.COLUMNS, f"line {line}", "columns")
+    names, first = find_header([cells for _, cells in records], job)
+    if not records[first:]:
+        raise InputError("the file has a header but no rows; if that is data, pass --no-header")
+    layout = replace(layout, skip=records[first][0] - 1)
+    sample = [cells for _, cells in records[first:] if len(cells) == len(names)]
+    numbers, missing = _guess_numbers([] if job.copied else sample, names, job)
     frame = None
-    if not irregular and len(sample) == len(body):
+    if regular:
         with suppress(pl.exceptions.PolarsError):
-            parsed, nulls = _parse(layout, header.names, numbers, missing, hold)
-            frame = _checked(layout, len(header.names), parsed, nulls)
+            frame = _checked(layout, len(names), *_parse(layout, names, numbers, missing, job))
     if frame is None:
-        regular = _rewrite(layout, header, len(body[0][2]), scratch)
-        frame, _ = _parse(regular, header.names, numbers, missing, hold)
-    return without_empty_columns(frame, header), layout.delimiter
+        frame, _ = _parse(_rewrite(layout, len(names), job), names, numbers, missing, job)
+    return without_empty_columns(frame, job)
 
 
-def _sniff(path: Path, delimiter: str | None) -> tuple[_Layout, bool]:
-    """The dialect, and whether it is one that polars does not read."""
+def _sniff(path: Path, job: Job) -> tuple[_Layout, bool]:
+    """The dialect, and whether it is one that polars reads."""
     import clevercsv
 
-    lines = (line for line in lines_of(path) if line.strip())
-    first = list(itertools.islice(_within(lines, 1_000_000), 40))
-    text = "".join(line[:1000].rstrip("\r\n") + "\n" for line in first)
-    if delimiter is None and (declared := re.match(r'"?sep=([,;\t|])"?\n', text)):
-        delimiter = declared[1]
-    if delimiter is None:
-        dialect = text and clevercsv.Sniffer().sniff(text, delimiters=list(",;\t|"))
-        delimiter = (dialect and dialect.delimiter) or ","
-    spaced = delimiter == " " or bool(re.search(f'{re.escape(delimiter)} +"[^"]', text))
-    return _Layout(path, delimiter, spaced), spaced or any(line[-1] == "\r" for line in first)
+    lines = [
+        line[:1000] + line[1000:][-1:]
+        for line in itertools.islice(filter(str.strip, lines_of(path)), 40)
+    ]
+    text = "".join(line.strip("\r\n ") + "\n" for line in lines)
+    declared = re.match(r'"?sep=([,;\t|])"?\n', text)
+    if not (mark := job.options.delimiter or (declared and declared[1])):
+        text = re.sub(r"(?m)^.*\d  +-?\d.*", lambda aligned: " ".join(aligned[0].split()), text)
+        # Spaces are a candidate if most lines have them and no other mark is on every line.
+        share = {mark: [mark in line for line in text.splitlines()] for mark in ",;\t| "}
+        spaces = 2 * sum(share.pop(" ")) > len(lines) and not any(map(all, share.values()))
+        marks = [*share, " "] if spaces else [*share]
+        dialect = text and clevercsv.Sniffer().sniff(re.sub(" +", " ", text), delimiters=marks)
+        mark = (dialect and dialect.delimiter) or ","
+    job.delimiter = mark
+    job.note(f"{DELIMITERS.get(mark, repr(mark))}-separated")
+    if mark == " ":
+        cells = _LINE.str.extract_all(r'(?:"(?:\\.|[^"])*")+|\S+').list.join(" ")
+        evened = pl.scan_lines(path, glob=False).select(cells)
+        evened.sink_csv(path := job.scratch.file(), include_header=False, quote_style="never")
+    spaced = mark != " " and bool(re.search(f'{re.escape(mark)} +"[^"]', text))
+    escape = "\\" if re.search(r'\\"\w', text) else None
+    regular = not (spaced or escape or any(line[-1] == "\r" for line in lines))
+    return _Layout(path, mark, 0, spaced, escape), regular
 
 
-def _within(lines: Iterator[str], characters: int) -> Iterator[str]:
-    for line in lines:
-        yield line
-        if (characters := characters - len(line)) < 0:
-            return
-
-
-def _first_records(layout: _Layout) -> list[tuple[int, int, list[str]]]:
-    """Enough records to find the header and guess the types: fewer where they are wide."""
-    records, cells, rows = [], 0, 0
-    for record in layout.records():
-        records.append(record)
-        if has_text(record[2]):
-            limits.check(len(record[2]), limits.COLUMNS, f"line {record[0]}", "columns")
-            cells, rows = cells + len(record[2]), rows + 1
-        if rows >= 10 * ROWS_SEEN or (cells >= _SAMPLE_CELLS and rows >= 10):
-            break
-    return records
-
-
-def _guess_numbers(
-    sample: list[list[str]], names: list[str], layout: _Layout, options: ReadOptions
-) -> tuple[Schema, list[str]]:
+def _guess_numbers(sample: list[list[str]], names: list[str], job: Job) -> tuple[Schema, list[str]]:
     """The columns whose first rows are plain numbers, and the spellings of missing among them."""
     text = pl.col("text")
     cells = pl.DataFrame(
@@ -154,12 +129,12 @@ def _guess_numbers(
     commas = cells["text"].str.contains("^[^a-zA-Z]*[0-9],[0-9]").any()
     whole = text.cast(pl.Int64, strict=False).is_not_null()
     fraction = text.str.contains("[.eE]")
-    if commas or layout.delimiter == ";":
+    if commas or job.delimiter == ";":
         fraction &= ~text.str.contains(numerals.GROUPED_BY_POINT)
     columns = (
         cells.filter(~text.is_in(MISSING))
         .with_columns(plain=text.cast(pl.Float64, strict=False).is_not_null(), whole=whole)
-        .with_columns(fraction=fraction & (options.decimal != ","))
+        .with_columns(fraction=fraction & (job.options.decimal != ","))
         .group_by("position")
         .agg(pl.col("plain", "whole").all(), pl.col("fraction").any())
         .filter(pl.col("plain") & (pl.col("whole") | pl.col("fraction")))
@@ -167,25 +142,37 @@ def _guess_numbers(
     schema: Schema = {
         names[position]: pl.Int64 if is_whole else pl.Float64
         for position, is_whole in columns.select("position", "whole").iter_rows()
-        if names[position] not in options.categorical
+        if names[position] not in job.options.categorical
     }
     return schema, cells.filter(text.is_in(MISSING), text != "")["text"].unique().to_list()
 
 
 def _parse(
-    layout: _Layout, names: list[str], numbers: Schema, missing: list[str], hold: Hold
+    layout: _Layout, names: list[str], numbers: Schema, missing: list[str], job: Job
 ) -> tuple[pl.LazyFrame, list[str]]:
     """The table with the boldest types that hold for all of it, and the words made null."""
     text: Schema = dict.fromkeys(names, pl.String)
     floats: Schema = {name: dtype for name, dtype in numbers.items() if dtype is pl.Float64}
     attempts = [(floats, missing), (floats, list(MISSING))] if floats else []
+
+    def scan(schema: Schema, nulls: list[str]) -> pl.LazyFrame:
+        return pl.scan_csv(
+            layout.path,
+            has_header=False,
+            separator=layout.delimiter,
+            skip_lines=layout.skip,
+            schema=text | schema,
+            null_values=nulls or None,
+            glob=False,
+        )
+
     # polars would read a late 007 as 7. A few integer columns are cheaper to check as text.
     if 8 * (len(numbers) - len(floats)) > len(text) and not _has_zero_padding(layout):
         attempts[:1] = [(numbers, missing)]
     for schema, nulls in attempts:
         with suppress(pl.exceptions.ComputeError):
-            return hold(layout.parse(text | schema, nulls)), nulls
-    return hold(layout.parse(text)), []
+            return job.hold(scan(schema, nulls)), nulls
+    return job.hold(scan({}, [])), []
 
 
 def _checked(
@@ -198,9 +185,8 @@ def _checked(
     # A short row and a blank one both end in an empty cell.
     if frame.select(pl.nth(width - 1)).select(filled.all()).collect().item():
         return frame
-    line = pl.col("line")
-    marks = line.str.replace_all('"[^"]*"', "").str.count_matches(layout.delimiter, literal=True)
-    blank = line.str.strip_chars(f'{JUNK}{layout.delimiter}"') == ""
+    marks = _LINE.str.replace_all('"[^"]*"', "").str.count_matches(layout.delimiter, literal=True)
+    blank = _LINE.str.strip_chars(f'{JUNK}{layout.delimiter}"') == ""
     odd, has_blanks = layout.any_line((marks + 1 != width) & ~blank, blank)
     # A row of NA is data, but once its cells are null it looks like a blank one.
     if odd or (has_blanks and nulls):
@@ -211,28 +197,20 @@ def _checked(
 def _has_zero_padding(layout: _Layout) -> bool:
     mark = f"\\x{ord(layout.delimiter):02x}"
     code = f'[" ]?0[0-9]+"?({mark}|\r|$)'
-    line = pl.col("line")
-    return any(layout.any_line(line.str.contains(f"^{code}"), line.str.contains(mark + code)))
+    return any(layout.any_line(_LINE.str.contains(f"^{code}"), _LINE.str.contains(mark + code)))
 
 
-def _rewrite(layout: _Layout, header: Header, first_width: int, scratch: Scratch) -> _Layout:
-    """A copy of the data rows, each with as many cells as the header."""
-    width = len(header.names)
-    # A delimiter may end the header and not the rows, or the rows and not the header.
-    named = width
-    while named > first_width and header.names[named - 1] in header.unnamed:
-        named -= 1
-    copy = scratch.file()
-    with copy.open("w", encoding="utf-8", newline="") as out:
+def _rewrite(layout: _Layout, width: int, job: Job) -> _Layout:
+    """A copy of the data rows in the form that polars expects, if each has the table's width."""
+    with (copy := job.scratch.file()).open("w", encoding="utf-8", newline="") as out:
         writer = csv.writer(out, delimiter=layout.delimiter)
-        for line, _, cells in layout.records():
+        for line, cells in layout.records():
             if line <= layout.skip or not has_text(cells):
                 continue
-            if not named <= len(cells) <= max(width, first_width) or has_text(cells[width:]):
+            if len(cells) != width:
                 raise InputError(
                     f"line {line} has {len(cells)} cell{'s' * (len(cells) != 1)} where the table "
-                    f"has {width} columns; mend the line, or check --delimiter "
-                    f"(read as {layout.delimiter!r})"
+                    f"has {width}; mend it, or check --delimiter (read as {layout.delimiter!r})"
                 )
-            writer.writerow(cells[:width] + [""] * (width - len(cells)))
+            writer.writerow(cells)
     return _Layout(copy, layout.delimiter)

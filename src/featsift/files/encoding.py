@@ -3,43 +3,36 @@
 import codecs
 import itertools
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-import charset_normalizer
+import chardetng_py
 
 from featsift.errors import InputError
 from featsift.files import limits
-from featsift.files.source import BLOCK, Scratch
+from featsift.files.job import Job
+from featsift.files.unpacking import start_of
 
-_ENCODINGS = {
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
-    "gb18030": "GB18030",
-    "big5": "Big5",
-    "cp932": "cp932",
-    "cp1252": "cp1252",
-    "cp1251": "cp1251",
-}
-_SAMPLE_BYTES = 1 << 24
+_ON_WINDOWS = {"Big5": "cp950", "Shift_JIS": "cp932", "EUC-KR": "cp949", "windows-874": "cp874"}
+# What Turkish, Mac, DOS, UTF-8 and Chinese text turn into when they are read as Windows-1252.
+_NOT_WESTERN = r"[þðý‚Ž]|‰[a-z]|Ã[¡-¿]|(?<![A-Za-zÀ-ÿ])[·À-ÿ][¡-ÿ]+(?![A-Za-zÀ-ÿ])"
+_ADVICE = "name the encoding with --encoding, such as gb18030, cp1252 or utf-16-le"
 
 
-def as_utf8(path: Path, encoding: str | None, scratch: Scratch, notes: list[str]) -> Path:
+def as_utf8(path: Path, job: Job) -> Path:
     """The file itself if it is UTF-8, or else a copy that is."""
-    encoding = encoding or _detect(path)
+    encoding = job.options.encoding or _guess(start_of(path, 1 << 24))
     if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
         return path
-    name = _ENCODINGS.get(encoding, encoding)
-    notes.append(f"{name} text")
-    copy = scratch.file(path.suffix)
+    job.note(f"{encoding} text")
+    copy = job.scratch.file(path.suffix)
     try:
-        with path.open(encoding=encoding, newline="") as text, copy.open("wb") as out:
-            while block := text.read(BLOCK):
-                out.write(block.encode())
+        with path.open(encoding=encoding) as text, copy.open("w", -1, "utf-8", newline="") as out:
+            text.reconfigure(newline="")
+            shutil.copyfileobj(text, out)
     except UnicodeError:
-        raise InputError(
-            f"the file is not {name} text; name its encoding with --encoding"
-        ) from None
+        raise InputError(f"the file is not {encoding} text; {_ADVICE}") from None
     return copy
 
 
@@ -50,39 +43,25 @@ def lines_of(path: Path) -> Iterator[str]:
             if not (line := file.readline(limits.LINE_CHARACTERS + 1)):
                 return
             limits.check(len(line), limits.LINE_CHARACTERS, f"line {number}", "characters")
-            if "\0" in line:
-                raise InputError(
-                    f"line {number} holds a NUL byte, so the file is not a table of a known "
-                    "format; if it is UTF-16 text, pass --encoding utf-16-le"
-                )
-            if not line.isascii() and re.search("[\udc80-\udcff]", line):
-                raise InputError(f"line {number} is not UTF-8; name the encoding with --encoding")
+            if "\0" in line or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
+                raise InputError(f"line {number} is not UTF-8; if the file is text, {_ADVICE}")
             yield line
 
 
-def _detect(path: Path) -> str:
-    with path.open("rb") as file:
-        sample = _telling_part(file.read(_SAMPLE_BYTES))
-    # Every encoding that decodes the sample is rated, however odd the text that it gives.
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=99)
-    oddness = {name: match.chaos for match in matches for name in match.could_be_from_charset}
-    if not oddness:
-        raise InputError(
-            "the file is neither a table of a known format nor text in a usual encoding; "
-            "if it is text, name its encoding with --encoding"
-        )
-    # Text is hardly ever valid UTF-8 by chance. A tie goes to the commoner encoding.
-    return "utf_8" if "utf_8" in oddness else min(_ENCODINGS, key=lambda e: oddness.get(e, 99))
-
-
-def _telling_part(start: bytes) -> bytes:
-    """The cells that are not ASCII. Among thousands of numbers they would count for nothing."""
+def _guess(start: bytes) -> str:
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return start[:2]
-    if start.isascii():
-        return b""
-    lines = start.splitlines()[: -1 if len(start) == _SAMPLE_BYTES else None]
-    telling = b"\n".join([line for line in lines if not line.isascii()][:2000])
-    cells = dict.fromkeys(re.split(rb'[,;\t\n"]', telling))
-    text = b"".join(cell + b" " for cell in cells if not cell.isascii())
-    return text * 20 if len(text) < 200 else text  # A short sample is hardly rated at all.
+        return "UTF-16"
+    try:
+        codecs.utf_8_decode(start)
+        return "UTF-8"
+    except UnicodeDecodeError as error:
+        start = start[: error.start + (1 << 18)]
+    # A sign or two, such as £ or °, show no language, and the commonest origin is then Western.
+    few = len(set(start) - set(range(128))) <= 2
+    guess = chardetng_py.detect(start.rpartition(b"\n")[0] or start, tld=b"uk" if few else None)
+    guess = _ON_WINDOWS.get(guess, guess)
+    text = start.decode(guess, "ignore")
+    thin = guess != "gb18030" and sum(not sign.isascii() for sign in set(text)) < 4
+    if re.search(_NOT_WESTERN, text) if guess == "windows-1252" else thin:
+        raise InputError(f"the file may be {guess} text, but that is in doubt; {_ADVICE}")
+    return guess

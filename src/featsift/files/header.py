@@ -4,13 +4,12 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import polars as pl
 
 from featsift.errors import InputError, listed
 from featsift.files import dates, limits
-from featsift.files.options import ReadOptions
+from featsift.files.job import Job
 from featsift.files.spellings import MISSING, PLACEHOLDERS
 
 Row = Sequence[str]
@@ -19,50 +18,57 @@ _COLUMNS_SEEN = 300
 JUNK = " \t\r\xa0,;"  # what a spreadsheet leaves in the cells around a table
 _NUMBER = r"^[^\w<>#]{0,3}\d[\d.,'’ \xa0\u202f]*([eE][+-]?\d+)?\W{0,2}$|^-?inf$"
 _VALUE = re.compile(f"{_NUMBER}|{dates.SHAPE}")
+_CODE = re.compile(r"[A-Za-z]{0,3}[_. ]?\d+([_.]?\w)?")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|.*[^\w\s.,'?:&()-].*|-|[kmcnµμ]?[gmlLsWVJ][23²³]?|USD|EUR|GBP|元|万元|岁|"
+    r"ppm|mmHg|k?Pa|lbs?|(year|yr|month|day|hour|minute|min|second|dollar|euro|count)s?"
+)
 
 
-@dataclass(frozen=True)
-class Header:
-    """The columns' names, those that the file left blank, and the index of the first data row."""
-
-    names: list[str]
-    unnamed: list[str]
-    body: int
-
-
-def find_header(rows: Sequence[Row], options: ReadOptions, notes: list[str]) -> Header:
-    """Read the header from the first rows of a file, blank ones included."""
+def find_header(rows: Sequence[Row], job: Job) -> tuple[list[str], int]:
+    """The columns' names and the index of the first data row, from the first rows of a file."""
     limits.check(max(map(len, rows), default=0), limits.COLUMNS, "the table", "columns")
-    seen = {
-        index: [cell.strip().strip(JUNK) for cell in row[:_COLUMNS_SEEN]]
-        for index, row in enumerate(rows[:ROWS_SEEN])
-        if has_text(row)
-    }
-    if not seen:
+    places = [index for index, row in enumerate(rows[:ROWS_SEEN]) if has_text(row)]
+    if not places:
         raise InputError("the file is empty")
-    top = _Top(list(seen.values()), options.missing)
-    start = top.start()
-    named = top.is_header(start) if options.header is None else options.header
+    rows = [rows[index] for index in places]
+    top, given = _Top(rows, job.options.missing), job.options.header
+    start = last = top.start()
+    sideways = bool(job.options.transpose)  # Its rows are of any kind, so they say nothing.
+    named = (sideways or top.is_header(start)) if given is None else given
     if not named:
         start = next((n for n in range(start) if top.could_be_data(n)), start)
-    titles = [row for row in top.rows[:start] if not row[0].startswith("#")]
-    if titles and options.header is None and not named:
-        raise InputError(
-            f"the line that starts {titles[-1][0][:60]!r} has fewer cells than the rows below it; "
-            "if it is a title pass --no-header, and if it is the header check --delimiter"
-        )
+        if given is None and (titles := [r[0] for r in top.rows[:start] if r[0][:1] != "#"]):
+            raise InputError(
+                f"the line that starts {titles[-1][:60]!r} has fewer cells than the rows below it; "
+                "if it is a title pass --no-header, and if it is the header check --delimiter"
+            )
+        job.note("no header row, so the columns are x0, x1, ...")
+    elif not sideways:
+        start = last = start + top.has_names_below(start)
+        if top.is_units(start + 1):
+            last += 1
+            job.note("skipped a row of units")
+        if given is None and sum(map(_is_value, top.rows[start])) > 1:
+            job.note("numbers in the first row taken as column names")
     if start:
-        notes.append("skipped a title line" if start == 1 else f"skipped {start} title lines")
-    index = list(seen)[start]
-    if named and options.header is None and sum(map(_is_value, top.rows[start])) > 1:
-        notes.append("numbers in the first row taken as column names")
-    if named and top.is_units(start + 1):
-        notes.append("skipped a row of units")
-        return _named(rows[index], list(seen)[start + 1] + 1)
-    if named:
-        return _named(rows[index], index + 1)
-    notes.append("no header row, so the columns are x0, x1, ...")
-    return _named([""] * len(rows[index]), index)
+        job.note("skipped a title line" if start == 1 else f"skipped {start} title lines")
+    cells = [cell.strip() if named and cell.strip(JUNK) else "" for cell in rows[start]]
+    if named and start and top.is_groups(start - 1):
+        cells = _under_groups(cells, rows[start - 1])
+    if named and _has_row_names(cells, rows[last + 1 :]):
+        cells.insert(0, "")
+        job.note("the header has one name too few, so the first column is the rows' names")
+    # A delimiter may end the header and not the rows, or the rows and not the header.
+    if named and (len(cells) >= top.width or not any(has_text(r[len(cells) :]) for r in rows)):
+        cells = (
+            cells[: top.width]
+            + [""] * (top.width - len(cells))
+            + [*filter(None, cells[top.width :])]
+        )
+    names = name_columns(cells[:1] + [""] * (len(cells) - 1) if sideways else cells)
+    job.headings = dict(zip(names, cells, strict=True))
+    return names, places[last] + 1 if named else places[start]
 
 
 def has_text(row: Row) -> bool:
@@ -70,42 +76,51 @@ def has_text(row: Row) -> bool:
     return any(cell.strip(JUNK) for cell in row)
 
 
-def without_empty_columns(frame: pl.LazyFrame, header: Header) -> pl.LazyFrame:
+def without_empty_columns(frame: pl.LazyFrame, job: Job) -> pl.LazyFrame:
     """Drop the columns that have neither a name nor a value."""
-    if not header.unnamed:
+    if not (unnamed := [name for name, cell in job.headings.items() if not cell]):
         return frame
-    text = pl.selectors.by_name(header.unnamed) & pl.selectors.string()
+    text = pl.selectors.by_name(unnamed) & pl.selectors.string()
     used = frame.select((text.as_expr().str.strip_chars(JUNK) != "").any()).collect()
     return frame.drop(column.name for column in used if not column.item())
 
 
-def _named(cells: Row, body: int) -> Header:
-    names = [cell.strip() if cell.strip(JUNK) else "" for cell in cells]
+def name_columns(cells: Row, where: str = "the header") -> list[str]:
+    """Distinct names, where a blank one is called by its position."""
+    names = [cell.strip() for cell in cells]
     counts = Counter(names)
     if repeated := [name for name, count in counts.items() if name and count > 1]:
-        raise InputError(
-            f"the header repeats {listed(repeated)}; give each column its own name, "
-            "or pass --no-header if this row is data"
-        )
-    unnamed = []
-    for position, name in enumerate(names):
-        if not name:
-            name = f"x{position}"
-            while name in counts:
-                name += "_"
-            names[position] = name
-            unnamed.append(name)
-    return Header(names, unnamed, body)
+        advice = ", or pass --no-header if this row is data" * (where == "the header")
+        raise InputError(f"{where} repeats {listed(repeated)}; give each its own name{advice}")
+    spare = (f"x{position}" for position in itertools.count())
+    return [name or x + "_" * (x in counts) for name, x in zip(names, spare, strict=False)]
+
+
+def _under_groups(names: Row, titles: Row) -> list[str]:
+    """A blank name takes the title above it, and a repeated one is prefixed with its group's."""
+    counts, group, found = Counter(names), "", []
+    for name, title in zip(names, [*titles, *[""] * len(names)], strict=False):
+        group = title.strip() or group
+        found.append(f"{group} {name}" if name and counts[name] > 1 else name or title.strip())
+    return found
+
+
+def _has_row_names(names: Row, body: Sequence[Row]) -> bool:
+    """Whether each row opens with a name of its own that the header passes over, as R's do."""
+    longer = [row for row in body if len(row) == len(names) + 1]
+    distinct = len({row[0] for row in longer}) == len(longer)
+    return distinct and 2 * len(longer) > len(body) and has_text([row[-1] for row in longer])
 
 
 class _Top:
     """The first rows that are not blank. A value is a number or a date; the rest are words."""
 
-    def __init__(self, rows: list[list[str]], missing: Sequence[str]) -> None:
-        self.rows = rows
+    def __init__(self, rows: Sequence[Row], missing: Sequence[str]) -> None:
+        self.rows = [[cell.strip().strip(JUNK) for cell in row[:_COLUMNS_SEEN]] for row in rows]
         self.gaps = {*MISSING, *PLACEHOLDERS, *missing}
-        lower = rows[len(rows) // 2 :]  # Titles and the header are above these.
-        self.width = Counter(map(len, lower)).most_common(1)[0][0]
+        lower = self.rows[len(rows) // 2 :]  # Titles and the header are above these.
+        self.width = Counter(map(len, rows[len(rows) // 2 :])).most_common(1)[0][0]
+        self.span = min(self.width, _COLUMNS_SEEN)
         self.filled = sorted(sum(map(bool, row)) for row in lower)[(len(lower) - 1) // 2]
         self.valued = [
             position
@@ -122,7 +137,7 @@ class _Top:
 
     def could_be_data(self, number: int) -> bool:
         row = self.rows[number]
-        return len(row) == self.width and not any(map(self._is_word, self._over_values(row)))
+        return len(row) == self.span and not any(map(self._is_word, self._over_values(row)))
 
     def is_header(self, number: int) -> bool:
         first, *below = self.rows[number:]
@@ -156,20 +171,37 @@ class _Top:
             )
         return False
 
-    def is_units(self, number: int) -> bool:
-        """Whether a row has only words or dashes above numbers, and nothing above text."""
-        if len(self.valued) < 2 or number + 1 >= len(self.rows):
+    def has_names_below(self, number: int) -> bool:
+        """Whether a row holds codes or the titles of groups, with the names proper under it."""
+        names = self._words(number + 1)
+        if 2 * sum(not _UNIT.fullmatch(name) for name in names.values()) <= len(names):
             return False
-        cells = {position: cell for position, cell in enumerate(self.rows[number]) if cell}
-        below = {cell for row in self.rows[number + 1 :] for cell in row}
-        return (
-            not below & set(cells.values())
-            and all(
-                cell == "-" or (position in self.valued and self._is_word(cell))
-                for position, cell in cells.items()
-            )
-            and len(cells) > 1
-        )
+        above = dict(enumerate(self.rows[number]))
+        filled = [cell for cell in above.values() if cell]
+        if len(set(filled)) < len(filled) or any(not above.get(n) for n in names if n):
+            return True
+        coded = 2 * sum(bool(_CODE.fullmatch(cell)) for cell in filled) > len(filled)
+        return coded and len(set(names.values())) >= len(filled)
+
+    def is_groups(self, number: int) -> bool:
+        """Whether a row spans the table with titles, unlike a caption in its first cell."""
+        return len(self.rows[number]) >= self.span and any(self.rows[number][1:])
+
+    def is_units(self, number: int) -> bool:
+        """Whether a row has only known units, or else several words, each above numbers."""
+        cells = self._words(number)
+        unknown = {position for position, cell in cells.items() if not _UNIT.fullmatch(cell)}
+        return bool(cells) and (not unknown or (len(cells) > 1 and unknown <= {*self.valued}))
+
+    def _words(self, number: int) -> dict[int, str]:
+        """The cells of a row, if it has words and no values where the rows below have values."""
+        row, *below = self.rows[number:] or [[]]
+        over_values = self._over_values(row)
+        recur = {cell for other in below for cell in self._over_values(other)}
+        words = set(filter(self._is_word, over_values))
+        if not words or words & recur or any(map(_is_value, over_values)):
+            return {}
+        return {position: cell for position, cell in enumerate(row) if cell}
 
     def _is_word(self, cell: str) -> bool:
         return not (cell in self.gaps or cell.lower() in self.gaps or _is_value(cell))
@@ -181,12 +213,9 @@ class _Top:
         """How many cells a row fills. pandas leaves the name of its index blank."""
         return sum(map(bool, row)) + (not row[0] and all(row[1:]))
 
-    def _is_comment(self, row: Row) -> bool:
-        return len(row) != self.width and row[0].startswith("#")
-
     def _is_title(self, row: Row) -> bool:
-        alone = len(row) == 1 < self.width
-        return alone or self._is_comment(row) or 2 * self._cells(row) <= self.filled
+        comment = len(row) != self.span and row[0].startswith("#")
+        return comment or len(row) == 1 < self.span or 2 * self._cells(row) <= self.filled
 
 
 def _is_value(cell: str) -> bool:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from featsift.files import numerals
-from featsift.files.options import ReadOptions
+from featsift.files.job import Job
 from featsift.files.spellings import is_placeholder
 from featsift.files.survey import CELL, MOSTLY, Survey, Tally, rows, sole_reading
 
@@ -12,14 +12,9 @@ class NumberColumns:
     """Parses columns as numbers. One that has a single reading speaks for one that has two."""
 
     def __init__(
-        self,
-        survey: Survey,
-        tallies: dict[str, Tally],
-        options: ReadOptions,
-        usual_decimal: str | None,
-        saw_points: bool,
+        self, survey: Survey, tallies: dict[str, Tally], job: Job, saw_points: bool
     ) -> None:
-        self._survey, self._given, self._usual = survey, options.decimal, usual_decimal
+        self._survey, self._job, self._given = survey, job, job.options.decimal
         self._count([t.name for t in tallies.values() if t.numberlike and t.plain < t.values])
         self._seen = {"."} if saw_points else set()
         for tally in tallies.values():
@@ -35,7 +30,7 @@ class NumberColumns:
             return None
         too_long = tally.whole < tally.digits
         if tally.digits == tally.numbers and (tally.zero_padded or too_long):
-            self._survey.remark("digits kept as codes in {}", tally.name)
+            self._job.note("digits kept as codes in {}", tally.name)
             return None
         decimal = self._given or ("." if tally.fit_point >= tally.fit_comma else ",")
         if (tally.fit_point if decimal == "." else tally.fit_comma) < tally.values:
@@ -49,13 +44,13 @@ class NumberColumns:
         if decimal == ",":
             fractions, groups = groups, fractions
             if fractions:
-                self._survey.remark("decimal commas", tally.name)
+                self._job.note("decimal commas", tally.name)
         if groups:
-            self._survey.remark("thousands separators in {}", tally.name)
+            self._job.note("thousands separators in {}", tally.name)
         if groups or tally.plain < tally.values:
             cell = numerals.plain(numerals.bare(cell), decimal)
         if tally.units == ["%"]:
-            self._survey.remark("percentages as fractions in {}", tally.name)
+            self._job.note("percentages as fractions in {}", tally.name)
             # Moving the exponent gives the float nearest to 0.123, which 12.3 / 100 is not.
             exact = (cell + "e-2").cast(pl.Float64, strict=False)
             return pl.coalesce(exact, cell.cast(pl.Float64) / 100)
@@ -86,8 +81,9 @@ class NumberColumns:
     def _settle_decimal(self, tally: Tally) -> str:
         if len(self._seen) == 1:
             return next(iter(self._seen))
-        if self._usual and not self._seen and not tally.commas:
-            return self._usual
+        # Semicolons are how spreadsheets save where 1.234 is a thousand and more.
+        if self._job.delimiter != ";" and not self._seen and not tally.commas:
+            return "."
         raise self._survey.error(
             tally.name,
             lambda cell: cell.str.contains("[.,]"),
@@ -128,7 +124,7 @@ class NumberColumns:
             problem = "is not a number; list it in --missing"
             raise self._survey.error(tally.name, is_stray, problem, or_text=True)
         if 2 * tally.numbers > tally.values:
-            self._survey.remark("numbers mixed with words, read as text, in {}", tally.name)
+            self._job.note("numbers mixed with words, read as text, in {}", tally.name)
 
 
 def _extremes(signs: pl.Expr) -> pl.Expr:

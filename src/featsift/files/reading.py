@@ -1,48 +1,36 @@
-"""Reading a table, into memory or into Parquet files that are read a part at a time."""
+"""Reading a table: into memory or, if it is large, as a query on Parquet files."""
 
 import math
 import os
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from featsift.atomic import PathLike
-from featsift.errors import InputError
-from featsift.files.columns import Spellings, for_analysis
-from featsift.files.delimited import Hold
-from featsift.files.formats import in_memory, read_cells, to_disk
+from featsift.errors import InputError, listed, unknown
+from featsift.files import libsvm
+from featsift.files.columns import with_types
+from featsift.files.formats import identify, read_cells
+from featsift.files.job import Job, Scratch, explained
 from featsift.files.options import DEFAULTS, ReadOptions
-from featsift.files.source import (
-    Scratch,
-    explained,
-    format_of,
-    is_partitioned,
-    locate,
-    parquet_files,
-)
+from featsift.files.reshaping import joined, transposed
 from featsift.files.totals import without_totals
+from featsift.files.unpacking import locate
 
 
 @dataclass(frozen=True)
 class Table:
-    """A table in memory, with short notes on how it was read and what was assumed."""
+    """A table, with short notes on how it was read. Temporary files last as long as it does."""
 
-    frame: pl.DataFrame
+    frame: Any  # a DataFrame, a LazyFrame if it is large, or a sparse matrix
     notes: tuple[str, ...]
-    spellings: Spellings = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Scan:
-    """A table in Parquet files. Temporary ones last as long as this object."""
-
-    parquet: tuple[str, ...]
-    notes: tuple[str, ...]
-    spellings: Spellings = field(default_factory=dict)
-    _scratch: Scratch | None = field(default=None, repr=False, compare=False)
+    spellings: dict[str, tuple[str, str]]  # a Boolean column's words for false and for true
+    names: list[str] | None = None  # of a sparse matrix
+    target: str | None = None  # where the format has one
+    _scratch: Scratch | None = field(default=None, repr=False)
 
 
 def read_table(
@@ -56,6 +44,8 @@ def read_table(
     sheet: str | int | None = None,
     missing: str | float | Iterable[str | float] = (),
     categorical: str | int | Iterable[str | int] = (),
+    transpose: bool = False,
+    join: PathLike | None = None,
 ) -> pl.DataFrame:
     """Read a table as people save it.
 
@@ -65,8 +55,8 @@ def read_table(
     Parameters
     ----------
     path : str or path
-        Delimited text, JSON Lines (either may be gzipped), an Excel workbook, an Arrow file, or a
-        Parquet file or folder. ``"-"`` is standard input.
+        Delimited text, a workbook, JSON Lines, ARFF, libsvm, SPSS, Stata, SAS, Arrow or Parquet,
+        compressed or not. ``"-"`` is standard input.
     encoding : str, optional
         The encoding of a text file, such as ``"gb18030"``.
     delimiter : str, optional
@@ -83,6 +73,10 @@ def read_table(
         More spellings of a missing value. A number matches by value, however it is written.
     categorical : str, or several
         Columns to leave as trimmed text.
+    transpose : bool
+        The file has a row for each variable, such as a gene, and a column for each sample.
+    join : str or path, optional
+        A second table, whose rows are matched to these by the first column of each.
 
     Returns
     -------
@@ -103,109 +97,76 @@ def read_table(
     ...     read_table(path, missing=-200).rows()
     [('007', 2.5, True), ('012', None, False)]
     """
-    options = ReadOptions(
-        encoding,
-        delimiter,
-        decimal,
-        date_order,
-        header,
-        sheet,
-        _texts(missing),
-        _texts(categorical),
-    )
-    return load(path, options).frame
+    layout = encoding, delimiter, decimal, date_order, header, sheet
+    shape = transpose, None if join is None else os.fspath(join)
+    return load(path, ReadOptions(*layout, _texts(missing), _texts(categorical), *shape)).frame
 
 
-def load(path: PathLike, options: ReadOptions = DEFAULTS) -> Table:
-    """Read a file into memory."""
-    notes: list[str] = []
-    words: Spellings = {}
-    with explained("read", path), Scratch() as scratch:
-        frame = _query(locate(path, scratch), options, scratch, notes, words, in_memory).collect(
-            engine="in-memory"
-        )
-        if _has_nan(frame):
-            frame = frame.fill_nan(None)
-    if frame.is_empty():
-        raise InputError(f"{os.fspath(path)!r} has no rows")
-    return Table(frame, tuple(notes), words)
-
-
-def scan(path: PathLike, options: ReadOptions = DEFAULTS, *, memory_limit: int) -> Scan:
-    """Give a table as Parquet files, which are temporary unless the input is one as it stands."""
-    notes: list[str] = []
-    words: Spellings = {}
-    scratch = Scratch()
+def load(path: PathLike, options: ReadOptions = DEFAULTS, memory_limit: int | None = None) -> Table:
+    """Read a file. Given a limit, a table past it stays on disk and a sparse one stays sparse."""
+    job, names = Job(options, memory_limit), None
     try:
         with explained("read", path):
-            file = locate(path, scratch)
-            changed = options.missing or options.categorical or is_partitioned(file)
-            if format_of(file) == "parquet" and not changed:
-                files = parquet_files(file)
-                pl.scan_parquet(files, glob=False).collect_schema()
-                return Scan(tuple(files), (), {}, scratch)
-            query = _query(
-                file,
-                options,
-                scratch,
-                notes,
-                words,
-                lambda q: to_disk(q, scratch.file(), memory_limit),
-            )
-            result = scratch.file(".parquet")
-            to_disk(query.fill_nan(None), result, memory_limit)
-            scratch.clear(keep=result)
+            file, kind = identify(locate(path, job.scratch), job)
+            changed = options.missing or options.transpose or options.join
+            if kind == "libsvm" and memory_limit and not changed:
+                frame, names = libsvm.read_sparse(file)
+            else:
+                frame = _finished(
+                    assemble(file, kind, job), job, in_place=job.typed and not changed
+                )
     except BaseException:
-        scratch.clear()
+        job.scratch.remove()
         raise
-    return Scan((str(result),), tuple(notes), words, scratch)
+    if not isinstance(frame, pl.LazyFrame):
+        job.scratch.remove()
+    notes = (note.format(listed(of, 3)) if of else note for note, of in job.notes.items())
+    target = libsvm.LABEL if kind == "libsvm" else None
+    return Table(frame, tuple(notes), job.spellings, names, target, job.scratch)
 
 
-def is_large(path: PathLike, memory_limit: int) -> bool:
-    """Estimate whether the loaded table would take more than ``memory_limit`` bytes.
+def assemble(file: Path, kind: str, job: Job, verbatim: bool = False) -> pl.LazyFrame:
+    """The table of an identified file, upright, with types unless ``verbatim``, and joined."""
+    options = job.options
 
-    A pipe can be read only once, and a workbook only whole, so neither counts as large.
-    """
-    with explained("read", path):
-        file = Path(os.path.expanduser(path))
-        if os.fspath(path) == "-" or not (file.is_file() or file.is_dir()):
-            return False
-        kind = format_of(file)
-        if kind == "parquet":
-            frame = pl.scan_parquet(parquet_files(file), glob=False)
-            sample = frame.head(100).collect()
-            rows = frame.select(pl.len()).collect().item()
-            return sample.estimated_size() * rows > memory_limit * max(sample.height, 1)
-        if kind in ("text", "gzip"):
-            return _loaded_bytes(file, packed=kind == "gzip") > memory_limit
-        return kind != "workbook" and file.stat().st_size > memory_limit
+    def table(file: Path, kind: str, job: Job) -> pl.LazyFrame:
+        frame = read_cells(file, kind, job)
+        if job.options.transpose:
+            frame = transposed(frame, job)
+        elif not (job.typed or job.copied):
+            frame = without_totals(frame, job)
+        if options.join:  # Keys are matched as they were typed.
+            key = frame.collect_schema().names()[:1]
+            job.options = replace(job.options, categorical=(*{*options.categorical, *key},))
+        return frame if verbatim else with_types(frame, job)
 
-
-def _query(
-    file: Path,
-    options: ReadOptions,
-    scratch: Scratch,
-    notes: list[str],
-    words: Spellings,
-    hold: Hold,
-) -> pl.LazyFrame:
-    cells = read_cells(file, options, scratch, notes, hold)
-    if not cells.typed:
-        cells = replace(cells, frame=without_totals(cells.frame, notes))
-    return for_analysis(cells, options, notes, words)
+    frame = table(file, kind, job)
+    if options.join:
+        shared = replace(
+            options, encoding=None, delimiter=None, header=None, sheet=None, transpose=None
+        )
+        second = Job(shared, None, job.copied, job.scratch, spellings=job.spellings)
+        with explained("join", options.join, InputError):
+            other = table(*identify(locate(options.join, job.scratch), second), second)
+        frame = joined(frame, other, job)
+    for name in options.categorical:
+        if name not in frame.collect_schema():
+            raise unknown("--categorical column", name, frame.collect_schema().names())
+    return frame
 
 
-def _has_nan(frame: pl.DataFrame) -> bool:
-    return any(column.dtype.is_float() and math.isnan(column.sum()) for column in frame)
-
-
-def _loaded_bytes(file: Path, packed: bool) -> float:
-    """Scale up the start of a text file, at eight bytes a cell or the text's own size."""
-    with file.open("rb") as stream:
-        start = stream.read(1 << 18)
-    text = zlib.decompressobj(wbits=31).decompress(start) if packed else start
-    cells = max(map(text.count, (b",", b";", b"\t", b"|"))) + text.count(b"\n")
-    return max(8 * cells, len(text)) * file.stat().st_size / max(len(start), 1)
+def _finished(query: pl.LazyFrame, job: Job, in_place: bool) -> Any:
+    if job.memory_limit:
+        steps = list(job.scratch.folder.glob("*"))
+        if not in_place:
+            query = job.hold(query.fill_nan(None))
+            for step in steps:
+                step.unlink()
+        return query
+    if (frame := query.collect(engine="in-memory")).is_empty():
+        raise InputError("the file has no rows")
+    has_nan = any(column.dtype.is_float() and math.isnan(column.sum()) for column in frame)
+    return frame.fill_nan(None) if has_nan else frame
 
 
 def _texts(values: object) -> tuple[str, ...]:

@@ -36,21 +36,15 @@ def is_placeholder(cell: pl.Expr) -> pl.Expr:
     return cell.str.to_lowercase().is_in(PLACEHOLDERS)
 
 
-def true_words(levels: Collection[str]) -> list[str] | None:
-    """The levels that mean true, or None unless all that mean something are true or false."""
-    words = {_word(level) for level in levels if not is_undecided(level, levels)}
+def truth_of(levels: Collection[str]) -> dict[str, bool]:
+    """What each level means, gaps apart, or nothing unless all of them are true or false."""
+    # Beside Yes and No, None is an answer.
+    gaps = (*DASHES, "None") if "True" in levels or "False" in levels else DASHES
+    words = {level: level.lower().removesuffix(".") for level in levels if level not in gaps}
+    used = set(words.values())
     for short in _SHORT:
         truth = TRUTH | short | {"1": True, "0": False}
         # A lone F is more likely a sex or a grade.
-        if words <= truth.keys() and (words & TRUTH.keys() or words >= short.keys()):
-            return [level for level in levels if truth.get(_word(level))]
-    return None
-
-
-def is_undecided(level: str, levels: Collection[str]) -> bool:
-    """Whether a level is a gap among true and false. Beside Yes and No, None is an answer."""
-    return level in DASHES or (level == "None" and ("True" in levels or "False" in levels))
-
-
-def _word(level: str) -> str:
-    return level.lower().removesuffix(".")
+        if used <= truth.keys() and (used & TRUTH.keys() or used >= short.keys()):
+            return {level: truth[word] for level, word in words.items()}
+    return {}

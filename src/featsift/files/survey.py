@@ -1,7 +1,6 @@
 """Counts of what the text columns of a table hold, from which their types are decided."""
 
 import shlex
-from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
@@ -56,7 +55,6 @@ class Survey:
 
     def __init__(self, frame: pl.LazyFrame, missing: Collection[str]) -> None:
         self._frame, self._missing = frame, missing
-        self.remarks: dict[str, list[str]] = {}
         distinct = frame.select(pl.col(pl.String).approx_n_unique()).collect().row(0, named=True)
         self.tallies = {name: Tally(name) for name in distinct}
         self._few = {name for name, count in distinct.items() if count <= _FEW}
@@ -64,7 +62,9 @@ class Survey:
         few = self._stacked(list(self._few))
         self._levels = few.group_by(_COLUMN, _RAW).agg(pl.sum("n")).collect().lazy()
         self._count_kinds()
-        self._count_levels()
+        counts = self.cells(self._few).drop_nulls().group_by(_COLUMN, "cell").agg(pl.sum("n"))
+        for name, level, count in counts.collect().iter_rows():
+            self.tallies[name].levels[level] = count
 
     def cells(self, names: Collection[str]) -> pl.LazyFrame:
         """The columns' cells, each with the number ``n`` of rows that it stands for."""
@@ -76,10 +76,6 @@ class Survey:
         """Aggregate `cells` into the fields of each column's tally."""
         for row in cells.group_by(_COLUMN).agg(**counts).collect().iter_rows(named=True):
             vars(self.tallies[row.pop(_COLUMN)]).update(row)
-
-    def remark(self, note: str, name: str) -> None:
-        """Note an assumption about a column. Any ``{}`` will list the columns that share it."""
-        self.remarks.setdefault(note, []).append(name)
 
     def error(
         self, name: str, fault: Callable[[pl.Expr], pl.Expr], problem: str, or_text: bool = False
@@ -117,14 +113,6 @@ class Survey:
             where = f"a cell of column {name!r}"
             limits.check(tally.longest, limits.CELL_CHARACTERS, where, "characters")
 
-    def _count_levels(self) -> None:
-        levels: dict[str, dict[str, int]] = defaultdict(dict)
-        counts = self.cells(self._few).drop_nulls().group_by(_COLUMN, "cell").agg(pl.sum("n"))
-        for name, level, count in counts.collect().iter_rows():
-            levels[name][level] = count
-        for name, found in levels.items():
-            self.tallies[name].levels = found
-
 
 def rows(condition: pl.Expr) -> pl.Expr:
     """The number of rows whose cell, among `Survey.cells`, meets a condition."""
@@ -139,9 +127,5 @@ def sole_reading(counts: dict[str, int], total: int) -> set[str]:
 
 def exactly(*names: str) -> pl.Expr:
     """Columns by name, even a name that polars would take for a pattern, such as ``*``."""
-    return pl.col(
-        [
-            f"^{pl.escape_regex(name)}$" if name == "*" or name[:1] + name[-1:] == "^$" else name
-            for name in names
-        ]
-    )
+    patterns = {name for name in names if name == "*" or name[:1] + name[-1:] == "^$"}
+    return pl.col([f"^{pl.escape_regex(name)}$" if name in patterns else name for name in names])

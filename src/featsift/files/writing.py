@@ -2,18 +2,19 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 import polars as pl
 
 from featsift.atomic import PathLike, refuse_overwrite, whole_file
 from featsift.errors import InputError, listed
-from featsift.files.columns import for_copying
-from featsift.files.formats import in_memory, read_cells, to_disk
+from featsift.files.formats import identify
+from featsift.files.job import Job, explained
 from featsift.files.options import DEFAULTS, ReadOptions
-from featsift.files.reading import is_large
-from featsift.files.source import Scratch, explained, locate
+from featsift.files.reading import assemble
 from featsift.files.survey import exactly
+from featsift.files.unpacking import locate
 from featsift.files.xlsx import write_xlsx
 
 _DELIMITERS = {".csv": ",", ".csv.gz": ",", ".tsv": "\t", ".tsv.gz": "\t"}
@@ -34,20 +35,21 @@ def copy_columns(
     Every row is kept and cells stay as the user had them. The destination's suffix gives its
     format. Returns the number of rows and the columns that were written.
     """
-    suffix = _check_destination(source, destination)
-    with explained("read", source), Scratch() as scratch:
-        file = locate(source, scratch)
-        large = is_large(file, _MEMORY_LIMIT)
-
-        def hold(query: pl.LazyFrame) -> pl.LazyFrame:
-            return to_disk(query, scratch.file(), _MEMORY_LIMIT) if large else in_memory(query)
-
-        cells = read_cells(file, options, scratch, [], hold, verbatim=True)
-        columns = _choose(cells.frame.collect_schema().names(), list(names), optional, source)
-        frame = cells.frame
-        if suffix not in _DELIMITERS:
-            # Every column has a say in what 1,234 or 03/04/2026 means.
-            frame = for_copying(cells, options)
+    suffix, names = _check_destination(source, destination), list(names)
+    refuse_overwrite(destination, [options.join] if options.join else [])
+    wanted = list(dict.fromkeys([*names, *optional]))
+    job = Job(options, _MEMORY_LIMIT, copied=wanted)
+    with explained("read", source), ExitStack() as stack:
+        stack.callback(job.scratch.remove)
+        file, kind = identify(locate(source, job.scratch), job)
+        frame = assemble(file, kind, job, verbatim=suffix in _DELIMITERS)
+        present = frame.collect_schema()
+        if absent := [name for name in names if name not in present]:
+            raise InputError(
+                f"{os.fspath(source)!r} lacks {listed(absent, len(absent))}; "
+                f"its columns are {listed(present, 30)}"
+            )
+        columns = [name for name in wanted if name in present]
         frame = frame.select(exactly(*columns))
         rows = frame.select(pl.len()).collect().item()
         with explained("write", destination), whole_file(destination) as path:
@@ -88,22 +90,8 @@ def _check_destination(source: PathLike, destination: PathLike) -> str:
     return suffix
 
 
-def _choose(
-    present: list[str], names: list[str], optional: Iterable[str], source: PathLike
-) -> list[str]:
-    known = set(present)
-    if absent := [name for name in names if name not in known]:
-        raise InputError(
-            f"{os.fspath(source)!r} lacks {listed(absent, len(absent))}; "
-            f"its columns are {listed(present, 30)}"
-        )
-    if not (columns := [name for name in dict.fromkeys([*names, *optional]) if name in known]):
-        raise InputError("there are no columns to write")
-    return columns
-
-
 def _write_delimited(frame: pl.LazyFrame, columns: list[str], path: Path, suffix: str) -> None:
-    frame.sink_csv(
+    frame.with_columns(pl.col(pl.Duration).dt.total_seconds(fractional=True)).sink_csv(
         path,
         separator=_DELIMITERS[suffix],
         compression="gzip" if suffix.endswith(".gz") else "uncompressed",

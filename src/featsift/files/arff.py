@@ -1,0 +1,80 @@
+"""Weka's ARFF, dense or sparse. No maintained library reads both, with strings and dates."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from featsift.errors import InputError
+from featsift.files import limits
+from featsift.files.encoding import lines_of
+from featsift.files.header import name_columns
+from featsift.files.job import Job
+
+OPENING = r"(?i)(\s*%.*)*+\s*@relation\b"
+_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|%.*|[{}]|[^\s,{}%]+""")
+_TYPES: dict[str, Any] = {"{": pl.Categorical, "string": pl.String, "date": pl.String}
+_TYPES |= dict.fromkeys(("numeric", "real", "integer"), pl.Float64)
+_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
+_FIELDS |= {"HH": "%H", "H": "%H", "hh": "%I", "a": "%p", "mm": "%M", "ss": "%S", "SSS": "%3f"}
+
+
+def read_arff(path: Path, job: Job) -> pl.LazyFrame:
+    """The instances. Nominal attributes are categories, even where their levels are digits."""
+    lines, names, dtypes, zeros, layouts = _tokens(path), [], [], [], {}
+    for number, (keyword, *words) in lines:
+        if keyword.lower() == "@data":
+            break
+        if keyword.lower() == "@attribute":
+            if len(words) < 2 or (kind := words[1].lower().partition("[")[0]) not in _TYPES:
+                raise InputError(f"line {number}: an attribute must be numeric, nominal or text")
+            names.append(_value(words[0]))
+            dtypes.append(_TYPES[kind])
+            if kind == "date":
+                java = _value(words[2]) if words[2:] else "yyyy-MM-dd'T'HH:mm:ss"
+                layouts[names[-1]] = re.sub(
+                    r"([A-SU-Za-z])\1*|'", lambda m: _FIELDS.get(m[0], ""), java
+                )
+            zeros.append(words[2] if kind == "{" and words[2:] else "0")
+    limits.check_shape(sum(line.lstrip()[:1] == "{" for line in lines_of(path)), len(names))
+    with (copy := job.scratch.file()).open("w", encoding="utf-8", newline="") as out:
+        writer = csv.writer(out)
+        for number, cells in lines:
+            if "{" in cells[1:]:
+                raise InputError(f"line {number} has an instance weight; make it an attribute")
+            if cells[0] == "{":
+                cells = _filled(cells[1:-1], zeros) if cells[-1] == "}" else []
+            if len(cells) != len(names):
+                raise InputError(f"line {number} does not fit the {len(names):,} attributes")
+            writer.writerow(map(_value, cells))
+    schema = dict(zip(name_columns(names), dtypes, strict=True))
+    frame = pl.scan_csv(copy, has_header=False, schema=schema, raise_if_empty=False)
+    return job.hold(frame.with_columns(pl.col(n).str.to_datetime(f) for n, f in layouts.items()))
+
+
+def _tokens(path: Path) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(lines_of(path), 1):
+        if tokens := [token for token in _TOKEN.findall(line) if token[0] != "%"]:
+            yield number, tokens
+
+
+def _filled(pairs: list[str], zeros: list[str]) -> list[str]:
+    """A sparse row in full, or nothing if it is malformed. An absent level is the first one."""
+    cells = zeros.copy()
+    try:
+        for index, value in zip(pairs[::2], pairs[1::2], strict=True):
+            cells[int(index.replace("-", "?"))] = value
+    except (ValueError, IndexError):
+        return []
+    return cells
+
+
+def _value(token: str) -> str:
+    if token[0] not in "'\"":
+        return "" if token == "?" else token
+    return re.sub(
+        r"\\(.)", lambda m: {"n": "\n", "r": "\r", "t": "\t"}.get(m[1], m[1]), token[1:-1]
+    )
