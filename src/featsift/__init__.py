@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from featsift.selectors.stability import StabilitySelector
     from featsift.selectors.subsets import ExhaustiveSelector, SequentialFeatureSelector
     from featsift.workflow.auto_selector import AutoSelector
+    from featsift.workflow.drift import drift
     from featsift.workflow.importance import permutation_importance
     from featsift.workflow.rank import rank
     from featsift.workflow.score import score, score_func
@@ -35,6 +36,7 @@ _HOMES = {
     "selectors.stability": ["StabilitySelector"],
     "selectors.subsets": ["ExhaustiveSelector", "SequentialFeatureSelector"],
     "workflow.auto_selector": ["AutoSelector"],
+    "workflow.drift": ["drift"],
     "workflow.importance": ["permutation_importance"],
     "workflow.rank": ["rank"],
     "workflow.score": ["score", "score_func"],
@@ -60,6 +62,7 @@ __all__ = [
     "SequentialFeatureSelector",
     "StabilitySelector",
     "__version__",
+    "drift",
     "permutation_importance",
     "plot",
     "rank",

@@ -10,13 +10,13 @@ import numpy as np
 
 from featsift.data.sources import SparseSource
 from featsift.kernels.sorting import Ranks, rank_dense, rank_sparse
-from featsift.kernels.ties import bin_columns
+from featsift.kernels.binning import bin_columns
 from featsift.lazy import lazy
 
 if TYPE_CHECKING:
     from featsift.data.dataset import Dataset
 
-NUMBER_BINS = 32
+NUMBER_BINS = 31
 
 # glibc hands freed blocks back to the system, and faulting them in again costs as much as sorting
 # them. It stops doing so for sizes below the largest block that it has seen freed.
@@ -105,10 +105,11 @@ class Block:
             extremes[:, j] = finite.min(initial=np.inf), finite.max(initial=-np.inf)
         return extremes
 
-    def bins(self, wanted: int = NUMBER_BINS) -> Bins:
-        """Numbers in ``wanted`` bins of even weight, at most 255, and categories by level."""
+    def bins(self, even: int | None = None) -> Bins:
+        """Categories by level. Numbers as trees want them, or in ``even`` bins of even weight."""
         data = self.data
         codes = np.empty((data.n_columns, data.n_rows), np.uint8)
         weights, total = data.kernel_weights, data.total_weight
-        counts = bin_columns(self.ranks, self.category, weights, total, wanted, codes)
+        wanted = even or NUMBER_BINS
+        counts = bin_columns(self.ranks, self.category, weights, total, wanted, not even, codes)
         return Bins(codes, counts, self.category)
