@@ -39,7 +39,7 @@ def test_predictions_are_scikit_learns(monkeypatch, kind, shape, largest, form):
         peer = Ridge()
     elif kind == "count":
         y, options = np.round(np.exp(y)), {"task": "count"}
-        peer = PoissonRegressor(alpha=y.var() / len(y), solver="newton-cholesky")
+        peer = PoissonRegressor(alpha=y.var() / y.sum(), solver="newton-cholesky")
     else:
         y = np.digitize(y, [0] if kind == "two" else [-0.5, 0.5])
     found = fitted(make_dataset(form(X * np.geomspace(1e-99, 1e99, shape[1])), y, **options))[1]
