@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import featsift as fs
+from featsift.checks.findings import examine
+from featsift.data.intake import make_dataset
 from featsift.workflow.estimate import stability
 
 RNG = np.random.default_rng(0)
@@ -126,3 +128,34 @@ def test_a_steady_list_of_nearly_every_column_is_not_unstable():
     X = rng.normal(size=(300, 8))
     result = fs.select(X, 3 * X[:, :6].sum(axis=1) + rng.normal(size=300), k=7, model="linear")
     assert result.stability < 0.4 and result.findings == []
+
+
+def examined(table, y, **options):
+    return [(f.kind, *f.columns) for f in examine(make_dataset(table, y, **options))]
+
+
+def test_leaks_of_every_kind_of_target():
+    rng = np.random.default_rng(0)
+    claims, died, years = rng.poisson(0.4, 400), rng.random(400) < 0.6, rng.uniform(0.5, 1, 400)
+    several = pd.DataFrame({"size": np.where(died, Y, np.nan), "died": died})
+    for y, options, column in [
+        (claims, {"exposure": years}, claims * rng.gamma(2, size=400)),
+        (Y, {"event": died}, np.where(died, rng.normal(size=400), np.nan)),
+        (Y, {"event": died}, 30 * Y),
+        (several, {}, np.exp(Y)),
+    ]:
+        assert examined(BASE, y, **options) == []
+        assert examined(BASE.assign(after=column), y, **options) == [("leak", "after")]
+
+
+def test_few_events_are_rare_but_few_censored_times_are_not():
+    few = np.arange(400) % 50 == 0
+    assert examined(BASE, Y, event=few) == [("rare_class", "event")]
+    assert examined(BASE, Y, event=~few) == []
+    assert examined(BASE, pd.DataFrame({"size": Y, "few": few})) == [("rare_class", "few")]
+
+
+def test_a_sentinel_in_a_time_and_a_formula_in_huge_units():
+    time = np.where(np.arange(400) % 20 == 0, 9999, Y)
+    assert examined(BASE, time, event=Y > 6) == [("sentinel", "y")]
+    assert examined(BASE * 1e200, (BASE.a - BASE.d).to_numpy()) == [("leak", "a", "d")]

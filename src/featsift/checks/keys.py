@@ -35,8 +35,8 @@ class Key(NamedTuple):
     fixed: list[str]
 
 
-def find_keys(data: Dataset, eligible: np.ndarray) -> list[Key]:
-    """The repeated keys among the eligible columns, the likeliest first."""
+def find_keys(data: Dataset, eligible: np.ndarray, copies: np.ndarray | None) -> list[Key]:
+    """The repeated keys among the eligible columns, the likeliest first. Copies prove nothing."""
     kinds, names = data.kinds, data.names
     named = np.array([names_a_key(name) for name in names])
     if data.is_sparse and not (named | data.category).any():
@@ -45,7 +45,7 @@ def find_keys(data: Dataset, eligible: np.ndarray) -> list[Key]:
     rows = None
     if data.n_rows > ROWS_READ:
         rows = np.sort(data.rng("keys").choice(data.n_rows, ROWS_READ, replace=False))
-    copies = data.copies if rows is None or data.copies is None else data.copies[rows]
+        copies = None if copies is None else copies[rows]
     table = _Table(data.take(rows, read), copies)
     suspects = (
         eligible[read]

@@ -1,5 +1,7 @@
 """Columns that all but determine the target."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from featsift.data.dataset import Dataset
@@ -8,7 +10,7 @@ from featsift.models.linear.relations import EXACT, correlations, explain
 from featsift.records import Finding
 from featsift.scores.engine import compute
 
-FEWEST_ROWS = 30
+FEWEST_ROWS, FEWEST_IN_CLASS = 30, 5
 NUMBERS_EXPLAINED, CLASSES_EXPLAINED, BLANKS_EXPLAINED = 0.98, 0.95, 0.8
 
 
@@ -23,48 +25,74 @@ def leak(columns: list[str], claim: str) -> Finding:
 
 def find_leaks(data: Dataset) -> list[Finding]:
     """Single columns, patterns of missing values and exact formulas. ``data`` is in memory."""
-    if data.n_rows < FEWEST_ROWS:
-        return []
-    target, bins, names = data.target, data.bins, data.names
-    y = target.indicators() - target.indicators().mean(axis=0)
+    plain = replace(data, weights=None, groups=None, time=None, adjust=(), repeated=False)
+    plain.keep_bins(data.bins)
+    found: dict[tuple[str, ...], Finding] = {}
+    for rows, aspect in data.target.aspects:
+        if len(aspect.values) >= FEWEST_ROWS and np.ptp(aspect.values):
+            for finding in _leaks_of(plain.take(rows).with_target(aspect)):
+                found.setdefault(tuple(finding.columns), finding)
+    return list(found.values())
+
+
+def _leaks_of(data: Dataset) -> list[Finding]:
+    target, names, n = data.target, data.names, data.n_rows
+    sizes, sums, total = _by_bin(data)
+    blank = sizes[:, 0]
+    whole = _explained(sizes, sums, total)
+    by_blanks = _explained(
+        np.column_stack([blank, n - blank]), np.stack([sums[..., 0], -sums[..., 0]], -1), total
+    )
+    # Some column tells a few rows from the rest by chance.
+    testable = not target.n_classes or np.sort(np.bincount(target.response))[-2] >= FEWEST_IN_CLASS
+    alone = whole >= (CLASSES_EXPLAINED if target.n_classes else NUMBERS_EXPLAINED)
+    well_filled = n - blank >= max(FEWEST_ROWS, n / 2)
     if target.n_classes:
-        monotone = compute(data, "auc").strength >= 0.4995
+        alone |= well_filled & (compute(data, "auc").strength >= 0.4995)
     else:
-        monotone = np.square(compute(data, "spearman").values) >= NUMBERS_EXPLAINED
-    bar = CLASSES_EXPLAINED if target.n_classes else NUMBERS_EXPLAINED
-    findings, others = [], []
-    for j, codes in enumerate(bins.codes):
-        well_filled = np.count_nonzero(codes) >= max(FEWEST_ROWS, len(codes) / 2)
-        if not codes.all() and _explained(codes == 0, y) >= BLANKS_EXPLAINED:
-            claim = f"Whether {names[j]!r} is missing all but determines {target.name!r}"
-            findings.append(leak([names[j]], claim))
-        elif (monotone[j] and well_filled) or _explained(codes, y) >= bar:
-            findings.append(
-                leak([names[j]], f"{names[j]!r} alone all but determines {target.name!r}")
-            )
-        elif not bins.category[j]:
-            others.append(j)
-    if target.numeric and others:
+        alone |= well_filled & (np.square(compute(data, "spearman").values) >= NUMBERS_EXPLAINED)
+    missing = by_blanks >= BLANKS_EXPLAINED
+    findings = []
+    for j in np.flatnonzero((alone | missing) & testable).tolist():
+        subject = f"Whether {names[j]!r} is missing" if missing[j] else f"{names[j]!r} alone"
+        findings.append(leak([names[j]], f"{subject} all but determines {target.name!r}"))
+    others = np.flatnonzero(~(alone | missing | data.category))
+    if target.numeric and len(others):
         findings += _formulas(data.take(columns=others))
     return findings
 
 
-def _explained(codes: np.ndarray, y: np.ndarray) -> float:
-    """The share of the centred target's variance between bins, adjusted for their number."""
-    sizes = np.bincount(codes)
-    used, n = sizes > 0, len(codes)
-    between = sum((np.bincount(codes, output)[used] ** 2 / sizes[used]).sum() for output in y.T)
-    return (
-        1 - (1 - between / np.square(y).sum()) * (n - 1) / (n - used.sum())
-        if 2 * used.sum() < n
-        else 0.0
-    )
+def _by_bin(data: Dataset) -> tuple[np.ndarray, np.ndarray, float]:
+    """Rows by column and bin, the centred target's sums by output too, and its sum of squares."""
+    target, bins, width = data.target, data.bins, int(data.bins.counts.max())
+    if not (k := target.n_classes):
+        y = target.facts[0]
+        sizes = np.array([np.bincount(codes, minlength=width) for codes in bins.codes])
+        return sizes, np.array([[np.bincount(codes, y, width) for codes in bins.codes]]), y @ y
+    first = target.response * width
+    cells = np.array([np.bincount(first + codes, minlength=k * width) for codes in bins.codes])
+    cells = cells.reshape(-1, k, width).swapaxes(0, 1)
+    sizes, shares = cells.sum(axis=0), np.bincount(target.response, minlength=k) / data.n_rows
+    return sizes, cells - np.multiply.outer(shares, sizes), data.n_rows * (1 - shares @ shares)
+
+
+def _explained(sizes: np.ndarray, sums: np.ndarray, total: float) -> np.ndarray:
+    """The share of the target's variance between each column's bins, adjusted for their number."""
+    n, used = sizes[0].sum(), np.count_nonzero(sizes, axis=1)
+    between = (np.square(sums).sum(axis=0) / sizes.clip(1)).sum(axis=1)
+    return np.where(2 * used < n, 1 - (1 - between / total) * (n - 1) / (n - used).clip(1), 0)
 
 
 def _formulas(data: Dataset) -> list[Finding]:
     matrix = np.column_stack([data.matrix(), data.target.values])
+    sizes = np.fmax.reduce(np.abs(matrix), axis=0)
     with np.errstate(all="ignore"):
-        forms = {"a sum": matrix, "a product or ratio": np.log(matrix)}
+        forms = {"a sum": matrix / sizes}
+        if (
+            2 * np.count_nonzero(data.target.values > 0) >= data.n_rows
+            and data.target.n_classes != 2
+        ):
+            forms["a product or ratio"] = np.log(matrix)
     for form, values in forms.items():
         usable, gram = correlations(values)
         if len(usable) > 1 and usable[-1] == data.n_columns:

@@ -38,7 +38,7 @@ class Series(NamedTuple):
     certain: bool = True
 
 
-def find_series(data: Dataset, usable: np.ndarray) -> Series | None:
+def find_series(data: Dataset, usable: np.ndarray, copies: np.ndarray | None) -> Series | None:
     """The order of time, if the rows have one that shuffled folds would take advantage of."""
     if data.n_rows < FEWEST_ROWS:
         return None
@@ -51,7 +51,7 @@ def find_series(data: Dataset, usable: np.ndarray) -> Series | None:
         if len(np.unique(time)) < 6:
             continue
         shuffle = data.rng("series").permutation(data.n_rows)
-        rows = _apart(data, shuffle[np.argsort(time[shuffle], kind="stable")])
+        rows = _apart(shuffle[np.argsort(time[shuffle], kind="stable")], data.groups, copies)
         y = _outcomes(data, rows)
         if (share := _persistence(y)) < FAINT:
             continue
@@ -60,16 +60,16 @@ def find_series(data: Dataset, usable: np.ndarray) -> Series | None:
             return Series(date, time, slow)
         if trend is None and share >= PLAIN:
             trend = Series(date, time, [], certain=False)
-    rows = _apart(data, np.arange(data.n_rows))
+    rows = _apart(np.arange(data.n_rows), data.groups, copies)
     if _sorted_by_class(data) or _persistence(_outcomes(data, rows)) < FAINT:
         return trend
     slow = _slow_columns(data, rows, usable, by_date=False)
     return Series(None, np.arange(data.n_rows, dtype=float), slow) if slow else trend
 
 
-def _apart(data: Dataset, rows: np.ndarray) -> np.ndarray:
+def _apart(rows: np.ndarray, *groupings: np.ndarray | None) -> np.ndarray:
     """The rows less those that follow one of their own group, which explains their likeness."""
-    for groups in (data.groups, data.copies):
+    for groups in groupings:
         if groups is not None:
             rows = rows[np.append(True, groups[rows[1:]] != groups[rows[:-1]])]
     return rows

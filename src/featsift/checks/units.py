@@ -22,18 +22,21 @@ def infer_units(table: Dataset, screened: Screened, cv: Any = None) -> tuple[Dat
     Columns keep their positions. A key that becomes the groups is no longer usable. If ``cv``
     holds the caller's own folds, the findings are made and nothing else changes.
     """
+    if not len(screened.usable):
+        return table, screened
+    copies = table.take(columns=screened.usable).copies
     applies = cv is None or isinstance(cv, numbers.Integral)
     keys, findings, inferred = [], [], table
     if table.groups is None and "groups" not in table.refused:
         eligible = np.ones(table.n_columns, bool)
         eligible[screened.forced] = False
-        keys = find_keys(table, eligible)
+        keys = find_keys(table, eligible, copies)
     key = keys[0] if keys and keys[0].label else None
     if key:
         inferred = _with(table, groups=groups_of(table.matrix([key.column])[:, 0]))
     series = None
-    if table.time is None and "time" not in table.refused and len(screened.usable):
-        series = find_series(inferred, screened.usable)
+    if table.time is None and "time" not in table.refused:
+        series = find_series(inferred, screened.usable, copies)
     if series:
         findings.append(_time_order(table, series, applies))
     if series and series.certain:

@@ -56,7 +56,7 @@ class Resampler:
     def units(self) -> np.ndarray:
         """For each row, the independent piece it belongs to: a stretch of time, a group, itself."""
         if self.time is not None:
-            return self._stretches(TIME_BLOCKS)
+            return self.stretches(TIME_BLOCKS)
         return np.arange(self.n) if self.groups is None else self.groups
 
     @lazy
@@ -202,7 +202,7 @@ class Resampler:
         np.minimum.at(rarest, self.units, rarity[self.classes].astype(np.int16))
         return units[np.argsort(rarest[units], kind="stable")]
 
-    def _stretches(self, count: int) -> np.ndarray:
+    def stretches(self, count: int) -> np.ndarray:
         """Cut time into at most ``count`` even stretches, never between equal times."""
         assert self.time is not None
         sizes = np.bincount(self.time)
@@ -210,8 +210,10 @@ class Resampler:
             return self.time
         return renumber((np.cumsum(sizes) - sizes) * count // self.n)[self.time]
 
+    _stretches = stretches
+
     def _forward_folds(self, count: int) -> list[Fold]:
-        stretch = self._stretches(count + 1)
+        stretch = self.stretches(count + 1)
         folds = []
         if self.groups is not None and not self.copies:
             side = Resampler(self.n, self.seed, None, self.groups).deal(count, generator(self.seed))

@@ -1,7 +1,7 @@
 """Classes, by log loss."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -52,6 +52,11 @@ class Classification(Task):
     marginal: ClassVar[str] = "auc"
     compared: ClassVar[tuple[str, ...]] = ("anova", "auc", "chi2")
     by_row: ClassVar[tuple[str, ...]] = ("values", "codes")
+
+    @classmethod
+    def whether(cls, name: str, yes: np.ndarray) -> Self:
+        """The classes False and True."""
+        return cls(name, yes.astype(float), True, yes.astype(np.int32), np.array([False, True]))
 
     @property
     def outputs(self) -> int:

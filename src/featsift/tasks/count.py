@@ -9,6 +9,8 @@ from featsift.errors import InputError
 from featsift.kernels.derivatives import Derivatives, exp
 from featsift.lazy import lazy
 from featsift.tasks.base import Response, Scored, Task
+from featsift.tasks.classification import Classification
+from featsift.tasks.regression import Regression
 
 POISSON, TWEEDIE = 1.0, 1.5
 TINY = 1e-9
@@ -87,6 +89,11 @@ class Count(Task):
     @property
     def labels(self) -> np.ndarray:
         return self.values / self.spans
+
+    @property
+    def aspects(self) -> list[tuple[np.ndarray | None, Task]]:
+        some = Classification.whether(f"{self.name} > 0", self.values > 0)
+        return [(None, Regression(self.name, self.values)), (None, some)]
 
     def indicators(self) -> np.ndarray:
         return self.labels[:, np.newaxis]

@@ -9,6 +9,8 @@ from featsift.kernels.derivatives import Derivatives
 from featsift.lazy import lazy
 from featsift.tasks.base import Scored, Task
 
+QUARTILES = np.array([0.25, 0.5, 0.75])
+
 
 @Derivatives
 def _squared_error(
@@ -61,6 +63,6 @@ class Regression(Task):
         return self.share_explained(predictions, weights)
 
     def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
-        return np.quantile(
-            self.values[rows], [0.25, 0.5, 0.75], weights=weights[rows], method="inverted_cdf"
-        ).tolist()
+        rows = rows[np.argsort(self.values[rows])]
+        below = np.cumsum(weights[rows])
+        return self.values[rows[np.searchsorted(below, QUARTILES * below[-1])]].tolist()

@@ -81,8 +81,8 @@ class Several(Task):
         targets = tuple(task.take(place[known[:, k], k]) for k, task in enumerate(self.targets))
         return replace(self, values=self.values[rows], known=known, targets=targets)
 
-    @property
-    def labels(self) -> np.ndarray:
+    @lazy
+    def labels(self) -> np.ndarray:  # type: ignore[override]
         labels = np.full(self.known.shape, np.nan)
         for k, rows, task in self._present:
             labels[rows, k] = task.response

@@ -11,7 +11,8 @@ from featsift.kernels.derivatives import Derivatives, exp
 from featsift.kernels.prefix import earlier_below
 from featsift.lazy import lazy
 from featsift.tasks.base import Response, Scored, Task
-from featsift.tasks.classification import as_written, named_class
+from featsift.tasks.classification import Classification, as_written, named_class
+from featsift.tasks.regression import Regression
 
 TIMES_SHOWN = 30
 EVENT_WORDS = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
@@ -69,6 +70,7 @@ class Survival(Task):
     """
 
     events: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
+    event_name: str = "event"
 
     kind: ClassVar[str] = "survival"
     metric: ClassVar[str] = "c_index"
@@ -80,9 +82,8 @@ class Survival(Task):
     def of(cls, target: Response, event: Response | None, positive: Any) -> Self:
         if event is None:
             raise InputError("task 'survival' needs event (--event), the column of who had it")
-        task = cls(
-            target.name, target.amounts("a time"), inferred=False, events=_events(event, positive)
-        )
+        times, events = target.amounts("a time"), _events(event, positive)
+        task = cls(target.name, times, inferred=False, events=events, event_name=event.name)
         if not task.events.any():
             raise InputError(f"event {event.name!r} has no events: every time is censored")
         if np.isnan(task.score(np.zeros((len(task.values), 1)), np.ones(len(task.values))).value):
@@ -98,6 +99,11 @@ class Survival(Task):
         labels = np.empty(len(self.values), [("event", bool), ("time", float)])
         labels["event"], labels["time"] = self.events, self.values
         return labels
+
+    @property
+    def aspects(self) -> list[tuple[np.ndarray | None, Task]]:
+        event = Classification.whether(self.event_name, self.events)
+        return [(None, Regression(self.name, self.values)), (None, event)]
 
     def indicators(self) -> np.ndarray:
         return self.null_gradients(np.ones(len(self.values)))[0]

@@ -4,14 +4,15 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from featsift.data.dataset import Dataset
+from featsift.data.dataset import LABELLED, Dataset
 from featsift.data.kinds import Kind
 from featsift.records import Association, Evidence, Profile, Trace
 from featsift.scores.association import Associations
 
 ROWS_SUMMARISED = 50_000
 PROFILED, ASSOCIATED = 12, 20
-MOST_STEPS, MOST_RANGES, MOST_LEVELS = 24, 12, 10
+POINTS, CURVES = (24, 12, 10), (5, 4, 4)
+"""The most values, ranges and levels in a profile, whose steps are drawn as points or as curves."""
 
 
 def summarise(data: Dataset, top: np.ndarray, trace: Trace | None = None) -> Evidence:
@@ -20,9 +21,8 @@ def summarise(data: Dataset, top: np.ndarray, trace: Trace | None = None) -> Evi
         return Evidence(trace=trace)
     shown = data.take(columns=top[:ASSOCIATED]).sample(ROWS_SUMMARISED).in_memory()
     profiles = [_profile(shown, j) for j in range(min(PROFILED, shown.n_columns))]
-    return Evidence(
-        [p for p in profiles if p.counts], _association(shown) if len(top) > 1 else None, trace
-    )
+    association = _association(shown) if len(top) > 1 else None
+    return Evidence([p for p in profiles if p.counts], association, trace, shown.target.times)
 
 
 def _association(data: Dataset) -> Association:
@@ -37,33 +37,47 @@ def _association(data: Dataset) -> Association:
 
 
 def _profile(data: Dataset, column: int) -> Profile:
-    x, kind = data.matrix([column])[:, 0], Kind(data.kinds[column])
+    x, kind, target = data.matrix([column])[:, 0], Kind(data.kinds[column]), data.target
+    most_steps, most_ranges, most_levels = CURVES if target.times else POINTS
     present = ~np.isnan(x)
-    positions: list[float] | None = None
-    if kind >= Kind.CATEGORY or kind == Kind.BOOLEAN:
-        labels = data.levels(column) if kind == Kind.CATEGORY else ["false", "true"]
-        steps = [(label, x == code) for code, label in enumerate(labels[:MOST_LEVELS])]
-        steps.append((f"({len(labels) - MOST_LEVELS:,} others)", x >= MOST_LEVELS))
+    levels = data.levels(column) if kind in LABELLED else []
+    by_level = kind in LABELLED and (kind != Kind.ORDINAL or len(levels) <= most_steps)
+    if by_level:
+        shown = (
+            most_levels if kind == Kind.CATEGORY and len(levels) > most_levels + 1 else len(levels)
+        )
+        labels = [*levels[:shown], f"({len(levels) - shown:,} others)"]
+        step, positions = np.minimum(x, shown), None
     else:
-        edges = np.unique(x[present])
-        if len(edges) > MOST_STEPS:
-            count = int(np.clip(present.sum() // 50, 3, MOST_RANGES))
-            edges = np.unique(np.quantile(x[present], np.arange(count) / count, method="lower"))
-        step = np.where(present, np.searchsorted(edges, x, "right"), 0)
-        groups = [step == k + 1 for k in range(len(edges))]
-        steps = [(_range_label(x[rows], kind), rows) for rows in groups]
-        positions = [float(np.median(x[rows])) for rows in groups] + [np.nan] * (not present.all())
-    steps = [(label, rows) for label, rows in [*steps, ("(missing)", ~present)] if rows.any()]
-    counts = [int(rows.sum()) for _, rows in steps]
-    summary = [_target_summary(data, rows) for _, rows in steps]
+        ordered = np.sort(x[present])
+        edges = np.unique(ordered)
+        if len(edges) > most_steps:
+            count = int(np.clip(len(ordered) // 50, 3, most_ranges))
+            edges = np.unique(ordered[np.arange(count) * (len(ordered) - 1) // count])
+        ranges = np.split(ordered, np.searchsorted(ordered, edges))[1:]
+        labels = [_range_label(values[[0, -1]], kind, levels) for values in ranges]
+        middles = [values[[(len(values) - 1) // 2, len(values) // 2]] for values in ranges]
+        positions = [float(low / 2 + high / 2) for low, high in middles]
+        positions += [np.nan] * (not present.all())
+        step = np.searchsorted(edges, x, "right") - 1
+    step = np.where(present, step, len(labels)).astype(np.int8)
+    members = np.split(np.argsort(step, kind="stable"), np.cumsum(np.bincount(step)))
+    steps = [pair for pair in zip([*labels, "(missing)"], members, strict=False) if len(pair[1])]
+    weights = data.unit_weights
     return Profile(
-        data.names[column], kind.label, [label for label, _ in steps], counts, summary, positions
+        data.names[column],
+        kind.label,
+        [label for label, _ in steps],
+        [len(rows) for _, rows in steps],
+        [target.summary(rows, weights) for _, rows in steps],
+        positions,
     )
 
 
-def _range_label(values: np.ndarray, kind: Kind) -> str:
-    ends = values.min(), values.max()
-    if kind == Kind.DATE:
+def _range_label(ends: np.ndarray, kind: Kind, levels: list[str]) -> str:
+    if kind == Kind.ORDINAL:
+        texts = [levels[int(end)] for end in ends]
+    elif kind == Kind.DATE:
         texts = [
             (datetime(1970, 1, 1) + timedelta(seconds=end)).strftime(
                 "%Y-%m-%d" if abs(end) >= 86400 else "%H:%M"
@@ -73,13 +87,3 @@ def _range_label(values: np.ndarray, kind: Kind) -> str:
     else:
         texts = [f"{end:.6g}" for end in ends]
     return " to ".join(dict.fromkeys(texts))
-
-
-def _target_summary(data: Dataset, rows: np.ndarray) -> list[float]:
-    target, weights = data.target, None if data.weights is None else data.weights[rows]
-    if target.n_classes:
-        shares = np.bincount(target.response[rows], weights, target.n_classes)
-        return (shares / shares.sum()).round(4).tolist()
-    return np.quantile(
-        target.values[rows], [0.25, 0.5, 0.75], weights=weights, method="inverted_cdf"
-    ).tolist()
