@@ -3,6 +3,7 @@
 Values are measured from ``shift``, one of the column's own, so that an offset cancels nothing and
 a constant column sums to exactly zero. ``out`` has the rows named below and a column for each
 column. With more than two classes, each class's sum and then each class's weight follow.
+EXPONENT is for the caller, to note a power of two by which it has divided the column.
 """
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy import uint32, uint64
 
 from featsift.kernels.compile import REGROUP, kernel
 
-SHIFT, COUNT, WEIGHT, SUM, SQUARES, CROSS, Y_SUM, Y_SQUARES, CLASSES = range(9)
+SHIFT, COUNT, WEIGHT, SUM, SQUARES, CROSS, Y_SUM, Y_SQUARES, EXPONENT, CLASSES = range(10)
 TILE_WIDTH = 1024
 STRIDE = (
     TILE_WIDTH + 136

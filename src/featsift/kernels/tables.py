@@ -6,8 +6,12 @@ import numpy as np
 from numpy import int32, uint32
 
 from featsift.kernels.compile import helper, kernel
+from featsift.kernels.saddlepoint import misleads
 from featsift.kernels.sorting import Ranks
 from featsift.kernels.ties import bin_levels, column, column_sizes
+
+# A cell that expects fewer rows than this can have a skewed count.
+THIN = 20
 
 
 @kernel
@@ -91,13 +95,18 @@ def _margins(table: np.ndarray, down: np.ndarray, across: np.ndarray) -> None:
 
 
 @helper
+def _skewness(share: float) -> float:
+    return abs(1 - 2 * share) / math.sqrt(share * (1 - share))
+
+
+@helper
 def _chi_square(
     table: np.ndarray, down: np.ndarray, across: np.ndarray
 ) -> tuple[float, float, float, float]:
-    """Pearson's χ² and its freedom. Where a cell expects less than one row, also the
+    """Pearson's χ² and its freedom. Where cells are too thin for its tail, also the
     likelihood-ratio G and the log of the table's own probability; otherwise inf and -inf.
     """
-    n, chi, classes, least = across.sum(), 0.0, 0, np.inf
+    n, chi, classes, least, skewness = across.sum(), 0.0, 0, np.inf, 0.0
     for k in range(len(across)):
         if across[k] > 0:
             classes += 1
@@ -105,8 +114,11 @@ def _chi_square(
                 expected = down[r] * across[k] / n
                 chi += (table[r, k] - expected) ** 2 / expected
                 least = min(least, expected)
+                if expected < THIN:
+                    skewness = max(skewness, _skewness(down[r] / n) * _skewness(across[k] / n))
     freedom = (len(down) - 1.0) * (classes - 1.0)
-    if least >= 1:
+    z = (chi - freedom) / math.sqrt(2 * freedom) if freedom > 1 else math.sqrt(chi)
+    if least >= 1 and not (z > 0 and misleads(z, skewness / math.sqrt(n), 0.0)):
         return chi, freedom, np.inf, -np.inf
     g, log_chance = 0.0, -math.lgamma(n + 1)
     for k in range(len(across)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from featsift.errors import InputError, require_between, require_count
-from featsift.records.scores import best_first
+from featsift.records.scores import best_first, log_qvalues
 from featsift.results import Scores
 from featsift.scores.registry import METHODS
 
@@ -27,14 +27,11 @@ def cut(scores: Scores, rule: str, level: float) -> np.ndarray:
         raise InputError(
             f"{scores.method} has no p-values for {rule}; use k, percentile or threshold"
         )
-    if len(order) and np.isnan(scores.log_pvalues).all():
-        raise InputError(f"with groups or time there are no p-values for {rule}; use k, or Boruta")
     return order[np.isin(order, significant(scores.log_pvalues, level, family_wise=rule == "fwer"))]
 
 
 def significant(log_pvalues: np.ndarray, level: float, family_wise: bool) -> np.ndarray:
     """The positions that pass Bonferroni's or Benjamini and Hochberg's test, most certain first."""
     order = best_first(-log_pvalues)
-    allowed = level * (1 if family_wise else np.arange(1, len(order) + 1)) / max(len(order), 1)
-    passing = np.flatnonzero(log_pvalues[order] <= np.log(allowed))
-    return order[: passing.max(initial=-1) + 1]
+    adjusted = log_pvalues + np.log(max(len(order), 1)) if family_wise else log_qvalues(log_pvalues)
+    return order[adjusted[order] <= np.log(level)]

@@ -12,11 +12,20 @@ from featsift.kernels.sorting import Ranks, rank_dense
 from featsift.scores.ranks import SORTED, class_weights, tie_seeds
 from featsift.scores.registry import Statistic, method
 from featsift.scores.tails import log_chi2_tail
+from featsift.scores.validity import DISTANCES
 
 MOST_DISCRETE_LEVELS = 32
 
 
-@method(**SORTED, ordered=True, categories=False, fewest_rows=4, reference="Székely et al. 2007")
+@method(
+    **SORTED,
+    ordered=True,
+    categories=False,
+    fewest_rows=4,
+    check=DISTANCES,
+    inflated=True,
+    reference="Székely et al. 2007",
+)
 def distance_correlation(block: Block, *, corrected: bool = False) -> Statistic:
     """Distance correlation, which is 0 only under independence.
 
@@ -47,8 +56,8 @@ def distance_correlation(block: Block, *, corrected: bool = False) -> Statistic:
 def chi2(block: Block, *, bins: int = 10) -> Statistic:
     """The contingency test of independence. Numbers are first cut into ``bins`` of even size.
 
-    Where a cell expects less than one row, the p-value is the largest of Pearson's, the
-    likelihood ratio's and the table's own exact probability.
+    Where cells are too thin for Pearson's p-value, it is the largest of that, the likelihood
+    ratio's and the table's own exact probability.
     """
     require_count("bins", bins, 2)
     wanted = np.where(block.category, block.ranks.levels, bins)

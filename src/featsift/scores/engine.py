@@ -12,10 +12,10 @@ from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.errors import InputError, unknown
 from featsift.results import Scores
-from featsift.scores.registry import METHODS, Method, Statistic
+from featsift.scores.exchange import require_units
+from featsift.scores.registry import METHODS, Method, Statistic, joined
 from featsift.scores.sums import column_sums
-
-DEPENDENT_ROWS = "no p-value: rows are not independent"
+from featsift.scores.validity import ANY_LINK, distinct_rows
 
 
 @dataclass(frozen=True)
@@ -67,19 +67,38 @@ def _those(able: Callable[[Method], bool]) -> str:
 
 
 def compute(data: Dataset, name: str, **options: Any) -> Scores:
-    """One method's score for every column."""
+    """One method's score for every column, with p-values that hold if it has a test."""
+    method = find_method(name)
+    scores = _textbook(data, [(method, options)])[0]
+    if scores.log_pvalues is None:
+        return scores
+    require_units(data)
+    if method.dependent_rows:
+        return scores
+    tested, log_p = distinct_rows(data), scores.log_pvalues
+    if tested is not data and not method.distinct_rows:
+        log_p = np.asarray(_textbook(tested, [(method, options)])[0].log_pvalues)
+    return replace(scores, log_pvalues=(method.check or ANY_LINK)(tested, log_p))
+
+
+def measure(data: Dataset, name: str, **options: Any) -> Scores:
+    """`compute` without p-values, for a caller that needs only an order."""
     return compute_all(data, [(find_method(name), options)])[0]
 
 
 def compute_all(data: Dataset, jobs: Sequence[Job]) -> list[Scores]:
-    """Several methods' scores. Each column is read and sorted once for all of them."""
+    """`measure` for several methods. Each column is read and sorted once for all of them."""
+    return [replace(scores, log_pvalues=None) for scores in _textbook(data, jobs)]
+
+
+def _textbook(data: Dataset, jobs: Sequence[Job]) -> list[Scores]:
     for method, options in jobs:
         method.check_options(options)
         if problem := objection(method, data):
             raise InputError(problem)
     results: dict[str, Scores] = {}
-    apart = [job for job in jobs if job[0].distinct_rows and data.copies is not None]
-    if apart:
+    apart = [job for job in jobs if job[0].distinct_rows and job[0].scope != "table"]
+    if apart and not data.repeated and data.copies is not None:
         results |= _per_column(data.without_copies(), apart)[0]
     whole = [job for job in jobs if job[0].scope == "table"]
     rest = [job for job in jobs if job[0].scope != "table" and job[0].name not in results]
@@ -111,16 +130,16 @@ def _per_column(
     bins = bins and data.wants_bins
     sort = bins or any(method.scope == "ranks" for method, _ in jobs)
     if sort or data.source.on_disk:
-        dense = bins or not all(method.sparse for method, _ in jobs)
+        dense = bins or bool(data.adjust) or not all(method.sparse for method, _ in jobs)
         parts = data.scan(_score_block, jobs, sort, bins, label="Scoring", dense=dense)
     else:
         parts = [_score_block(Block(data), jobs, sort, bins)]
     if bins:
         data.keep_bins(Bins.join([part[2] for part in parts if part[2]]))
-    facts = _Facts(**_joined([part[1] for part in parts]))
+    facts = _Facts(**joined([part[1] for part in parts]))
     scores = {
         method.name: _finish(
-            data, method, Statistic(**_joined([part[0][i] for part in parts])), facts
+            data, method, Statistic(**joined([part[0][i] for part in parts])), facts
         )
         for i, (method, _) in enumerate(jobs)
     }
@@ -154,17 +173,8 @@ def _score_block(
 
 def _remarks(block: Block, counts: np.ndarray, levels: np.ndarray, sort: bool) -> dict[int, str]:
     data, notes = block.data, {}
-    if len(short := np.flatnonzero(counts < data.n_rows)):
-        infinite = (
-            np.isinf(block.values).sum(axis=1)[short]
-            if sort
-            else data.take(columns=short).count_infinite()
-        )
-        for j, count, wild in zip(
-            short.tolist(), counts[short].tolist(), infinite.tolist(), strict=True
-        ):
-            notes[j] = f"on {count:,} of {data.n_rows:,} rows"
-            notes[j] += f", taking {wild:,} infinite values as missing" if wild else ""
+    for j in np.flatnonzero(counts < data.n_rows).tolist():
+        notes[j] = f"on {counts[j]:,} of {data.n_rows:,} rows"
     for j in np.flatnonzero(block.category & (levels == 2)).tolist():
         notes.setdefault(j, f"as 1 for {data.levels(j)[1]!r}")
     if sort and data.n_rows >= 20 and block.stored is None:
@@ -173,22 +183,6 @@ def _remarks(block: Block, counts: np.ndarray, levels: np.ndarray, sort: bool) -
             if (np.diff(values[j]) == 1).all():
                 notes[j] = "counts the rows, so it scores only their order"
     return notes
-
-
-def _joined(parts: Sequence[Any]) -> dict[str, Any]:
-    """The fields of records for consecutive blocks, end to end."""
-    if len(parts) == 1:
-        return dict(vars(parts[0]))
-    fields: dict[str, Any] = {}
-    starts = np.cumsum([0, *(len(next(iter(vars(part).values()))) for part in parts)]).tolist()
-    for field, value in vars(parts[0]).items():
-        pieces = [getattr(part, field) for part in parts]
-        if isinstance(value, np.ndarray):
-            fields[field] = np.concatenate(pieces)
-        elif isinstance(value, dict):
-            placed = zip(starts, pieces, strict=False)
-            fields[field] = {start + j: piece[j] for start, piece in placed for j in piece}
-    return fields
 
 
 def _whole_table(data: Dataset, job: Job, facts: _Facts) -> Scores:
@@ -246,9 +240,6 @@ def _finish(data: Dataset, method: Method, result: Statistic, facts: _Facts) -> 
     )
     assert values is not None and strength is not None
     notes = [""] * data.n_columns
-    dependent = data.groups is not None or data.time is not None
-    if log_p is not None and dependent and not method.dependent_rows:
-        log_p, notes = np.full_like(log_p, np.nan), [DEPENDENT_ROWS] * data.n_columns
     undefined = dict.fromkeys(
         np.flatnonzero(unscored).tolist(), "the target hardly varies on its rows"
     )

@@ -1,25 +1,140 @@
-"""One test of each column alone, for any kind of column and target."""
+"""The score test of each column alone, for any kind of column and target."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from featsift import parallel
+from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
-from featsift.scores.engine import compute_all, find_method
+from featsift.data.scanning import pieces
+from featsift.kernels.exchange import Entries
+from featsift.scores.exchange import (
+    Residual,
+    Tests,
+    binned_entries,
+    dense_entries,
+    quantile_entries,
+    simes,
+    spread_out,
+    target_quantiles,
+)
+from featsift.scores.partial import covariates
+from featsift.scores.registry import EVERY_KIND, Statistic, method
+
+GRADIENTS: dict[str, Any] = {
+    "family": "filter",
+    "scope": "ranks",
+    "cost": "n log n",
+    "kinds": EVERY_KIND,
+    "weights": True,
+    "adjust": True,
+    "sparse": True,
+    "dependent_rows": True,
+    "distinct_rows": True,
+    "reference": "Rao 1948",
+}
+NEWTON_STEPS, LONGEST_STEP = 12, 2.0
+
+
+@method(**GRADIENTS, categories=False, signed=True)
+def trend(block: Block) -> Statistic:
+    """How steadily the target rises or falls with the column, in standard errors.
+
+    With more than two classes, or several targets, it is the root mean square over them.
+    """
+    found = line_tests(block, quantile_entries(block), block.once(null_residuals))
+    z = np.array([tests.z for tests in found])
+    values = z[0] if len(z) == 1 else np.sqrt(np.square(z).mean(axis=0))
+    return Statistic(values, simes([tests.line for tests in found]))
+
+
+@method(**GRADIENTS, learns_blanks=True)
+def score_test(block: Block) -> Statistic:
+    """The evidence of any link, from a trend, a curve, levels or blanks, as -log10 of its p-value.
+
+    It is the test by which `select` screens columns.
+    """
+    log_p = any_link(block, block.once(null_residuals))
+    return Statistic(np.abs(log_p) / np.log(10), log_p)
 
 
 def marginal_log_pvalues(data: Dataset) -> np.ndarray:
-    """The better of a monotone and a contingency test, doubled. It takes rows as independent."""
-    monotone = "auc" if data.target.n_classes else "spearman"
-    jobs = [
-        (find_method(monotone), {}),
-        (find_method("chi2"), {"bins": 4 if data.n_rows < 500 else 8}),
-    ]
-    weights = (
-        None
-        if data.weights is None
-        else data.weights / np.square(data.weights).sum() * data.weights.sum()
-    )
-    tests = compute_all(replace(data, groups=None, time=None, weights=weights), jobs)
-    best = np.fmin.reduce(np.array([test.log_pvalues for test in tests]))
-    return np.nan_to_num(best) + np.log(2)
+    """`score_test`'s log p-values, from the bins if they are made. A useless column gets 0.
+
+    They allow for weights, groups, time, copies and ``adjust``, so with few groups none is small.
+    """
+    data = data if data.repeated else data.without_copies()
+    with np.errstate(all="ignore"):
+        residuals = null_residuals(data)
+    if not (residuals and data.n_columns):
+        return np.zeros(data.n_columns)
+    if not _has_bins(data):
+        return np.concatenate(data.scan(_test_block, residuals, dense=bool(data.adjust)))
+    shared: dict[Any, Any] = {}
+
+    def from_bins(span: slice) -> np.ndarray:
+        part = data.take(columns=span)
+        entries = binned_entries(part.bins, data.kernel_weights)
+        return _test_block(Block(part, shared), residuals, entries)
+
+    spans = pieces(data.n_columns, data.n_rows)
+    return np.concatenate(parallel.run(from_bins, spans, local=True))
+
+
+def _has_bins(data: Dataset) -> bool:
+    return "bins" in vars(data) or "_inherited_bins" in vars(data)
+
+
+def _test_block(block: Block, residuals: list[Residual], bins: Entries | None = None) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return any_link(block, residuals, bins)
+
+
+def any_link(block: Block, residuals: list[Residual], entries: Entries | None = None) -> np.ndarray:
+    """The log p-value of the better of a trend and a difference between cells, doubled."""
+    entries = quantile_entries(block) if entries is None else entries
+    cuts = np.where(block.category, 0, 4 if block.data.n_rows < 500 else 8)
+    line, found = _less_covariates(block, entries), []
+    for residual in residuals:
+        tests = residual.tests(line, entries, cuts)
+        either = np.minimum(tests.line, tests.cells) + np.log(2)
+        found.append(np.where(block.category, tests.cells, either))
+    return simes(found)
+
+
+def line_tests(block: Block, entries: Entries, residuals: list[Residual]) -> list[Tests]:
+    """The tests of a line through ranks, for each residual."""
+    line = _less_covariates(block, entries)
+    return [residual.tests(line) for residual in residuals]
+
+
+def _less_covariates(block: Block, entries: Entries) -> Entries:
+    if not block.data.adjust:
+        return entries
+    fixed = block.once(covariates, "curves")
+    return dense_entries(fixed.remove(spread_out(entries, block.data.n_rows)))
+
+
+def null_residuals(data: Dataset) -> list[Residual]:
+    """What the model on the ``adjust`` columns alone leaves of each output. Numbers are ranked."""
+    target, weights = data.target, data.unit_weights
+    if target.kind == "regression":
+        target = replace(target, values=target_quantiles(data)[0])
+    raw = np.tile(target.baseline(weights), (data.n_rows, 1))
+    residual, curvature = target.gradients(raw, weights)
+    if not data.adjust:
+        # Exposure and follow-up set a row's variance, and may go with a column.
+        unequal = target.kind in ("count", "survival")
+        return Residual.each(data, residual.T / weights, unequal)
+    fixed = covariates(data, "curves")
+    terms, ridge = fixed.terms, 1e-3 * np.eye(len(fixed.terms))
+    for _ in range(NEWTON_STEPS):
+        grams = [(terms * own) @ terms.T + ridge for own in curvature.T]
+        step = terms.T @ np.linalg.solve(grams, (terms @ residual).T[..., np.newaxis])[..., 0].T
+        raw += step.clip(-LONGEST_STEP, LONGEST_STEP)
+        residual, curvature = target.gradients(raw, weights)
+        if np.abs(step).max() < 1e-3:
+            break
+    return Residual.each(data, fixed.remove(residual.T / weights), robust=True)

@@ -17,6 +17,7 @@ GRIDS: dict[str, Any] = {
     "scope": "ranks",
     "cost": "n^1.6",
     "ordered": True,
+    "inflated": True,
     "categories": False,
     "fewest_rows": 4,
 }

@@ -8,19 +8,40 @@ import numpy as np
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.kernels import concordance
-from featsift.scores.moments import correlation, correlation_test
+from featsift.kernels.saddlepoint import TOLERANCE, atoms_of
+from featsift.scores.exchange import quantiles, target_quantiles
+from featsift.scores.moments import correlation
+from featsift.scores.partial import covariates, partial_fit, partial_statistic
 from featsift.scores.registry import Statistic, method
-from featsift.scores.tails import log_chi2_tail, log_factorial, log_normal_tail
+from featsift.scores.tails import (
+    correlation_test,
+    log_chi2_tail,
+    log_count_tail,
+    log_factorial,
+    log_normal_tail,
+)
+from featsift.scores.validity import RANK_CORRELATION, RANKS_BY_CLASS
 
 SORTED: dict[str, Any] = {"family": "filter", "scope": "ranks", "cost": "n log n"}
-MONOTONE: dict[str, Any] = {**SORTED, "ordered": True, "categories": False, "signed": True}
+MONOTONE: dict[str, Any] = {
+    **SORTED,
+    "ordered": True,
+    "categories": False,
+    "signed": True,
+    "check": RANK_CORRELATION,
+}
 EXACT_KENDALL_ROWS = 33
+DOMINANT = 2 / 3
 
 
-@method(**MONOTONE, weights=True, sparse=True, reference="Spearman 1904")
+@method(**MONOTONE, weights=True, adjust=True, sparse=True, reference="Spearman 1904")
 def spearman(block: Block) -> Statistic:
     """Rank correlation: Pearson's on mid-ranks, so ties are right."""
     data = block.data
+    if data.adjust:
+        ranks = quantiles(block)
+        fit = partial_fit(block.once(covariates, "ranks"), ranks, block.once(target_quantiles))
+        return partial_statistic(ranks, fit, as_f=False)
     xy, xx, yy, n = concordance.spearman_sums(
         block.ranks,
         data.target.ranks,
@@ -65,7 +86,13 @@ def xi(block: Block) -> Statistic:
     values, variance = concordance.xi_sums(
         block.dense_ranks, block.data.target.ranks, block.once(tie_seeds)[0]
     )
-    return Statistic(values, log_normal_tail(values * np.sqrt(block.counts / variance)))
+    z = values * np.sqrt(block.counts / variance)
+    log_p = log_normal_tail(z)
+    if skewness := block.once(_xi_skewness):
+        # With a rare value, xi counts the few times that two such rows are neighbours.
+        counted = log_count_tail(z, skewness / np.sqrt(block.counts))
+        log_p = np.where(counted > log_p + np.log(TOLERANCE), counted, log_p)
+    return Statistic(values, log_p)
 
 
 @method(
@@ -74,6 +101,7 @@ def xi(block: Block) -> Statistic:
     categories=False,
     weights=True,
     sparse=True,
+    check=RANKS_BY_CLASS,
     reference="Mann and Whitney 1947",
 )
 def auc(block: Block) -> Statistic:
@@ -98,6 +126,18 @@ def auc(block: Block) -> Statistic:
     values[classes < 2] = np.nan
     statistic = (n - 1) * np.sum(np.square(excess) / weights, axis=1, where=present) / squares
     return Statistic(values, log_chi2_tail(statistic, classes - 1), np.abs(values - 0.5))
+
+
+def _xi_skewness(data: Dataset) -> float:
+    """The skewness of one pair of neighbours' term in xi, or 0 unless a value fills most rows."""
+    sizes = np.bincount(data.target.levels)
+    if sizes.max() < DOMINANT * data.n_rows:
+        return 0.0
+    ranks, shares = atoms_of(sizes.cumsum().astype(float), sizes.astype(float))
+    terms = -np.abs(ranks[:, np.newaxis] - ranks)
+    terms -= terms @ shares
+    terms -= (terms @ shares)[:, np.newaxis]
+    return float(shares @ terms**3 @ shares / (shares @ terms**2 @ shares) ** 1.5)
 
 
 def tie_seeds(data: Dataset) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """The registry of scores. It drives validation, `featsift methods`, the docs and the tests."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -33,6 +33,22 @@ class Statistic:
     details: dict[int, dict[str, Any]] = field(default_factory=dict)
 
 
+def joined(parts: Sequence[Any]) -> dict[str, Any]:
+    """The fields of records for consecutive blocks, end to end."""
+    if len(parts) == 1:
+        return dict(vars(parts[0]))
+    fields: dict[str, Any] = {}
+    starts = np.cumsum([0, *(len(next(iter(vars(part).values()))) for part in parts)]).tolist()
+    for name, value in vars(parts[0]).items():
+        pieces = [getattr(part, name) for part in parts]
+        if isinstance(value, np.ndarray):
+            fields[name] = np.concatenate(pieces)
+        elif isinstance(value, dict):
+            placed = zip(starts, pieces, strict=False)
+            fields[name] = {start + j: piece[j] for start, piece in placed for j in piece}
+    return fields
+
+
 @dataclass(frozen=True)
 class Method:
     """A score, and what it can take.
@@ -43,10 +59,12 @@ class Method:
 
     ``kinds`` are the kinds of target that it takes, and empty if it needs none. ``ordered`` says
     that classes must be two, or numbers. ``adjust`` says that it allows for `Dataset.adjust`, and
-    ``dependent_rows`` that its p-values allow for groups, time and copied rows.
+    ``dependent_rows`` that its p-values allow for weights, groups, time and copied rows. Otherwise
+    ``check`` is the `validity.Check` that makes them do so.
     ``categories`` says whether it takes categories of three levels or more, ``sparse`` that it
     costs in proportion to the stored values, ``seeded`` that it draws random numbers,
     ``distinct_rows`` that it must see copied rows only once, and ``bins`` that it uses the bins.
+    ``inflated`` says that a column with no link scores well above 0.
     """
 
     name: str
@@ -59,6 +77,7 @@ class Method:
     ordered: bool = False
     adjust: bool = False
     dependent_rows: bool = False
+    check: Callable[[Any, np.ndarray], np.ndarray] | None = None
     categories: bool = True
     weights: bool = False
     signed: bool = False
@@ -66,6 +85,8 @@ class Method:
     seeded: bool = False
     distinct_rows: bool = False
     bins: bool = False
+    learns_blanks: bool = False
+    inflated: bool = False
     fewest_rows: int = 3
 
     @property
@@ -75,7 +96,7 @@ class Method:
     @property
     def blanks(self) -> bool:
         """Whether it learns from a value's being missing, as trees do."""
-        return self.bins or self.name in ("lightgbm_gain", "shap")
+        return self.learns_blanks or self.bins or self.name in ("lightgbm_gain", "shap")
 
     @property
     def summary(self) -> str:

@@ -12,6 +12,7 @@ from featsift.kernels.moments import (
     CLASSES,
     COUNT,
     CROSS,
+    EXPONENT,
     SHIFT,
     SQUARES,
     SUM,
@@ -26,11 +27,13 @@ TILE_CELLS = 1_000_000
 NO_CODES = np.empty(0, np.int32)
 # What is left of a sum of squares below this share of it is rounding error.
 ROUNDING = 1e-13
+# Beyond these, sums of squares or their products may have overflowed or underflowed.
+SMALLEST, LARGEST = 1e-120, 1e120
 
 
 @dataclass(frozen=True)
 class Sums:
-    """Weighted sums about each column's own mean, over the rows that it has."""
+    """Weighted sums about each column's own mean, over the rows that it has, in its `unit`."""
 
     raw: np.ndarray
 
@@ -41,6 +44,11 @@ class Sums:
     @property
     def constant(self) -> np.ndarray:
         return self.raw[SQUARES] == 0
+
+    @property
+    def unit(self) -> np.ndarray:
+        """1, except for a column of huge or tiny numbers."""
+        return np.ldexp(1.0, self.raw[EXPONENT].astype(np.int32))
 
     @property
     def weight(self) -> np.ndarray:
@@ -110,7 +118,7 @@ def column_sums(data: Dataset, y: np.ndarray | None = None, by_class: bool = Fal
     if n_classes == 2:
         rows = _Rows(data.target.response.astype(float), data.kernel_weights, NO_CODES, 0)
     else:
-        centred = np.zeros(data.n_rows) if y is None else y - y.mean()
+        centred = np.zeros(data.n_rows) if y is None else on_unit_scale(y - y.mean())
         codes = data.target.response if n_classes else NO_CODES
         rows = _Rows(centred, data.kernel_weights, codes, n_classes)
     if (array := data.row_major) is not None:
@@ -122,13 +130,21 @@ def column_sums(data: Dataset, y: np.ndarray | None = None, by_class: bool = Fal
         doubtful = raw[COUNT] == data.n_rows  # without a zero, 0 is no safe shift
     else:
         return Sums(_by_blocks(data, rows))
-    doubtful = doubtful | ~np.isfinite(raw[SQUARES])
+    doubtful = doubtful | _out_of_range(raw)
+    if array is None:
+        doubtful &= raw[COUNT] > 0
     if array is not None:
         raw, doubtful = raw[:, data.columns], doubtful[data.columns]
     raw = rows.complete(np.ascontiguousarray(raw))
     if len(again := np.flatnonzero(doubtful)):
         raw[:, again] = _by_blocks(data.take(columns=again), rows)
     return Sums(raw)
+
+
+def on_unit_scale(values: np.ndarray) -> np.ndarray:
+    """The values, or if they are huge or tiny the same in another unit."""
+    size = max(values.max(), -values.min())
+    return values if SMALLEST**0.5 < size < LARGEST**0.5 or not size else values / size
 
 
 def _by_blocks(data: Dataset, rows: _Rows) -> np.ndarray:
@@ -138,7 +154,18 @@ def _by_blocks(data: Dataset, rows: _Rows) -> np.ndarray:
 def _sum_block(block: Block, rows: _Rows) -> np.ndarray:
     raw = rows.blank(block.data.n_columns)
     moments.sum_columns(block.values, rows.y, rows.weights, rows.codes, raw)
+    if len(again := np.flatnonzero(_out_of_range(raw))):
+        values, part = block.values[again], rows.blank(len(again))
+        part[EXPONENT] = exponents = np.frexp(np.fmax.reduce(np.abs(values), axis=1))[1] - 1
+        values = np.ldexp(values, -exponents[:, np.newaxis])
+        values.flags.writeable = False
+        moments.sum_columns(values, rows.y, rows.weights, rows.codes, part)
+        raw[:, again] = part
     return raw
+
+
+def _out_of_range(raw: np.ndarray) -> np.ndarray:
+    return ~((raw[SQUARES] > SMALLEST) & (raw[SQUARES] < LARGEST))
 
 
 def _by_rows(array: np.ndarray, rows: _Rows) -> np.ndarray:

@@ -33,6 +33,21 @@ def log_f_tail(statistic: np.ndarray, above: np.ndarray | float, below: np.ndarr
     return log_p
 
 
+def correlation_test(r: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """F = (n - 2) r² / (1 - r²), and its log p-value."""
+    f = (n - 2) * np.square(r) / ((1 - r) * (1 + r))
+    return f, log_f_tail(f, 1.0, n - 2)
+
+
+def log_count_tail(z: np.ndarray, skewness: np.ndarray) -> np.ndarray:
+    """log P(Z ≥ z) for the standardised Poisson count that has this skewness."""
+    mean = 1 / np.square(skewness)
+    count = np.maximum(mean + z * np.sqrt(mean), UNDERFLOW)
+    log_p = np.log(special.gammainc(count, mean))
+    first_term = count * np.log(mean) - mean - log_factorial(count)
+    return np.where(log_p > np.log(UNDERFLOW), log_p, first_term)
+
+
 def _shared_out(function: np.ufunc, *arguments: np.ndarray | float) -> np.ndarray:
     """A slow function over the cores: on a wide table it costs more than reading the table."""
     if np.size(arguments[-1]) <= VALUES_A_TASK:

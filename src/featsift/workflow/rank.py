@@ -14,7 +14,6 @@ from featsift.data.intake import make_dataset
 from featsift.records import Run
 from featsift.results import Ranking
 from featsift.scores.consensus import Consensus, consensus, grades, unit_scale
-from featsift.scores.engine import DEPENDENT_ROWS
 from featsift.search import catalogue  # noqa: F401
 from featsift.workflow.evidence import summarise
 from featsift.workflow.record import describe_run, given_options
@@ -120,7 +119,7 @@ def tabulate(data: Dataset, found: Consensus, run: Run) -> Ranking:
 def _note(found: Consensus, column: int) -> str:
     speakers: dict[str, list[str]] = {}
     for scores in found.scores:
-        if scores.notes[column] not in ("", DEPENDENT_ROWS):
+        if scores.notes[column]:
             speakers.setdefault(scores.notes[column].partition("; use")[0], []).append(
                 scores.method
             )

@@ -1,0 +1,138 @@
+"""What is left of columns and of the target once the ``adjust`` columns are held fixed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsift.data.blocks import Block
+from featsift.data.dataset import Dataset
+from featsift.data.memory import require_memory
+from featsift.errors import InputError, listed
+from featsift.lazy import lazy
+from featsift.scores.exchange import quantiles
+from featsift.scores.registry import Statistic
+from featsift.scores.tails import log_f_tail
+
+# Less than this share of a sum of squares is rounding error, in a fit by normal equations.
+NOTHING = 1e-11
+ROWS_A_CURVE = 30
+EXPLAINED = "the adjusted columns leave nothing of it"
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """A linear model's terms x rows, of which the first is constant, with the rows' weights."""
+
+    terms: np.ndarray
+    weights: np.ndarray
+
+    @lazy
+    def _gram(self) -> np.ndarray:
+        return (self.terms * self.weights) @ self.terms.T
+
+    def bases(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """The columns that have the same rows, those rows' weights, and a whitening of the terms."""
+        missing = np.isnan(values)
+        alike: dict[bytes, list[int]] = {}
+        for j, pattern in enumerate(np.packbits(missing, axis=1)):
+            alike.setdefault(pattern.tobytes(), []).append(j)
+        for columns in alike.values():
+            absent = missing[columns[0]]
+            lost = self.terms[:, absent]
+            gram = self._gram - (lost * self.weights[absent]) @ lost.T
+            yield np.array(columns), self.weights * ~absent, _whitening(gram, self._gram[0, 0])
+
+    def less_fit(self, values: np.ndarray, weights: np.ndarray, basis: np.ndarray) -> np.ndarray:
+        """Each row of ``values`` in units of its range, less its fit. Rounding error becomes 0."""
+        left = np.where(weights > 0, _on_unit_range(values), 0.0)
+        whole = np.square(left) @ weights
+        left -= (left * weights) @ self.terms.T @ basis.T @ basis @ self.terms
+        return left * (np.square(left) @ weights > NOTHING * whole)[:, np.newaxis]
+
+    def remove(self, values: np.ndarray) -> np.ndarray:
+        """`less_fit` for columns x rows, each on the rows that it has."""
+        left = np.empty(values.shape)
+        for columns, weights, basis in self.bases(values):
+            found = self.less_fit(values[columns], weights, basis)
+            left[columns] = np.where(weights > 0, found, np.nan)
+        return left
+
+
+def covariates(data: Dataset, form: str) -> Covariates:
+    """Numbers as "values", as "ranks", or as "curves" of both; categories and blanks as 0 or 1."""
+    given, n = data.covariates, data.n_rows
+    block, terms = Block(given), [np.ones(n)]
+    width = int(np.where(block.category, block.ranks.levels, 1).sum())
+    if width + 3 > n:
+        raise InputError(
+            f"adjusting for {listed(given.names)} takes {width:,} terms, which leaves nothing of "
+            f"{n:,} rows to test; for a column that names the rows' units, use groups (--groups)"
+        )
+    require_memory(16 * n * width, f"adjusting for {width:,} terms")
+    powers = (1, 2, 3) if n >= ROWS_A_CURVE * given.n_columns else (1,)
+    for category, values, rank in zip(block.category, block.values, quantiles(block), strict=True):
+        if category:
+            terms += [values == level for level in np.unique(values[values >= 0])[1:]]
+        if not category and form != "ranks":
+            terms.append(_on_unit_range(values[np.newaxis])[0])
+        if not category and form != "values":
+            terms += [(2 * rank - 1) ** k for k in (powers if form == "curves" else (1,))]
+        if np.isnan(values).any():
+            terms.append(np.isnan(values))
+    matrix = np.nan_to_num(np.array(terms, float))
+    matrix[1:] -= matrix[1:].mean(axis=1, keepdims=True)
+    sizes = np.sqrt(np.square(matrix).mean(axis=1, keepdims=True))
+    weights = np.ones(n) if data.weights is None else data.weights
+    return Covariates(matrix / np.where(sizes > 0, sizes, 1), weights)
+
+
+def partial_fit(
+    fixed: Covariates, values: np.ndarray, others: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row of ``values`` fitted by the rows of ``others``, with the covariates held fixed.
+
+    Returns the multiple correlation, with the sign of the first slope, and its F test's two
+    degrees of freedom.
+    """
+    r, above, below = np.full((3, len(values)), np.nan)
+    for columns, weights, basis in fixed.bases(values):
+        x, y = (fixed.less_fit(part, weights, basis) for part in (values[columns], others))
+        gram = (y * weights) @ y.T
+        whitening, cross = _whitening(gram, np.trace(gram)), (x * weights) @ y.T
+        share = np.square(cross @ whitening.T).sum(axis=1) / (np.square(x) @ weights)
+        r[columns] = np.copysign(np.sqrt(np.where(share > 1 - NOTHING, 1, share)), cross[:, 0])
+        above[columns] = len(whitening)
+        below[columns] = weights.sum() - len(basis) - len(whitening)
+    return np.where((above > 0) & (below > 0), r, np.nan), above, below
+
+
+def partial_statistic(
+    values: np.ndarray, fit: tuple[np.ndarray, np.ndarray, np.ndarray], as_f: bool
+) -> Statistic:
+    """A `partial_fit` of these columns as a score: the correlation, or F."""
+    r, above, below = fit
+    f = below / above * np.square(r) / ((1 - r) * (1 + r))
+    return Statistic(
+        f if as_f else r,
+        log_f_tail(f, above, below),
+        notes=dict.fromkeys(np.flatnonzero(np.isnan(r)).tolist(), EXPLAINED),
+        counts=np.count_nonzero(~np.isnan(values), axis=1),
+        constant=~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)),
+    )
+
+
+def _whitening(gram: np.ndarray, size: float) -> np.ndarray:
+    """Combinations of terms that are orthonormal, leaving out any that others imply."""
+    squares, directions = np.linalg.eigh(gram)
+    kept = squares > NOTHING * size
+    return (directions[:, kept] / np.sqrt(squares[kept])).T
+
+
+def _on_unit_range(values: np.ndarray) -> np.ndarray:
+    """Each row about its mean, in units of its range."""
+    low, high = (end.reduce(values, axis=1, keepdims=True) for end in (np.fmin, np.fmax))
+    scaled = (values - low) / np.where(high > low, high - low, 1)
+    present = ~np.isnan(scaled)
+    total = scaled.sum(axis=1, keepdims=True, where=present)
+    return scaled - total / present.sum(axis=1, keepdims=True).clip(1)

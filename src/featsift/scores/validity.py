@@ -1,0 +1,168 @@
+"""Raising a textbook p-value where its assumptions fail.
+
+Each score names the `Check` that asks its question in a way that holds. The larger p-value
+stands. With independent, unweighted rows that happens only where a skewed column meets a skewed
+target or a rare class, so other columns keep the textbook's p-value and cost nothing more.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsift.data.blocks import Block
+from featsift.data.dataset import NO_WEIGHTS, Dataset
+from featsift.data.kinds import Kind
+from featsift.kernels.saddlepoint import SUSPECT
+from featsift.scores import marginal
+from featsift.scores.exchange import (
+    Residual,
+    Tests,
+    dense_entries,
+    is_dependent,
+    is_lopsided,
+    is_plain,
+    quantile_entries,
+    simes,
+    target_quantiles,
+    value_entries,
+)
+from featsift.scores.partial import covariates
+from featsift.tasks.regression import Regression
+
+# Beyond this no correction for the number of columns changes a verdict.
+CERTAIN = np.log(1e-10)
+COLUMNS_GLANCED_AT = 4
+
+
+@dataclass(frozen=True)
+class Check:
+    """``test(block, residuals)`` gives log p-values that hold, or -inf to let the others stand."""
+
+    residuals: Callable[[Dataset], list[Residual]]
+    test: Callable[[Block, list[Residual]], np.ndarray]
+
+    def __call__(self, data: Dataset, log_pvalues: np.ndarray) -> np.ndarray:
+        # Where rows are dependent most p-values can be far too small, and elsewhere only the tail.
+        doubted = np.flatnonzero(log_pvalues < (np.inf if is_dependent(data) else np.log(SUSPECT)))
+        with np.errstate(all="ignore"):
+            residuals = self.residuals(data) if len(doubted) else []
+        if not any(residual.atoms.size or not residual.plain for residual in residuals):
+            return log_pvalues
+        part = data.take(columns=doubted)
+        found = np.concatenate(part.scan(self._on_block, residuals, dense=bool(data.adjust)))
+        if residuals[0].plain:
+            found[found < CERTAIN] = -np.inf
+        raised = log_pvalues.copy()
+        raised[doubted] = np.maximum(raised[doubted], found)
+        return raised
+
+    def _on_block(self, block: Block, residuals: list[Residual]) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return self.test(block, residuals)
+
+
+def distinct_rows(data: Dataset) -> Dataset:
+    """`Dataset.without_copies`, after a glance that clears most large tables at little cost.
+
+    Of m rows in n drawn at random, a share s of copies gives s m²/n equal pairs. With m = 10√n,
+    a sample that has none shows that copies are too few to move a p-value.
+    """
+    n, size = data.n_rows, int(10 * np.sqrt(data.n_rows))
+    if data.repeated:
+        return data
+    if (matrix := data.compressed) is not None:
+        keys = matrix @ data.rng("glance").random(data.n_columns)
+        keys = keys[keys != 0]
+        if len(keys) - len(np.unique(keys)) < n / 100:
+            return data
+    elif 4 * size < n and not data.source.on_disk:
+        rows = np.sort(data.rng("glance").choice(n, size, replace=False, shuffle=False))
+        keys = data.target.values[rows]
+        columns = np.flatnonzero(data.kinds != Kind.DATE)[:COLUMNS_GLANCED_AT]
+        for position in data.columns[columns, np.newaxis]:
+            if np.diff(np.sort(keys)).all():
+                return data
+            values = data.source.read(position, rows if data.rows is None else data.rows[rows])[0]
+            if (values != np.floor(values)).any():  # whole numbers may be a key, which copies lack
+                keys = keys * np.pi + np.nan_to_num(values)
+    return data.without_copies()
+
+
+def _outputs(data: Dataset) -> list[Residual]:
+    """The target's own numbers or classes, less the straight-line fit of any covariates."""
+    outputs = data.target.indicators().T
+    if data.adjust:
+        outputs = covariates(data, "values").remove(outputs)
+    return Residual.each(data, outputs, robust=data.target.kind == "survival")
+
+
+def _as_numbers(data: Dataset) -> Dataset:
+    target = data.target
+    return data.with_target(Regression(target.name, target.values)) if target.n_classes else data
+
+
+def _numbers(data: Dataset) -> list[Residual]:
+    return _outputs(_as_numbers(data))
+
+
+def _ranks(data: Dataset) -> list[Residual]:
+    return marginal.null_residuals(_as_numbers(data))
+
+
+def _shapes(data: Dataset) -> list[Residual]:
+    """The null residuals and, for a number, how far it is from the middle."""
+    residuals = marginal.null_residuals(data)
+    if data.target.kind == "regression" and not data.adjust and data.target.ranks.levels[0] > 2:
+        residuals += Residual.each(data, np.square(target_quantiles(data) - 0.5))
+    return residuals
+
+
+def _shapes_unless_plain(data: Dataset) -> list[Residual]:
+    return [] if is_plain(data) else _shapes(data)
+
+
+def _line(block: Block, residuals: list[Residual]) -> np.ndarray:
+    if block.data.adjust:
+        entries = dense_entries(block.once(covariates, "values").remove(block.values))
+    else:
+        entries = value_entries(block)
+    found = [residual.tests(entries) for residual in residuals]
+    return _where_doubted(simes([tests.line for tests in found]), found, residuals)
+
+
+def _rank_line(block: Block, residuals: list[Residual]) -> np.ndarray:
+    found = marginal.line_tests(block, quantile_entries(block), residuals)
+    return _where_doubted(simes([tests.line for tests in found]), found, residuals)
+
+
+def _means(block: Block, residuals: list[Residual]) -> np.ndarray:
+    if block.data.target.n_classes:
+        return _line(block, residuals)
+    found = residuals[0].tests(quantile_entries(block), cuts=np.where(block.category, 0, 8))
+    return _where_doubted(found.cells, [found], residuals)
+
+
+def _distances(block: Block, residuals: list[Residual]) -> np.ndarray:
+    found = marginal.any_link(block, block.once(_shapes))
+    if not residuals[0].plain:
+        return found
+    columns = (values[~np.isnan(values)] for values in block.values)
+    lopsided = [is_lopsided((x - x[0]) / np.ptp(x), NO_WEIGHTS) for x in columns]
+    return np.where(lopsided, found, -np.inf)
+
+
+def _where_doubted(log_p: np.ndarray, found: list[Tests], residuals: list[Residual]) -> np.ndarray:
+    skewed = np.any([tests.skewed for tests in found], axis=0)
+    return np.where(skewed | (not residuals[0].plain), log_p, -np.inf)
+
+
+LINE = Check(_outputs, _line)
+"""A straight line through the column's values, for each class or other output of the target."""
+CORRELATION = Check(_numbers, _line)
+MEANS = Check(_outputs, _means)
+RANK_CORRELATION = Check(_ranks, _rank_line)
+RANKS_BY_CLASS = Check(marginal.null_residuals, _rank_line)
+DISTANCES = Check(_numbers, _distances)
+ANY_LINK = Check(_shapes_unless_plain, marginal.any_link)
+"""For a score whose own p-value holds on independent rows of any shape."""
