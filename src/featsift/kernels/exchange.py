@@ -162,7 +162,7 @@ def line_tests(
                 say += d * d * fact[SQUARED]
                 say_squared += (d * d * fact[SQUARED]) ** 2 / fact[ROWS]
         out[3, j] = cross / math.sqrt(max(variance, 0.0))
-        out[4, j] = min(n - 2, say**2 / say_squared)  # Satterthwaite's, as by Bell and McCaffrey
+        out[4, j] = min(n - 2, 3 * say**2 / say_squared)  # Satterthwaite's; n for a normal column
     return out
 
 

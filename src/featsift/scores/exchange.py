@@ -42,7 +42,7 @@ def partitions(data: Dataset) -> list[tuple[np.ndarray, bool]]:
     if data.groups is not None:
         found.append((renumber(data.groups), False))
     if data.time is not None:
-        found.append((data.resampler._stretches(STRETCHES), True))
+        found.append((data.resampler.stretches(STRETCHES), True))
     return found
 
 
@@ -124,7 +124,7 @@ class Residual:
         common, binned = (self.facts, self.total, self.atoms, self.robust), binned or entries
         n, r, mended, t, t_freedom = exchange.line_tests(entries, *common)
         line, cells = [_log_correlation_tail(r, n), mended], [np.zeros(len(n))]
-        skewed = mended > -np.inf
+        skewed = mended > line[0] + np.log(saddlepoint.TOLERANCE)
         if self.robust:
             line.append(log_f_tail(t * t, 1.0, t_freedom))
         if cuts is not None:

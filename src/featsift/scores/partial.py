@@ -32,7 +32,7 @@ class Covariates:
         return (self.terms * self.weights) @ self.terms.T
 
     def bases(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """The columns that have the same rows, those rows' weights, and a whitening of the terms."""
+        """The columns that have the same rows, their weights, and a whitening of the terms."""
         missing = np.isnan(values)
         alike: dict[bytes, list[int]] = {}
         for j, pattern in enumerate(np.packbits(missing, axis=1)):
