@@ -141,7 +141,7 @@ class _Table:
     def _constant(self, values: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool:
         by_chance = np.count_nonzero(~_same(values[first], values[self.shuffle[: len(first)]]))
         changes = np.count_nonzero(~_same(values[first], values[second]))
-        return by_chance >= FEWEST_REPEATS / 2 and changes <= SLIPS * by_chance
+        return bool(by_chance >= FEWEST_REPEATS / 2 and changes <= SLIPS * by_chance)
 
 
 def _same(one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -68,7 +68,7 @@ def _by_bin(data: Dataset) -> tuple[np.ndarray, np.ndarray, float]:
     if not (k := target.n_classes):
         y = target.facts[0]
         sizes = np.array([np.bincount(codes, minlength=width) for codes in bins.codes])
-        return sizes, np.array([[np.bincount(codes, y, width) for codes in bins.codes]]), y @ y
+        return sizes, np.array([[np.bincount(codes, y, width) for codes in bins.codes]]), float(y @ y)
     first = target.response * width
     cells = np.array([np.bincount(first + codes, minlength=k * width) for codes in bins.codes])
     cells = cells.reshape(-1, k, width).swapaxes(0, 1)

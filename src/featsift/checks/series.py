@@ -78,7 +78,7 @@ def _apart(rows: np.ndarray, *groupings: np.ndarray | None) -> np.ndarray:
 def _sorted_by_class(data: Dataset) -> bool:
     """Whether each class comes in a run or two, as when a sorted test set follows the rest."""
     strata = data.target.strata
-    return strata is not None and np.count_nonzero(np.diff(strata)) < 2 * (int(strata.max()) + 1)
+    return strata is not None and bool(np.count_nonzero(np.diff(strata)) < 2 * strata.max() + 2)
 
 
 def _outcomes(data: Dataset, rows: np.ndarray) -> np.ndarray:

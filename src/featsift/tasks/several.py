@@ -68,7 +68,7 @@ class Several(Task):
         return len(self.targets)
 
     @lazy
-    def parts(self) -> list[tuple[np.ndarray, Task]]:  # type: ignore[override]
+    def parts(self) -> list[tuple[np.ndarray, Task]]:
         return [(np.flatnonzero(self.known[:, k]), task) for k, task in enumerate(self.targets)]
 
     @lazy
@@ -82,7 +82,7 @@ class Several(Task):
         return replace(self, values=self.values[rows], known=known, targets=targets)
 
     @lazy
-    def labels(self) -> np.ndarray:  # type: ignore[override]
+    def labels(self) -> np.ndarray:
         labels = np.full(self.known.shape, np.nan)
         for k, rows, task in self._present:
             labels[rows, k] = task.response

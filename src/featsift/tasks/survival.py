@@ -166,7 +166,7 @@ class Survival(Task):
         return Scored(value, weights * (right - value * pairs) / total)
 
     @lazy
-    def times(self) -> list[float]:  # type: ignore[override]
+    def times(self) -> list[float]:
         """Even steps up to the last event, or to the time at which a twentieth are left."""
         end = min(self.event_times.max(), np.quantile(self.values, 0.95)) or self.values.max()
         return np.linspace(0, end, TIMES_SHOWN + 1).tolist()
