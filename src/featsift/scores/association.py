@@ -12,10 +12,13 @@ from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.data.memory import require_memory
 from featsift.data.scanning import pieces
+from featsift.kernels.bounds import may_exceed
 from featsift.kernels.concordance import centred_ranks
 from featsift.kernels.scaling import locate, rescale
 
 FEWEST_SHARED_ROWS = 10
+AT_ONCE, TILE = 256, 1024
+DEVIATIONS = 4.0
 
 
 class Associations:
@@ -30,6 +33,7 @@ class Associations:
         self.present = np.empty((data.n_columns, n), bool)
         parallel.run(self._load, pieces(data.n_columns, n), data, ranked, local=True)
         self.complete = np.asarray(self.present.all(axis=1))
+        self.plain = self.complete & ~self.category
 
     def _load(self, span: slice, data: Dataset, ranked: bool) -> None:
         """Store numbers with mean 0 and length 1, and categories as codes; 0 where missing."""
@@ -66,6 +70,47 @@ class Associations:
                 for k in np.flatnonzero(~numbers):
                     result[rest, k] = self._ratios(positions[k], some[rest])
         return np.minimum(np.nan_to_num(result, posinf=0.0), 1.0)
+
+    def absorb(self, order: np.ndarray, threshold: float) -> tuple[list[int], dict[int, int]]:
+        """Take the columns in order, and keep each unless a kept one is closer than the threshold.
+
+        Returns those kept, and for each of the others the closest of them at its turn.
+        """
+        threshold = min(threshold, 1 - 1e-12)
+        sketch = _Sketch(self, threshold)
+        kept, count, stand_ins = np.empty(len(order), np.int64), 0, {}
+        with parallel.stage("Comparing columns", -(-len(order) // AT_ONCE)) as advance:
+            for first in range(0, len(order), AT_ONCE):
+                some = order[first : first + AT_ONCE]
+                rivals = np.append(kept[sketch.suspects(some, count)], some)
+                before = len(rivals) - len(some)
+                closeness = np.tril(self.between(some, rivals), before - 1)
+                standing = np.ones(len(rivals), bool)
+                for i in np.flatnonzero(closeness.max(axis=1) > threshold).tolist():
+                    nearest = int(np.argmax(closeness[i] * standing))
+                    if standing[nearest] and closeness[i, nearest] > threshold:
+                        stand_ins[int(some[i])], standing[before + i] = int(rivals[nearest]), False
+                joining = some[standing[before:]]
+                kept[count : count + len(joining)] = joining
+                sketch.keep(joining, count)
+                count += len(joining)
+                advance()
+        return kept[:count].tolist(), stand_ins
+
+    def likeness(self) -> np.ndarray:
+        """The sum of each column's squared associations with all the columns."""
+        totals, n = np.zeros(len(self.values)), len(self.weights)
+        plain = self.plain if self.plain.sum() > n else np.zeros(len(totals), bool)
+        if plain.any():  # on a wide table the products of rows are fewer than those of columns
+            rooted = self.values[plain] * np.sqrt(self.weights)
+            totals[plain] = np.einsum("ji,ji->j", rooted @ (rooted.T @ rooted), rooted)
+        rest = np.flatnonzero(~plain)
+        for first in range(0, len(rest), AT_ONCE):
+            parallel.checkpoint()
+            squares = np.square(self.between(some := rest[first : first + AT_ONCE]))
+            totals[some] = squares.sum(axis=1)
+            totals[plain] += squares[:, plain].sum(axis=0)
+        return totals
 
     def _correlations(self, some: np.ndarray, others: np.ndarray | slice) -> np.ndarray:
         a, b = self.values[some], self.values[others]
@@ -109,3 +154,40 @@ class Associations:
         # Bergsma's correction, over the longer side: to reach 1, each must determine the other.
         most = max(r - r * r / (n - 1), c - c * c / (n - 1))
         return float(np.sqrt(max(phi2 - r * c / (n - 1), 0) / most)) if most > 0 else 0.0
+
+
+class _Sketch:
+    """Rules out most pairs of complete numbers from a few of their rows, and never a close one.
+
+    Split two unit vectors into a head and a tail: |a·b| ≤ |heads' product| + |a's tail|·|b's tail|.
+    The heads have just enough rows to bring that under the threshold for unrelated columns.
+    """
+
+    def __init__(self, associations: Associations, threshold: float) -> None:
+        p, n = associations.values.shape
+        half = DEVIATIONS / 2
+        length = min(n, int((half + np.sqrt(half**2 + 1.5 * n * (1 - threshold))) ** 2))
+        rows = np.arange(length) * n // length
+        heads = associations.values[:, rows] * np.sqrt(associations.weights[rows])
+        heads[~associations.plain] = 0
+        tails = np.sqrt(np.maximum(1 - np.einsum("ji,ji->j", heads, heads), 0))
+        tails[~associations.plain] = np.inf
+        self.heads, self.tails = heads.astype(np.float32), (tails + 1e-6).astype(np.float32)
+        self.kept_heads, self.kept_tails = (
+            np.empty((p, length), np.float32),
+            np.empty(p, np.float32),
+        )
+        self.threshold = np.float32(threshold - 1e-3)  # single precision rounds by far less
+
+    def keep(self, columns: np.ndarray, first: int) -> None:
+        span = slice(first, first + len(columns))
+        self.kept_heads[span], self.kept_tails[span] = self.heads[columns], self.tails[columns]
+
+    def suspects(self, some: np.ndarray, count: int) -> np.ndarray:
+        """The places, among the first ``count`` kept, of those that may be close to ``some``."""
+        heads, tails, found = self.heads[some], self.tails[some], np.zeros(count, bool)
+        for first in range(0, count, TILE):
+            span = slice(first, min(first + TILE, count))
+            products = self.kept_heads[span] @ heads.T
+            may_exceed(products, self.kept_tails[span], tails, self.threshold, found[span])
+        return np.flatnonzero(found)

@@ -11,7 +11,6 @@ from featsift.scores.engine import usable_columns
 from featsift.scores.marginal import marginal_log_pvalues
 
 DEFAULT_THRESHOLDS = {"pearson": 0.9, "spearman": 0.9, "vif": 10.0}
-AT_ONCE = 256
 
 Outcome = tuple[list[int], dict[int, list[int]]]
 
@@ -37,10 +36,7 @@ def _precedence(data: Dataset, associations: Associations) -> np.ndarray:
     """By relevance, then fullness, then being unlike the rest, and last by the values."""
     keys = [np.concatenate(data.scan(_fingerprints))]
     if data.known_target is None:
-        spans = np.array_split(np.arange(data.n_columns), -(-data.n_columns // AT_ONCE))
-        keys.append(
-            np.concatenate([associations.between(span).sum(axis=1) for span in spans]).round(9)
-        )
+        keys.append(associations.likeness().round(9))
     share = associations.present.mean(axis=1)
     keys.append(-share)
     if data.known_target is not None:
@@ -54,22 +50,8 @@ def _fingerprints(block: Block) -> np.ndarray:
 
 
 def _by_association(associations: Associations, order: np.ndarray, threshold: float) -> Outcome:
-    kept: list[int] = []
-    stand_ins = {}
-    with parallel.stage("Comparing columns", -(-len(order) // AT_ONCE)) as advance:
-        for first in range(0, len(order), AT_ONCE):
-            some = order[first : first + AT_ONCE]
-            rivals = np.concatenate([kept, some]).astype(np.int64)
-            standing = np.arange(len(rivals)) < len(kept)
-            for place, closeness in enumerate(associations.between(some, rivals), start=len(kept)):
-                nearest = int(np.argmax(closeness * standing))
-                if standing[nearest] and closeness[nearest] > min(threshold, 1 - 1e-12):
-                    stand_ins[int(rivals[place])] = [int(rivals[nearest])]
-                else:
-                    standing[place] = True
-            kept = rivals[standing].tolist()
-            advance()
-    return kept, stand_ins
+    kept, stand_ins = associations.absorb(order, threshold)
+    return kept, {j: [by] for j, by in stand_ins.items()}
 
 
 def _by_inflation(associations: Associations, order: np.ndarray, threshold: float) -> Outcome:

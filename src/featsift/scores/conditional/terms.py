@@ -1,0 +1,171 @@
+"""Each column as a few terms: a line, curves, its levels, its blanks. Terms are rows here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from scipy import special
+
+from featsift.data.blocks import Block
+from featsift.data.dataset import Dataset
+from featsift.data.memory import require_memory
+from featsift.errors import InputError
+from featsift.kernels.scaling import locate, rescale
+from featsift.kernels.sorting import rank_dense
+
+NEARLY_NORMAL = 0.9
+FEWEST_LEVEL_ROWS = 3
+ROWS_A_LEVEL = 8
+MOST_LEVELS = 250
+NOBODY = -1
+
+
+class Shape(IntEnum):
+    """A column has at most one LINE. A LEVEL marks some rows, and a PRODUCT has two owners."""
+
+    LINE = 0
+    CURVE = 1
+    LEVEL = 2
+    PRODUCT = 3
+
+
+@dataclass(frozen=True)
+class Terms:
+    """``values`` is terms x rows, each with mean 0 and variance 1, but for a constant first one.
+
+    ``owners`` is 2 x terms: the column that a term is made of, twice, or a product's two. The
+    first ``forced`` terms, the constant and the covariates', have NOBODY.
+    """
+
+    values: np.ndarray
+    owners: np.ndarray
+    shape: np.ndarray
+    forced: int
+
+    @classmethod
+    def of(cls, data: Dataset) -> Terms:
+        n, curves = data.n_rows, curve_count(data.n_rows)
+        needed = 24 * n * (2 + curves) * data.n_columns
+        require_memory(needed, f"testing {data.n_columns:,} columns given each other")
+        given = data.covariates.scan(_expand) if data.adjust else []
+        forced = 1 + sum(len(part[0]) for part in given)
+        if 2 * forced > n:
+            raise InputError(
+                f"adjust takes {forced - 1:,} terms, which is too many for {n:,} rows; "
+                "name fewer columns, or ones with fewer levels"
+            )
+        found = data.scan(_expand)
+        counts = np.concatenate([part[2] for part in found])
+        owner = np.append(np.full(forced, NOBODY), np.repeat(np.arange(len(counts)), counts))
+        values = np.vstack([np.ones((1, n)), *(part[0] for part in given + found)])
+        shape = np.concatenate([[Shape.CURVE], *(part[1] for part in given + found)])
+        return cls(values, np.array([owner, owner]), shape, forced)
+
+    @property
+    def factors(self) -> np.ndarray:
+        """The terms that may be multiplied together."""
+        return np.flatnonzero((self.shape == Shape.LINE) | (self.shape == Shape.LEVEL))
+
+    def owned_by(self, columns: np.ndarray) -> np.ndarray:
+        """Which terms involve any of these columns."""
+        marked = np.zeros(max(self.owners.max(), columns.max(initial=0)) + 2, bool)
+        marked[columns] = True
+        return marked[self.owners[0]] | marked[self.owners[1]]
+
+    def with_products(self, pairs: np.ndarray) -> Terms:
+        """These terms, and the product of each pair of them (2 x pairs)."""
+        if not pairs.size:
+            return self
+        products = self.values[pairs[0]] * self.values[pairs[1]]
+        varied = _standardize(products)
+        return Terms(
+            np.vstack([self.values, products[varied]]),
+            np.hstack([self.owners, self.owners[0][pairs[:, varied]]]),
+            np.append(self.shape, np.full(varied.sum(), Shape.PRODUCT)),
+            self.forced,
+        )
+
+
+def curve_count(n_rows: int) -> int:
+    """As for any smoother, the detail that rows can show grows with their cube root."""
+    return int(np.clip(round(n_rows ** (1 / 3) / 2.5), 2, 8))
+
+
+def _expand(block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The terms and their shapes, column after column, and how many each column has."""
+    values, numbers = block.values, np.flatnonzero(~block.category)
+    terms, owner, shape = _of_numbers(values[numbers])
+    parts = [(terms, numbers[owner], shape)]
+    for j in np.flatnonzero(block.category).tolist():
+        marks = _of_levels(values[j])
+        level = Shape.LINE if len(marks) == 1 else Shape.LEVEL
+        parts.append((marks, np.full(len(marks), j), np.full(len(marks), level)))
+    terms, owner, shape = (np.concatenate(field) for field in zip(*parts, strict=True))
+    order = np.argsort(owner, kind="stable")
+    return terms[order], shape[order], np.bincount(owner, minlength=len(values))
+
+
+def _of_levels(codes: np.ndarray) -> np.ndarray:
+    """A mark for each of the commoner levels, of which being blank is one."""
+    codes = np.nan_to_num(codes + 1).astype(np.int64)
+    sizes = np.bincount(codes)
+    most = 1 if np.count_nonzero(sizes) == 2 else min(len(codes) // ROWS_A_LEVEL + 1, MOST_LEVELS)
+    levels = np.argsort(-sizes, kind="stable")[:most]
+    marks = (codes == levels[sizes[levels] >= FEWEST_LEVEL_ROWS, np.newaxis]).astype(float)
+    return marks[_standardize(marks)]
+
+
+def _of_numbers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The terms of some numbers, with the owner and the shape of each.
+
+    The line is the number itself, or its normal score if it is far from normal, and then the
+    number is the first curve. The next is the score's square, and the rest are waves in the rank.
+    """
+    n, blank = values.shape[1], np.isnan(values)
+    share, distinct = _mid_ranks(values, blank)
+    score, plain = special.ndtri(share), values.copy()
+    _standardize(score)
+    means, spreads = np.empty((2, len(values)))
+    locate(plain, np.ones(n), means, spreads)
+    rescale(plain, means, means, np.where(spreads > 0, spreads, 1))
+    skewed = np.square(np.einsum("ji,ji->j", score, plain) / n) < NEARLY_NORMAL
+    waves = np.arange(2, curve_count(n) + 1, dtype=np.float32)
+    angle = (np.pi * share).astype(np.float32)
+    candidates = [
+        (np.where(skewed[:, np.newaxis], score, plain), distinct > 1),
+        (plain, skewed & (distinct > 2)),
+        (np.minimum(score * score, 9), distinct > 2 + skewed),
+        *((np.cos(wave * angle), distinct > wave + 1 + skewed) for wave in waves[1:]),
+        (np.cos(2 * angle), distinct > len(waves) + 2 + skewed),
+        (blank, blank.any(axis=1)),
+    ]
+    owner = np.concatenate([np.flatnonzero(wanted) for _, wanted in candidates])
+    shapes = [Shape.LINE, *[Shape.CURVE] * (len(candidates) - 2), Shape.LEVEL]
+    shape = np.repeat(shapes, [wanted.sum() for _, wanted in candidates])
+    terms = np.concatenate([term[wanted] for term, wanted in candidates], dtype=float)
+    varied = _standardize(terms)
+    return terms[varied], owner[varied], shape[varied]
+
+
+def _mid_ranks(values: np.ndarray, blank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's rank as a share, with a half for blanks, and the number of distinct values."""
+    (width, n), counts = values.shape, np.count_nonzero(~blank, axis=1)[:, np.newaxis]
+    ranks = rank_dense(values)
+    filled = np.arange(n) < counts
+    offset = np.arange(width)[:, np.newaxis] * n
+    level = (ranks.level.reshape(width, n) + offset)[filled]
+    sizes = np.bincount(level, minlength=width * n).reshape(width, n)
+    middles = (np.cumsum(sizes, axis=1) - sizes / 2) / np.maximum(counts, 1)
+    share = np.full(width * n, 0.5)
+    share[(ranks.order.reshape(width, n) + offset)[filled]] = middles.ravel()[level]
+    return share.reshape(width, n), ranks.levels
+
+
+def _standardize(terms: np.ndarray) -> np.ndarray:
+    """Give each term mean 0 and variance 1, in place, and say which of them vary."""
+    terms -= terms.mean(axis=1, keepdims=True)
+    spread = np.sqrt(np.einsum("ji,ji->j", terms, terms) / terms.shape[1])
+    terms *= 1 / np.maximum(spread, 1e-9)[:, np.newaxis]
+    return spread > 1e-9
