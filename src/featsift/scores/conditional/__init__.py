@@ -32,6 +32,7 @@ FEWEST_ROWS = 10
     adjust=True,
     dependent_rows=True,
     seeded=True,
+    learns_blanks=True,
     fewest_rows=5,
     cost="tested · n · p",
     reference="Belloni et al. 2014",
@@ -57,7 +58,7 @@ def conditional(data: Dataset) -> Statistic:
 
 
 def _observations(data: Dataset) -> Dataset:
-    """The rows to test on: each copy once, each counted row as often as it counts, and not too many."""
+    """Each copy once, each counted row as often as it counts, and not too many rows in all."""
     if data.repeated and data.weights is not None:
         counts = data.weights.astype(np.int64)
         if counts.sum() > MOST_ROWS:
