@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from featsift.kernels.saddlepoint import tail_ratio
+from featsift.kernels.deviance import tail_ratio
 from featsift.kernels.stepwise import ALIASED, stepwise
 from featsift.scores.conditional.model import Fit, Search, largest
 from featsift.scores.conditional.terms import Shape

@@ -4,9 +4,8 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import renumber
-from featsift.errors import InputError
+from featsift.scores.exchange import require_units
 
-FEWEST_UNITS = 8
 MOST_CARRIED = 0.95
 
 
@@ -18,12 +17,6 @@ class Units:
 
         self.sizes, self.serial = np.bincount(labels), serial
         self._members = csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-        if len(self.sizes) < FEWEST_UNITS:
-            what = "distinct times (--time)" if serial else "groups (--groups)"
-            raise InputError(
-                f"conditional needs at least {FEWEST_UNITS} {what} to test, and there are "
-                f"{len(self.sizes)}; if they are batches or sites, name them in adjust instead"
-            )
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """From anything x rows to anything x units."""
@@ -55,5 +48,6 @@ class Units:
 
 def units_of(data: Dataset) -> list[Units]:
     """Each way in which the rows belong together. A test must pass under all of them."""
+    require_units(data)
     found = [] if data.groups is None else [Units(renumber(data.groups), serial=False)]
     return found + ([] if data.time is None else [Units(data.resampler.units, serial=True)])
