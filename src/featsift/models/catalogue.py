@@ -12,6 +12,8 @@ from featsift.models.estimator import Trainer, fit_estimator, task_of
 from featsift.models.learner import Model
 from featsift.models.lightgbm import Boosted
 from featsift.models.metrics import prior
+from featsift.models.own.blueprint import Blueprint
+from featsift.models.own.nesting import fresh
 from featsift.tasks import CLASSIFICATION
 
 # Each is imported only when it is asked for.
@@ -26,7 +28,9 @@ def make_model(model: Any, data: Dataset) -> Model:
     """What ``model=`` stands for, checked against the whole table and its target."""
     check_model(model, data)
     if not isinstance(model, str):
-        return functools.partial(Trainer, model)
+        return functools.partial(
+            Trainer, model, blueprint=Blueprint(fresh(model), data).settle(data)
+        )
     module, name = MODELS[model]
     return getattr(importlib.import_module(f"featsift.models.{module}"), name)
 
@@ -38,9 +42,13 @@ def check_model(model: Any, data: Dataset) -> None:
         return
     if isinstance(model, type) or not all(hasattr(model, a) for a in ("predict", "get_params")):
         raise InputError(f"model must be {listed(MODELS)} or an estimator, not {model!r}")
-    made_for, kind = task_of(model), data.target.kind
-    if made_for and (made_for == CLASSIFICATION) != (kind == CLASSIFICATION):
-        raise InputError(f"{type(model).__name__} does not suit {kind}; see task")
+    made_for, target = task_of(model), data.target
+    labels = all(part.n_classes for part in [task for _, task in target.parts] or [target])
+    suits = (
+        labels if made_for == CLASSIFICATION else target.kind not in (CLASSIFICATION, "survival")
+    )
+    if made_for and not suits:
+        raise InputError(f"{type(model).__name__} does not suit {target.kind}; see task")
 
 
 def fit_model(model: Any, data: Dataset, cautious: bool = False) -> Any:

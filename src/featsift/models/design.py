@@ -16,6 +16,8 @@ from featsift.kernels.scaling import locate, rescale
 
 MOST_LEVELS = 32
 EVERY_LEVEL = 2**31 - 1
+# Beyond these sizes, libraries that work in single precision or square their input go wrong.
+ORDINARY = 2.0**-20, 2.0**50
 Levels = dict[int, list[str | None]]
 
 
@@ -50,7 +52,8 @@ class Design:
         A missing number becomes the mean, unless ``impute`` is off. A category becomes a 0/1 column
         for each of its commonest recurring levels or, given ``most_codes``, one column of at most
         that many codes. ``standardize`` gives weighted variance 1 and, with ``center``, mean 0;
-        a sparse column is centred only if it has no zeros to lose.
+        a sparse column is centred only if it has no zeros to lose. Otherwise a number keeps its
+        units, unless they are extreme.
         """
         one_hot = most_codes is None
         categories = np.flatnonzero(data.category).tolist()
@@ -61,9 +64,9 @@ class Design:
         matrix = _encode(data, owner, levels, one_hot)
 
         fills, centers = np.full(len(owner), np.nan), np.zeros(len(owner))
-        scales = np.ones(len(owner))
+        scales = units_of(matrix)
         if standardize or impute:
-            means, spreads = _locate(matrix, data.weights)
+            means, spreads = _locate(matrix, data.weights, scales)
             numbers = np.ones(len(owner), bool) if one_hot else ~data.category[owner]
             fills = np.where(numbers & impute, means, fills)
             if standardize:
@@ -71,6 +74,15 @@ class Design:
                 centers = np.where(numbers & full & center, means, centers)
                 scales = np.where(numbers & (spreads > 0), spreads, scales)
         design = cls(owner, levels, one_hot, fills, centers, scales)
+        return design, design._finish(matrix)
+
+    @classmethod
+    def as_given(cls, data: Dataset) -> tuple[Design, Any]:
+        """The design that keeps gaps, and a code for every level whether these rows have it or not."""
+        levels: Levels = {j: [*data.levels(j)] for j in np.flatnonzero(data.category).tolist()}
+        owner, matrix = np.arange(data.n_columns), data.matrix()
+        blank = np.full(len(owner), np.nan)
+        design = cls(owner, levels, False, blank, np.zeros(len(owner)), units_of(matrix))
         return design, design._finish(matrix)
 
     def apply(self, data: Dataset) -> Any:
@@ -108,6 +120,22 @@ class Design:
             matrix.indices = matrix.indices.astype(np.int32, copy=False)
             matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
         return matrix
+
+
+def units_of(matrix: Any) -> np.ndarray:
+    """For each column 1, or if its values are all tiny or mostly huge, a power of 2 near them."""
+    if isinstance(matrix, np.ndarray):
+        largest = np.fmax(np.fmax.reduce(matrix, axis=0), -np.fmin.reduce(matrix, axis=0))
+    else:
+        largest = np.zeros(matrix.shape[1])
+        np.fmax.at(largest, _entry_columns(matrix), np.abs(matrix.data))
+    units, (low, high) = np.ones(len(largest)), ORDINARY
+    for j in np.flatnonzero((largest > high) | ((largest < low) & (largest > 0))).tolist():
+        sizes = np.abs(matrix[:, j] if isinstance(matrix, np.ndarray) else matrix[:, [j]].data)
+        exponent = np.median(np.frexp(sizes[sizes > 0])[1])
+        if not low <= (typical := 2.0 ** max(int(exponent) - 1, -1022)) <= high:
+            units[j] = typical
+    return units
 
 
 def coefficient_sizes(coefficients: np.ndarray, owner: np.ndarray) -> np.ndarray:
@@ -197,7 +225,9 @@ def _entry_columns(matrix: Any) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[1]), np.diff(matrix.indptr))
 
 
-def _locate(matrix: Any, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+def _locate(
+    matrix: Any, weights: np.ndarray | None, units: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Weighted means, and standard deviations with the gaps filled by those means."""
     n_rows, width = matrix.shape
     weights = np.ones(n_rows) if weights is None else np.array(weights, float)
@@ -206,7 +236,7 @@ def _locate(matrix: Any, weights: np.ndarray | None) -> tuple[np.ndarray, np.nda
         _by_columns(lambda part, *out: locate(part, weights, *out), matrix, means, spreads)
         return means, spreads
     column, present = _entry_columns(matrix), np.isfinite(matrix.data)
-    values, weight = np.where(present, matrix.data, 0), weights[matrix.indices]
+    values, weight = np.where(present, matrix.data / units[column], 0), weights[matrix.indices]
     full = np.diff(matrix.indptr) == n_rows
     zeros = np.where(full, 0, weights.sum() - np.bincount(column, weight, width))
     weight = weight * present
@@ -215,4 +245,4 @@ def _locate(matrix: Any, weights: np.ndarray | None) -> tuple[np.ndarray, np.nda
     seen = np.maximum(zeros + np.bincount(column, weight, width), np.finfo(float).tiny)
     means = origins + np.bincount(column, weight * (values - origins[column]), width) / seen
     squares = np.bincount(column, weight * (values - means[column]) ** 2, width) + zeros * means**2
-    return means, np.sqrt(squares / weights.sum())
+    return means * units, np.sqrt(squares / weights.sum()) * units

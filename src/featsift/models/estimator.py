@@ -1,26 +1,37 @@
-"""Fitting the caller's estimator to a Dataset, whatever the estimator can and cannot take."""
+"""The caller's estimator as a Learner, whatever the estimator can and cannot take."""
 
 from __future__ import annotations
 
-import inspect
 import operator
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from featsift.data.dataset import Dataset
-from featsift.data.inputs import is_instance, is_sparse
+from featsift.data.inputs import is_sparse
 from featsift.errors import InputError, unknown
-from featsift.models.design import Design, coefficient_sizes
+from featsift.lazy import lazy
+from featsift.models.design import Design, coefficient_sizes, units_of, varying
 from featsift.models.learner import Learner, Predictions
+from featsift.models.own.blueprint import Blueprint
+from featsift.models.own.narrowing import NothingLeft
+from featsift.models.own.nesting import (
+    accepts_weights,
+    cores,
+    direct_weights,
+    is_lightgbm,
+    is_xgboost,
+    prepared,
+    tags_of,
+)
+from featsift.models.own.tracing import Core, fitted_cores
 from featsift.models.threads import native_threads
 from featsift.tasks import CLASSIFICATION, REGRESSION, Task
 
 FEWEST_CELLS_TO_SHARE = 20_000
-THREADED = ("RandomForest", "ExtraTrees")
 Getter = str | Callable[[Any], Any]
 
 
@@ -32,43 +43,112 @@ def fit_estimator(
 
 
 class Trainer(Learner):
-    """An estimator with its training rows, encoded once, to be fitted on any of the columns."""
+    """An estimator with its training rows, encoded once, to be fitted on any of the columns.
+
+    Its options that speak of columns follow them into every subset. A ``blueprint`` that was
+    settled on the whole table knows more of that table than these rows may.
+    """
 
     def __init__(
-        self, estimator: Any, data: Dataset, *, standardize: bool = False, threads: int = 1
+        self,
+        estimator: Any,
+        data: Dataset,
+        *,
+        standardize: bool = False,
+        threads: int = 1,
+        blueprint: Blueprint | None = None,
     ) -> None:
         super().__init__(data)
         threads = threads if data.n_rows * data.n_columns >= FEWEST_CELLS_TO_SHARE else 1
         self.estimator, self.threads = prepared(estimator, data.seed, threads), threads
-        self.y, self.weights = labels_of(data), data.weights
-        self.options = {} if data.weights is None else {_weight_keyword(estimator): data.weights}
-        tags = _tags(estimator)
-        self.design, self.matrix = Design.learn(
-            data,
-            standardize=standardize and not (tags and tags.input_tags.positive_only),
-            center=getattr(estimator, "fit_intercept", True),
-            impute=data.is_sparse or not _takes_missing(estimator),
-            most_codes=_most_codes(estimator),
-        )
+        self.blueprint = blueprint or Blueprint(self.estimator, data)
+        self.design, self.matrix = self.blueprint.design(data, standardize)
+        self.fields = self.blueprint.fields_for(data)
+        self.y, self.weights = labels_of(data), weights_of(data)
+        self.options: dict[str, Any] = {}
+        self.routed = False
+        if self.weights is not None:
+            keyword, self.routed = direct_weights(self.estimator)
+            self.options[keyword] = self.weights
 
     def encode(self, other: Dataset) -> Any:
         return self.design.apply(other)
 
     def fit(self, columns: np.ndarray | None = None) -> Fitted:
         """Fit on these columns, given in ascending order, or on all."""
-        from sklearn.base import clone
-
-        model, design = clone(self.estimator), self.design
-        options: dict[str, Any] = dict(self.options)
-        places = slice(None) if columns is None else design.places(columns)
-        design, matrix = design if columns is None else design.take(columns), self.matrix[:, places]
-        if design.levels and is_lightgbm(model):
-            options["categorical_feature"] = list(design.levels)
-        elif design.levels and not design.one_hot:
-            model.set_params(categorical_features=list(design.levels))
-        with plain_calls(self.threads):
-            model.fit(matrix, self.y, **options)
+        places = slice(None) if columns is None else self.design.places(columns)
+        design = self.design if columns is None else self.design.take(columns)
+        matrix, model = self.matrix if columns is None else self.matrix[:, places], None
+        with plain_calls(self.threads, self.routed):
+            with suppress(NothingLeft):
+                model = self._build(columns, design, matrix).fit(matrix, self.y, **self.options)
+            if model is None:
+                model = self.without_columns()
         return Fitted(model, design, places, self.train.known_target, self.threads)
+
+    def without_columns(self) -> Any:
+        """A fitted estimator that knows only the target's mean, or the shares of its classes."""
+        from sklearn.dummy import DummyClassifier, DummyRegressor
+
+        from featsift.models.own.adapter import EachTarget
+
+        target = self.train.target
+        dummy = DummyClassifier() if target.n_classes else DummyRegressor()
+        y = np.zeros(len(target.values)) if target.kind == "survival" else self.y
+        weights = {} if self.weights is None else {"sample_weight": self.weights}
+        return (EachTarget(dummy) if target.parts else dummy).fit(self.matrix, y, **weights)
+
+    def _build(self, columns: np.ndarray | None, design: Design, matrix: Any) -> Any:
+        from featsift.models.own.adapter import Adapter, EachTarget
+
+        data, target = self.train, self.train.known_target
+        wanted = range(data.n_columns) if columns is None else columns.tolist()
+        if self._has_one_class or (self.blueprint.catboost and not self._varying[wanted].any()):
+            raise NothingLeft
+        names = [data.names[j] for j in wanted]
+        fields = [self.fields[j] for j in wanted] if self.fields else []
+        model, frame = self.blueprint.build(self.estimator, design, names, fields, (matrix, self.y))
+        if target is not None and target.parts and not self._takes_all_targets:
+            model = EachTarget(model)
+        if frame is None and self._coded_classes is None and self._unit == 1:
+            return model
+        return Adapter(model, frame, self._coded_classes, self._unit)
+
+    @lazy
+    def _varying(self) -> np.ndarray:
+        return varying(self.train)
+
+    @lazy
+    def _has_one_class(self) -> bool:
+        target = self.train.known_target
+        return bool(target and target.n_classes and not np.ptp(target.response))
+
+    @lazy
+    def _takes_all_targets(self) -> bool:
+        tags = tags_of(self.estimator)
+        joint = tags and tags.target_tags.multi_output and tags.estimator_type != "classifier"
+        return bool(joint and not np.isnan(self.train.target.labels).any())
+
+    @lazy
+    def _coded_classes(self) -> np.ndarray | None:
+        """XGBoost takes only 0, 1, ... Other labels are numbered with the positive one last."""
+        target = self.train.known_target
+        if (
+            target is None
+            or target.classes is None
+            or not any(map(is_xgboost, cores(self.estimator)))
+        ):
+            return None
+        seen = target.classes[np.unique(target.response)]
+        return None if set(seen.tolist()) == set(range(len(seen))) else seen
+
+    @lazy
+    def _unit(self) -> Any:
+        """What a target in extreme units is divided by."""
+        target = self.train.known_target
+        if target is None or target.kind != REGRESSION:
+            return 1.0
+        return float(units_of(target.values.astype(float)[:, np.newaxis])[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +180,19 @@ class Fitted:
 
     def score(self, other: Dataset, scoring: Any = None) -> float:
         """The weighted score on other rows, by a scorer, its name, or the estimator's own."""
-        scorer = Scorer(scoring, labels_of(other), other.weights, self.threads)
+        scorer = Scorer(scoring, labels_of(other), weights_of(other), self.threads)
         return scorer(self.estimator, self.inputs(other))
+
+    @property
+    def own(self) -> Any:
+        """The copy of the caller's estimator, where ``estimator`` is an adapter around it."""
+        from featsift.models.own.adapter import Adapter
+
+        return self.estimator.model if isinstance(self.estimator, Adapter) else self.estimator
+
+    def own_inputs(self, matrix: Any) -> Any:
+        """What `own` takes for a matrix of the design."""
+        return matrix if self.own is self.estimator else self.estimator.inputs(matrix)
 
     def importances(self, getter: Getter | None = None) -> Any:
         if getter is not None:
@@ -117,15 +208,36 @@ class Fitted:
 
         ``getter`` may instead name an attribute of the estimator, or be a function of it.
         """
-        values, additive = _read_importances(self.estimator, getter)
-        values = np.asarray(values.toarray() if is_sparse(values) else values, float)
-        owner = self.design.owner
+        found = fitted_cores(self.own)
+        if getter != "auto":
+            return self._by_column(_get(self.own, getter), False, found[0])
+        each = [self._by_column(*_own_importances(core.model), core) for core in found]
+        if len(each) == 1:
+            return each[0]
+        return np.mean([sizes / (sizes.sum() or 1) for sizes in each], axis=0)
+
+    def owners(self, core: Core) -> np.ndarray:
+        """The column behind each input of one of the models inside."""
+        return self.design.owner[core.origins(len(self.design.owner))]
+
+    def _by_column(self, values: Any, additive: bool, core: Core) -> np.ndarray:
+        sizes = np.zeros(self.design.owner[-1] + 1)
+        if type(core.model).__name__.startswith("Dummy"):
+            return sizes
+        values, owner = (
+            np.asarray(values.toarray() if is_sparse(values) else values, float),
+            self.owners(core),
+        )
         if values.shape[-1:] != owner.shape:
             raise InputError(
                 f"the estimator has importances of shape {values.shape} for {len(owner)} columns; "
                 "use importance_getter='permutation'"
             )
-        return np.bincount(owner, values) if additive else coefficient_sizes(values, owner)
+        if additive:
+            return np.bincount(owner, values, len(sizes))
+        order = np.argsort(owner, kind="stable")
+        sizes[np.unique(owner)] = coefficient_sizes(values[..., order], owner[order])
+        return sizes
 
 
 def _class_predictions(model: Any, X: Any, labels: np.ndarray, classes: np.ndarray) -> Predictions:
@@ -157,7 +269,7 @@ class Scorer:
     def __init__(self, scoring: Any, y: Any, weights: np.ndarray | None, threads: int = 1) -> None:
         self.function, self.y, self.threads = scoring_function(scoring), y, threads
         self.options = {} if weights is None else {"sample_weight": weights}
-        if self.options and not _accepts_weights(self.function):
+        if self.options and not accepts_weights(self.function):
             raise InputError("scoring must take sample_weight, since the rows have weights")
 
     def __call__(self, model: Any, X: Any) -> float:
@@ -182,44 +294,26 @@ def labels_of(data: Dataset) -> np.ndarray | None:
     return None if data.known_target is None else data.target.labels
 
 
+def weights_of(data: Dataset) -> np.ndarray | None:
+    """The weights that go with `labels_of`: a rate counts by its exposure."""
+    exposure = None if data.known_target is None else data.target.exposure
+    if exposure is None:
+        return data.weights
+    return exposure if data.weights is None else exposure * data.weights
+
+
 def task_of(estimator: Any) -> str | None:
     """The task that an estimator is made for, if it says."""
     tasks = {"classifier": CLASSIFICATION, "regressor": REGRESSION}
-    return tasks.get(tags.estimator_type) if (tags := _tags(estimator)) else None
-
-
-def prepared(estimator: Any, seed: int, threads: int = 1) -> Any:
-    """A seeded copy that keeps to its threads and, if it is LightGBM, is quiet and repeatable."""
-    from sklearn.base import clone
-
-    if isinstance(estimator, type) or not all(hasattr(estimator, a) for a in ("fit", "get_params")):
-        raise InputError(f"estimator must be a scikit-learn estimator, not {estimator!r}")
-    model = clone(estimator)
-    changes: dict[str, Any] = {}
-    for name, value in model.get_params().items():
-        option = name.rpartition("__")[2]
-        if option == "random_state" and value is None:
-            changes[name] = seed % 2**31
-        elif option == "n_jobs" and value is not None:
-            changes[name] = threads if value < 1 else min(value, threads)
-    if type(model).__name__.startswith(THREADED) and getattr(model, "n_jobs", 1) is None:
-        changes["n_jobs"] = threads
-    model.set_params(**changes)
-    if is_lightgbm(last := _last_step(model)):
-        given = last.get_params()
-        wanted = {"deterministic": True, "n_jobs": threads}
-        wanted |= {} if "verbosity" in given else {"verbose": -1}
-        wanted |= {} if "force_row_wise" in given else {"force_col_wise": True}
-        last.set_params(**{key: wanted[key] for key in wanted if given.get(key) is None})
-    return model
+    return tasks.get(tags.estimator_type) if (tags := tags_of(estimator)) else None
 
 
 @contextmanager
-def plain_calls(threads: int = 1) -> Iterator[None]:
-    """Call estimators the same way on every worker: limited threads, and no metadata routing."""
+def plain_calls(threads: int = 1, routed: bool = False) -> Iterator[None]:
+    """Call estimators the same way on every worker, whatever scikit-learn's settings there are."""
     from sklearn import config_context
 
-    with native_threads(threads), config_context(enable_metadata_routing=False):
+    with native_threads(threads), config_context(enable_metadata_routing=routed):
         yield
 
 
@@ -227,69 +321,19 @@ def _own_score(model: Any, X: Any, y: Any, **options: Any) -> float:
     return model.score(X, y, **options)
 
 
-def _tags(estimator: Any) -> Any:
-    if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
-        return None
-    return estimator.__sklearn_tags__()
-
-
-def is_lightgbm(estimator: Any) -> bool:
-    return is_instance(estimator, "lightgbm", "LGBMModel")
-
-
-def _is_pipeline(estimator: Any) -> bool:
-    return is_instance(estimator, "sklearn.pipeline", "Pipeline")
-
-
-def _last_step(estimator: Any) -> Any:
-    return _last_step(estimator[-1]) if _is_pipeline(estimator) else estimator
-
-
-def _most_codes(estimator: Any) -> int | None:
-    """How many levels of a category the estimator takes as codes, if it takes any."""
-    if is_lightgbm(estimator):
-        return 2**31 - 1
-    return estimator.max_bins if type(estimator).__name__.startswith("HistGradientB") else None
-
-
-def _takes_missing(estimator: Any) -> bool:
-    if not _is_pipeline(estimator):
-        return bool((tags := _tags(estimator)) and tags.input_tags.allow_nan)
-    for _, step in estimator.steps:
-        if type(step).__name__.endswith("Imputer"):
-            break
-        if step not in (None, "passthrough") and not _takes_missing(step):
-            return False
-    return True
-
-
-def _accepts_weights(function: Callable[..., Any]) -> bool:
-    parameters = inspect.signature(function).parameters.values()
-    return any(p.name == "sample_weight" or p.kind == p.VAR_KEYWORD for p in parameters)
-
-
-def _weight_keyword(estimator: Any) -> str:
-    if _is_pipeline(estimator):
-        name, last = estimator.steps[-1]
-        return f"{name}__{_weight_keyword(last)}"
-    if not _accepts_weights(estimator.fit):
-        raise InputError(
-            f"{type(estimator).__name__} takes no sample_weight; "
-            "use an estimator that does, or leave the weights (--weights) out"
-        )
-    return "sample_weight"
-
-
-def _read_importances(model: Any, getter: Getter) -> tuple[Any, bool]:
-    """The model's importances, and whether those of a category's levels add up."""
+def _get(model: Any, getter: Getter) -> Any:
     if callable(getter):
-        return getter(model), False
-    if getter != "auto":
-        try:
-            return operator.attrgetter(getter)(model), False
-        except AttributeError as error:
-            raise InputError(f"importance_getter={getter!r}: {error}") from error
-    model = _last_step(getattr(model, "best_estimator_", model))
+        return getter(model)
+    try:
+        return operator.attrgetter(getter)(model)
+    except AttributeError as error:
+        raise InputError(f"importance_getter={getter!r}: {error}") from error
+
+
+def _own_importances(model: Any) -> tuple[Any, bool]:
+    """The model's importances, and whether those of a category's levels add up."""
+    if type(model).__name__.startswith("Dummy"):
+        return None, True
     if is_lightgbm(model):
         return model.booster_.feature_importance("gain"), True
     if hasattr(model, "coef_"):

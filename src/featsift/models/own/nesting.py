@@ -1,0 +1,189 @@
+"""Estimators inside estimators: finding them, and making copies that behave."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from featsift.data.inputs import is_instance
+from featsift.errors import InputError
+
+THREADED = ("RandomForest", "ExtraTrees")
+CATBOOST_VOLUMES = ("verbose", "silent", "logging_level", "verbose_eval")
+
+
+def is_lightgbm(estimator: Any) -> bool:
+    return is_instance(estimator, "lightgbm", "LGBMModel")
+
+
+def is_xgboost(estimator: Any) -> bool:
+    return is_instance(estimator, "xgboost", "XGBModel")
+
+
+def is_catboost(estimator: Any) -> bool:
+    return is_instance(estimator, "catboost", "CatBoost")
+
+
+def is_histogram_booster(estimator: Any) -> bool:
+    return type(estimator).__name__.startswith("HistGradientBoosting")
+
+
+def is_pipeline(estimator: Any) -> bool:
+    return is_instance(estimator, "sklearn.pipeline", "Pipeline")
+
+
+def is_column_transformer(estimator: Any) -> bool:
+    return is_instance(estimator, "sklearn.compose", "ColumnTransformer")
+
+
+def is_estimator(value: Any) -> bool:
+    return not isinstance(value, type) and hasattr(value, "fit") and hasattr(value, "get_params")
+
+
+def tags_of(estimator: Any) -> Any:
+    if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
+        return None
+    return estimator.__sklearn_tags__()
+
+
+def everything_in(value: Any) -> Iterator[Any]:
+    """An estimator and all that it holds, the candidates of a search included."""
+    if is_estimator(value):
+        yield value
+        value = None if is_catboost(value) else value.get_params(deep=False)
+    if isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from everything_in(item)
+
+
+def wrapped(estimator: Any) -> list[tuple[str, Any]]:
+    """The estimators to which a wrapper hands its columns as they are, by parameter."""
+    names = ("estimator", "regressor", "estimators", "transformer_list")
+    return [(name, held) for name in names if (held := vars(estimator).get(name)) is not None]
+
+
+def cores(estimator: Any, through_steps: bool = True) -> list[Any]:
+    """The estimators that predict, inside wrappers and, ``through_steps``, at a Pipeline's end."""
+    if is_pipeline(estimator) and (through_steps or len(estimator.steps) == 1):
+        return cores(estimator.steps[-1][1], through_steps)
+    if not is_estimator(estimator):
+        return []
+    inner = [
+        member
+        for _, held in wrapped(estimator)
+        for member in ([pair[1] for pair in held] if isinstance(held, list) else [held])
+    ]
+    return [core for member in inner for core in cores(member, through_steps)] or [estimator]
+
+
+def fresh(estimator: Any) -> Any:
+    """An unfitted copy. scikit-learn's ``clone`` refuses a CatBoost that has a list or a dict."""
+    from sklearn.base import clone
+
+    if any(_needs_help(part) for part in everything_in(estimator)):
+        estimator = copy.deepcopy(estimator)
+        for part in filter(is_catboost, everything_in(estimator)):
+            _help(part)
+    return clone(estimator, safe=False)
+
+
+def _needs_help(part: Any) -> bool:
+    return is_catboost(part) and not hasattr(part, "__sklearn_clone__")
+
+
+def _help(model: Any) -> Any:
+    model.__sklearn_clone__ = functools.partial(_rebuild, model)
+    return model
+
+
+def _rebuild(model: Any) -> Any:
+    return _help(type(model)(**model.get_params()))
+
+
+def prepared(estimator: Any, seed: int, threads: int = 1) -> Any:
+    """A seeded, quiet copy that keeps to its threads, and bears a level that its fold lacked."""
+    if not is_estimator(estimator):
+        raise InputError(f"estimator must be a scikit-learn estimator, not {estimator!r}")
+    model = fresh(estimator)
+    for part in everything_in(model):
+        if changes := _manners(part, seed % 2**31, threads):
+            part.set_params(**changes)
+    return model
+
+
+def _manners(part: Any, seed: int, threads: int) -> dict[str, Any]:
+    given, name = part.get_params(deep=False), type(part).__name__
+    defaults: dict[str, Any] = {"random_state": seed} if "random_state" in given else {}
+    changes: dict[str, Any] = {}
+    if (jobs := given.get("n_jobs")) is not None:
+        changes["n_jobs"] = threads if jobs < 1 else min(jobs, threads)
+    if name.startswith(THREADED) or is_xgboost(part) or is_lightgbm(part):
+        defaults["n_jobs"] = threads
+    if is_lightgbm(part):
+        defaults["deterministic"] = True
+        defaults |= {} if "verbosity" in given else {"verbose": -1}
+        defaults |= {} if "force_row_wise" in given else {"force_col_wise": True}
+    elif is_catboost(part):
+        changes |= {"thread_count": threads, "allow_writing_files": False}
+        defaults |= {} if "random_state" in given else {"random_seed": seed}
+        defaults |= {} if given.keys() & CATBOOST_VOLUMES else {"logging_level": "Silent"}
+    elif name == "OneHotEncoder" and given.get("handle_unknown") == "error":
+        changes["handle_unknown"] = "ignore"
+    elif name == "OrdinalEncoder" and given.get("handle_unknown") == "error":
+        changes |= {"handle_unknown": "use_encoded_value", "unknown_value": -1}
+    return {key: value for key, value in defaults.items() if given.get(key) is None} | changes
+
+
+def accepts_weights(function: Callable[..., Any]) -> bool:
+    parameters = inspect.signature(function).parameters.values()
+    return any(p.name == "sample_weight" or p.kind == p.VAR_KEYWORD for p in parameters)
+
+
+def direct_weights(estimator: Any) -> tuple[str, bool]:
+    """The keyword that takes weights to the model, and whether it needs metadata routing.
+
+    Where it does, the estimator's parts are told which of them want the weights.
+    """
+    for core in cores(estimator):
+        if not accepts_weights(core.fit):
+            raise InputError(
+                f"{type(core).__name__} takes no sample_weight; "
+                "use an estimator that does, or leave the weights (--weights) out"
+            )
+    parts = list(everything_in(estimator))
+    modules = ("sklearn.calibration", "sklearn.model_selection")
+    if not any(type(part).__module__.startswith(modules) for part in parts) or any(
+        map(is_catboost, parts)  # which knows nothing of routing
+    ):
+        return _keyword(estimator), False
+    _request_weights(estimator, parts)
+    return "sample_weight", True
+
+
+def _keyword(estimator: Any) -> str:
+    if not is_pipeline(estimator):
+        return "sample_weight"
+    name, last = estimator.steps[-1]
+    return f"{name}__{_keyword(last)}"
+
+
+def _request_weights(estimator: Any, parts: list[Any]) -> None:
+    from sklearn import config_context
+    from sklearn.metrics import get_scorer
+
+    weighted = {id(core) for core in cores(estimator)}
+    with config_context(enable_metadata_routing=True):
+        for part in parts:
+            wanted = id(part) in weighted or hasattr(part, "predict")
+            for method in ("fit", "score"):
+                request = getattr(part, f"set_{method}_request", None)
+                if request and "sample_weight" in inspect.signature(request).parameters:
+                    request(sample_weight=wanted)
+            scoring = getattr(part, "scoring", None)
+            if wrapped(part) and (
+                isinstance(scoring, str) or hasattr(scoring, "set_score_request")
+            ):
+                part.scoring = get_scorer(scoring).set_score_request(sample_weight=True)
