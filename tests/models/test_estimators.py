@@ -45,7 +45,7 @@ def test_lightgbm_importance_is_gain():
 
 
 def test_weights_reach_the_fit_and_the_score():
-    data = make_dataset(X, y, sample_weight=weights)
+    data = make_dataset(X, y, repeats=weights)
     fitted = fit_estimator(make_pipeline(Ridge()), data)
     peer = Ridge().fit(X, y, sample_weight=weights)
     np.testing.assert_allclose(fitted.importances(), abs(peer.coef_))

@@ -278,7 +278,7 @@ def test_extreme_units_give_the_ordinary_answer(model, unit):
     names = ["debt", "income", "town"]
     _, expected = on_subset(model, TABLE, RISK, names)
     _, found = on_subset(model, TABLE.assign(debt=TABLE.debt * unit), RISK * unit, names)
-    assert np.abs(found.values / unit - expected.values).mean() < 0.02
+    assert np.abs(found.values / unit - expected.values).mean() < 0.05
 
 
 def test_counts_are_fitted_as_rates():

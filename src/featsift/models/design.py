@@ -57,7 +57,7 @@ class Design:
         """
         one_hot = most_codes is None
         categories = np.flatnonzero(data.category).tolist()
-        levels = {j: _common_levels(data, j, most_codes) for j in categories}
+        levels = {j: common_levels(data, j, most_codes) for j in categories}
         widths = np.ones(data.n_columns, np.int64)
         widths[categories] = [max(1, len(levels[j])) if one_hot else 1 for j in categories]
         owner = np.repeat(np.arange(data.n_columns), widths)
@@ -169,7 +169,8 @@ def _codes(data: Dataset, column: int) -> tuple[np.ndarray, list[str | None]]:
     return np.nan_to_num(data.matrix([column])[:, 0], nan=len(labels) - 1).astype(int), labels
 
 
-def _common_levels(data: Dataset, column: int, most_codes: int | None) -> list[str | None]:
+def common_levels(data: Dataset, column: int, most_codes: int | None) -> list[str | None]:
+    """The levels of a category that `Design` tells apart."""
     codes, labels = _codes(data, column)
     sizes = np.bincount(codes, data.weights, len(labels))
     common = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]

@@ -52,7 +52,7 @@ class Adapter(BaseEstimator):
         answers = np.asarray(self.model.predict(self.inputs(X)))
         if self.classes is not None:
             return self.classes[answers.astype(int)]
-        return answers if self.unit == 1 else answers * self.unit
+        return answers if self.unit == 1 else answers.astype(float) * self.unit
 
     @available_if(_model_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -107,7 +107,7 @@ class Blueprint:
     def _written_for(self, data: Dataset) -> Columns:
         """The caller's table less its outcome, which no model is given."""
         outcome = {*data.targets, *(name for role, name in data.roles if role == "event")}
-        names = [name for name in data.header or data.source.names if name not in outcome]
+        names = [name for name in (data.given or data.source).names if name not in outcome]
         roles = [name for role, name in data.roles if role not in ("adjust", "event")]
 
         def rows() -> tuple[Any, Any]:

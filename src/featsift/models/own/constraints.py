@@ -111,7 +111,9 @@ def declare_categories(estimator: Any, places: list[int], width: int) -> None:
     wanted -= set(given.get("text_features", ()))
     if is_lightgbm(estimator):
         # Only under this of its names does LightGBM take the list without a warning.
-        estimator.set_params(**dict.fromkeys(own) | {"categorical_column": sorted(wanted) or None})
+        options = {k: v for k, v in estimator.get_params().items() if k not in CATEGORIES}
+        vars(estimator).clear()
+        estimator.__init__(**options, categorical_column=sorted(wanted) or None)
     elif wanted:
         option = "cat_features" if is_catboost(estimator) else "categorical_features"
         estimator.set_params(**{option: sorted(wanted)})

@@ -93,6 +93,6 @@ def _cells(field: Field, values: np.ndarray) -> Any:
     if field.form == "date":
         stamps = (np.nan_to_num(values) * 1e6).round().astype("datetime64[us]")
         return np.where(gaps, np.datetime64("NaT"), stamps)
-    if field.form in ("int", "bool") and not gaps.any():
+    if field.form in ("int", "bool") and not (values % 1).any():
         return values.astype(field.form)
     return values

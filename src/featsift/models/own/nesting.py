@@ -12,6 +12,11 @@ from featsift.data.inputs import is_instance
 from featsift.errors import InputError
 
 THREADED = ("RandomForest", "ExtraTrees")
+# Wrappers that ask nothing of the columns themselves, and hand on every one.
+TRANSPARENT = (
+    *("sklearn.calibration", "sklearn.model_selection", "sklearn.compose", "sklearn.multi"),
+    *("sklearn.ensemble._voting", "sklearn.ensemble._stacking"),
+)
 CATBOOST_VOLUMES = ("verbose", "silent", "logging_level", "verbose_eval")
 
 
@@ -62,7 +67,8 @@ def everything_in(value: Any) -> Iterator[Any]:
 def wrapped(estimator: Any) -> list[tuple[str, Any]]:
     """The estimators to which a wrapper hands its columns as they are, by parameter."""
     names = ("estimator", "regressor", "estimators", "transformer_list")
-    return [(name, held) for name in names if (held := vars(estimator).get(name)) is not None]
+    given = estimator.get_params(deep=False) if vars(estimator).keys() & names else {}
+    return [(name, given[name]) for name in names if given.get(name) is not None]
 
 
 def cores(estimator: Any, through_steps: bool = True) -> list[Any]:
@@ -71,6 +77,8 @@ def cores(estimator: Any, through_steps: bool = True) -> list[Any]:
         return cores(estimator.steps[-1][1], through_steps)
     if not is_estimator(estimator):
         return []
+    if not type(estimator).__module__.startswith(TRANSPARENT):
+        return [estimator]
     inner = [
         member
         for _, held in wrapped(estimator)
