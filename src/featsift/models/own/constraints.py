@@ -112,7 +112,8 @@ def declare_categories(estimator: Any, places: list[int], width: int) -> None:
     if is_lightgbm(estimator):
         # Only under this of its names does LightGBM take the list without a warning.
         options = {k: v for k, v in estimator.get_params().items() if k not in CATEGORIES}
-        vars(estimator).clear()
+        for option in own:
+            delattr(estimator, option)
         estimator.__init__(**options, categorical_column=sorted(wanted) or None)
     elif wanted:
         option = "cat_features" if is_catboost(estimator) else "categorical_features"
