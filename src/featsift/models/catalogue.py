@@ -21,6 +21,7 @@ MODELS = {
     "boosting": ("boosting", "Boosting"),
     "lightgbm": ("lightgbm", "LightGBM"),
     "linear": ("linear.learner", "Linear"),
+    "scorecard": ("scorecard", "Scorecard"),
 }
 
 
@@ -39,6 +40,11 @@ def check_model(model: Any, data: Dataset) -> None:
     if isinstance(model, str):
         if model not in MODELS:
             raise unknown("model", model, list(MODELS))
+        if model == "scorecard" and (data.target.kind, data.target.outputs) != (CLASSIFICATION, 1):
+            raise InputError(
+                f"a scorecard needs a target of two classes, which {data.target.name!r} is not; "
+                "use model='linear' or 'boosting'"
+            )
         return
     if isinstance(model, type) or not all(hasattr(model, a) for a in ("predict", "get_params")):
         raise InputError(f"model must be {listed(MODELS)} or an estimator, not {model!r}")

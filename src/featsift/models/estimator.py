@@ -184,6 +184,11 @@ class Fitted:
         return scorer(self.estimator, self.inputs(other))
 
     @property
+    def width(self) -> int:
+        """The number of the table's columns that it was fitted to."""
+        return int(self.design.owner[-1]) + 1
+
+    @property
     def own(self) -> Any:
         """The copy of the caller's estimator, where ``estimator`` is an adapter around it."""
         from featsift.models.own.adapter import Adapter
@@ -221,7 +226,7 @@ class Fitted:
         return self.design.owner[core.origins(len(self.design.owner))]
 
     def _by_column(self, values: Any, additive: bool, core: Core) -> np.ndarray:
-        sizes = np.zeros(self.design.owner[-1] + 1)
+        sizes = np.zeros(self.width)
         if type(core.model).__name__.startswith("Dummy"):
             return sizes
         values, owner = (

@@ -1,0 +1,78 @@
+"""``model="scorecard"``: logistic regression on weights of evidence from the training rows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from featsift.data.blocks import Block
+from featsift.data.dataset import Dataset
+from featsift.data.scanning import pieces
+from featsift.data.sources import ArraySource
+from featsift.models.learner import Fitted, Learner
+from featsift.models.linear.learner import Linear
+from featsift.models.steps import STEPS, Steps, learn_steps
+
+LEAST_SHARE = 0.01
+
+
+def class_counts(block: Block, bins: int = STEPS) -> list[tuple[Steps, np.ndarray]]:
+    """Each column's steps, with the weight of each class in each: steps x classes."""
+    data, found = block.data, []
+    codes, classes = data.target.response, data.target.n_classes
+    for j, steps in enumerate(learn_steps(block, bins, LEAST_SHARE * data.total_weight)):
+        cells = steps.place(block, j).astype(np.intp) * classes + codes
+        counts = np.bincount(cells, data.weights, len(steps) * classes)
+        found.append((steps, counts.reshape(-1, classes).astype(float)))
+    return found
+
+
+class Scorecard(Learner):
+    """Each column becomes the log odds of its step, less those of all rows.
+
+    A step's rate is first drawn toward the whole table's, as far as chance could explain how the
+    column's steps differ. An empty step, and so a new level, has no evidence either way.
+    """
+
+    def __init__(self, train: Dataset) -> None:
+        super().__init__(train)
+        found = [each for block in _blocks(train) for each in class_counts(block)]
+        self.steps = [steps for steps, _ in found]
+        self.evidence = [_shrunken_evidence(counts) for _, counts in found]
+        self.linear = Linear(self._as_evidence(train))
+
+    def encode(self, other: Dataset) -> Any:
+        return self.linear.encode(self._as_evidence(other))
+
+    def fit(self, columns: np.ndarray) -> Fitted:
+        return self.linear.fit(columns)
+
+    def _as_evidence(self, data: Dataset) -> Dataset:
+        values, first = np.empty((data.n_columns, data.n_rows)), 0
+        for block in _blocks(data):
+            for j in range(block.data.n_columns):
+                values[first] = self.evidence[first][self.steps[first].place(block, j)]
+                first += 1
+        columns = np.arange(data.n_columns)
+        return replace(data, source=ArraySource(values.T), columns=columns, rows=None, adjust=())
+
+
+def _blocks(data: Dataset) -> Any:
+    return (Block(data.take(columns=span)) for span in pieces(data.n_columns, data.n_rows))
+
+
+def _shrunken_evidence(counts: np.ndarray) -> np.ndarray:
+    """Empirical Bayes, with the spread of the steps' true rates by the method of moments."""
+    sizes, total = counts.sum(axis=1), counts.sum()
+    rate = counts[:, 1].sum() / total
+    used = sizes > 0
+    if used.sum() < 2 or not 0 < rate < 1:
+        return np.zeros(len(counts))
+    noise = rate * (1 - rate)
+    chi2 = (np.square(counts[used, 1] - rate * sizes[used]) / (noise * sizes[used])).sum()
+    spread = max(chi2 - (used.sum() - 1), 1) / (total - sizes @ sizes / total)
+    prior = max(1 / spread - 1, 1)  # rows at the table's rate, added to every step
+    odds = (counts[:, 1] + prior * rate) / (counts[:, 0] + prior * (1 - rate))
+    return np.log(odds * (1 - rate) / rate)
