@@ -41,11 +41,9 @@ def test_numbers_are_cut_in_even_bins():
 
 
 def test_many_levels_do_not_outrank_a_weak_signal():
-    rng = np.random.default_rng(0)
-    y = rng.random(2000) < 0.3
-    table = pl.DataFrame(
-        {"noise": rng.integers(40, size=2000), "flag": rng.random(2000) < 0.4 + 0.14 * y}
-    )
+    row = np.arange(2000)
+    y, noise = row < 600, np.random.default_rng(0).integers(40, size=2000)
+    table = pl.DataFrame({"noise": noise, "flag": row % 10 < 4 + y})
     found = fs.score(table, y, "information_value", categorical="noise")
     assert found.values[0] > found.values[1]
     assert found.top(1) == ["flag"]

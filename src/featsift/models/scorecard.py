@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
+from featsift.data.memory import require_memory
 from featsift.data.scanning import pieces
 from featsift.data.sources import ArraySource
 from featsift.models.learner import Fitted, Learner
@@ -50,6 +52,7 @@ class Scorecard(Learner):
         return self.linear.fit(columns)
 
     def _as_evidence(self, data: Dataset) -> Dataset:
+        require_memory(8 * data.n_rows * data.n_columns, "a scorecard's weights of evidence")
         values, first = np.empty((data.n_columns, data.n_rows)), 0
         for block in _blocks(data):
             for j in range(block.data.n_columns):
@@ -59,7 +62,7 @@ class Scorecard(Learner):
         return replace(data, source=ArraySource(values.T), columns=columns, rows=None, adjust=())
 
 
-def _blocks(data: Dataset) -> Any:
+def _blocks(data: Dataset) -> Iterator[Block]:
     return (Block(data.take(columns=span)) for span in pieces(data.n_columns, data.n_rows))
 
 

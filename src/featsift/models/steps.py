@@ -49,6 +49,10 @@ class Steps:
     def labels(self) -> list[str]:
         if has_levels(self.kind):
             return [*self.levels, "(other)", "(missing)"]
+        if self.kind == Kind.BOOLEAN and self.edges:
+            no, yes = self.place_numbers(np.array([0.0, 1.0])).tolist()
+            words = {no: "false", yes: "true", len(self) - 1: "(missing)"}
+            return [words.get(step, "(other)") for step in range(len(self))]
         if self.kind == Kind.DATE:
             ends = [str(np.datetime64(int(edge), "s")) for edge in self.edges]
         else:

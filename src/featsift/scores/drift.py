@@ -158,6 +158,8 @@ def _beyond_chance(old: np.ndarray, new: np.ndarray) -> bool:
 def _describe(steps: Steps, step: int) -> str:
     if step == len(steps) - 1:
         return "missing values"
+    if steps.kind == Kind.BOOLEAN:
+        return repr(steps.labels[step])
     if not has_levels(steps.kind):
         label = steps.labels[step]
         return f"values {'from ' * (0 < step < len(steps.edges))}{label}"

@@ -16,6 +16,7 @@ MOST_BINS = 100
     scope="ranks",
     kinds=("classification",),
     weights=True,
+    learns_blanks=True,
     cost="n log n",
     reference="Siddiqi 2006",
 )

@@ -22,6 +22,7 @@ FOLDS, MOST_ROWS = 3, 3000
     scope="table",
     kinds=EVERY_KIND,
     weights=True,
+    learns_blanks=True,
     sparse=True,
     seeded=True,
     fewest_rows=6,
