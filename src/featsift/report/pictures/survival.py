@@ -26,7 +26,7 @@ def draw_curves(ax: Axes, profile: Profile, times: list[float]) -> None:
     scales.quiet(ax, "y")
     scales.share_axis(ax.yaxis, 4)
     scales.number_axis(ax.xaxis, 4)
-    ax.set_ylim(0, 1.02)
+    ax.set_ylim(-0.04, 1.02)
     ax.margins(x=0)
 
 

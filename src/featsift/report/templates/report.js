@@ -52,7 +52,7 @@
       cells[0] = row.cells[0].firstChild?.textContent ?? ""; // without its note
       return { row, cells, name: words(cells[0]).join("") };
     });
-    const folded = entries.filter(({ row }) => !row.hidden).length;
+    const folded = entries.filter(({ row }) => !row.hasAttribute("data-fold")).length;
     let limit = folded;
     let found = entries;
 
@@ -72,7 +72,8 @@
     }
 
     function show(most = limit) {
-      const rows = found.slice(0, most).map(({ row }) => Object.assign(row, { hidden: false }));
+      const rows = found.slice(0, most).map(({ row }) => row);
+      for (const row of rows) row.removeAttribute("data-fold");
       const left = found.length - rows.length;
       body.replaceChildren(...rows);
       foot.hidden = found.length <= folded;
@@ -128,6 +129,9 @@
     observer.observe(table);
   }
 
-  document.querySelectorAll(".long-table").forEach(enliven);
-  document.querySelectorAll(".scroll").forEach(watchWidth);
+  document.documentElement.classList.add("scripted");
+  addEventListener("DOMContentLoaded", () => {
+    document.querySelectorAll(".long-table").forEach(enliven);
+    document.querySelectorAll(".scroll").forEach(watchWidth);
+  });
 })();
