@@ -8,7 +8,7 @@ import matplotlib
 import pytest
 
 from featsift import InputError
-from featsift.records import Association, Curve, Estimate, Evidence, Profile, Trace
+from featsift.records import Association, Curve, Estimate, Evidence, Finding, Profile, Trace
 from featsift.report import notebook_html, render_report, rows
 from featsift.results import Selection
 from tests.report import records
@@ -136,7 +136,9 @@ def test_20000_columns_are_all_listed_in_under_5_mb():
 def test_a_table_too_large_for_the_page_is_cut_and_says_so(make):
     html = render_report(make([f"{'长' * 400}{i}" for i in range(5000)]))
     assert len(html.encode()) < 5e6
-    listed = html.partition('class="long-table"')[2].count("<tr class=" if make is records.bare else "<th>长")
+    listed = html.partition('class="long-table"')[2].count(
+        "<tr class=" if make is records.bare else "<th>长"
+    )
     assert f"the first {listed:,} of 5,000 columns" in " ".join(html.split())
 
 
@@ -166,3 +168,56 @@ render_report(records.bare(curve=records.selection().curve))
 assert "matplotlib" in sys.modules and "matplotlib.pyplot" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=pytestconfig.rootpath, check=True)
+
+
+def test_a_selection_saved_by_the_first_release_gives_a_page(pytestconfig):
+    saved = Selection.load(pytestconfig.rootpath / "tests/results/selection-1.json")
+    page = Page(render_report(saved))
+    assert "4 of 13 columns predict 'churned' about as well as all of them" in page.text
+    assert {"kept", "curve", "profiles", "columns", "methods"} <= set(page.ids)
+    assert "Worth" not in page.text
+
+
+def test_a_warning_precedes_every_score_and_marks_its_column_everywhere():
+    result = records.weighed(findings=[Finding("leak", ["area"], "It gives the answer")])
+    html = render_report(result).partition("<body")[2]
+    assert html.index("Do not accept") < html.index("--drop area") < html.index("0.871")
+    for section in re.findall(
+        r'<section id="(?:kept|columns|methods|association)".*?</section>', html, re.S
+    ):
+        assert "<mark>area</mark>" in section
+        assert not re.search("<(th|b)>area<", section)
+    assert "<figcaption><b><mark>area</mark>" in html
+    assert "area (!)" in Page(html).drawn
+
+
+def test_marking_a_sentence_leaves_its_names_as_text():
+    columns = [replace(c, reason=f"as '{AWKWARD[0]}' <i>") for c in records.bare(AWKWARD).columns]
+    html = render_report(records.bare(AWKWARD, columns=columns))
+    assert "as <mark>&lt;img src=x&gt;</mark> &lt;i&gt;" in html
+
+
+def test_kept_columns_show_all_that_the_result_knows_of_them():
+    page = Page(render_report(records.weighed()))
+    assert "area 0.210 0.180 to 0.240 ↗ up 100% 0.05 0.02 little rooms" in page.text
+    assert "a family: district, built 0.010" in page.text
+    assert "street 0.015 0.005 to 0.025 ↘ down" in page.text
+    assert "test table0.8600.830 to 0.890" in page.text
+    assert "cost" in page.ids
+
+
+def test_each_of_several_targets_has_its_own_score():
+    assert "protein0.842" in Page(render_report(records.of_task("several"))).text
+
+
+def test_a_comparison_shows_each_lead_and_what_each_list_changes():
+    page = Page(render_report(records.comparison(AWKWARD)))
+    assert "+0.040 0.030 to 0.050 better" in page.text
+    assert "Adds [/bold]" in page.text and "Leaves out <img src=x>" in page.text
+    assert "img" not in page.tags
+
+
+def test_a_ranking_of_20000_columns_is_listed_whole_in_under_5_mb():
+    html = render_report(records.ranking(records.numbered(20_000), [*"abcdefg"]))
+    assert len(html.encode()) < 5e6
+    assert html.count("<th>x") == 20_000

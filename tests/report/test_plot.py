@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,7 +10,7 @@ from matplotlib.text import Text
 
 from featsift import InputError, plot
 from featsift.records import Evidence
-from featsift.report.pictures.lettering import CJK_FONTS, shorten
+from featsift.report.pictures.lettering import CJK_FONTS, room_for, shorten, shorten_all
 from featsift.report.pictures.scales import value_ticks
 from tests.report import records
 from tests.report.records import AWKWARD, PLAIN
@@ -157,3 +159,78 @@ def test_a_long_name_keeps_both_ends():
 )
 def test_ticks_are_short_but_tell_values_apart(low, high, expected):
     assert list(value_ticks(np.array([low, high]), is_date=False).values()) == expected
+
+
+def test_worth_draws_each_unit_in_its_interval_and_hollows_the_doubtful(ax):
+    plot.worth(records.weighed(), ax)
+    bars, dots = ax.collections
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["area", "survey", "street"]
+    np.testing.assert_allclose(bars.get_segments()[0], [[0.18, 0], [0.24, 0]])
+    np.testing.assert_allclose(dots.get_offsets()[:, 0], [0.21, 0.01, 0.015])
+    assert (dots.get_facecolors() == 1).all(axis=1).tolist() == [False, True, False]
+
+
+def test_cost_marks_the_lists_price_and_the_budget(ax):
+    plot.cost(records.weighed(), ax)
+    assert ([0.05, 0.45, 2.45, 2.5, 4.0], [0.61, 0.80, 0.88, 0.885, 0.89]) in lines(ax)
+    assert lines(ax)[-2:] == [([0.45, 0.45], [0, 1]), ([0.5, 0.5], [0, 1])]
+
+
+def test_comparison_draws_each_lead_over_the_first_list(ax):
+    plot.comparison(records.comparison(LATIN), ax)
+    np.testing.assert_allclose(ax.collections[1].get_offsets()[:, 0], [0.04, 0.005, -0.05])
+    assert MATH in drawn_texts(ax.figure)
+
+
+def test_a_count_shows_its_rate_by_level_from_zero(ax):
+    plot.profile(records.of_task("count"), "district", ax)
+    ends = [path.vertices[:, 0].max() for path in ax.collections[0].get_paths()]
+    assert ends == pytest.approx(np.arange(1, 9) / 10)
+    assert (ax.get_xlim()[0], ax.get_xlabel()) == (0, "rate of price")
+
+
+def test_survival_shows_a_curve_from_time_zero_for_each_of_the_largest_levels(ax):
+    result = records.of_task("survival")
+    plot.profile(result, "district", ax)
+    assert lines(ax)[0] == ([0, 2, 4, 8, 16], [1, *result.evidence.profiles[1].summary[2]])
+    labels = [text.get_text().partition(" (")[0] for text in ax.get_legend().get_texts()]
+    assert labels == PLAIN[2:]
+
+
+def test_several_targets_each_fill_the_scale_whatever_their_units(ax):
+    plot.profile(records.of_task("several"), "district", ax)
+    rising, falling = (x for x, _ in lines(ax))
+    assert rising == pytest.approx(np.linspace(0, 1, 8))
+    assert falling == pytest.approx(np.linspace(1, 0, 8))
+    assert ax.get_legend().get_texts()[0].get_text() == "yield, 5000 to 5700"
+
+
+@pytest.mark.parametrize(
+    ("task", "options", "label"),
+    [
+        ("count", {"exposure": "years"}, "up to 6.125"),
+        ("survival", {"event": "died"}, "no event seen"),
+        ("several", {}, "yield"),
+    ],
+)
+def test_pairs_suits_each_kind_of_target(task, options, label):
+    rng, rows = np.random.default_rng(0), np.arange(50)
+    outcomes = {"price": rows, "years": [2] * 50, "died": rows % 2, "yield": rows / 7}
+    table = pl.DataFrame({name: rng.normal(size=50) for name in PLAIN} | outcomes)
+    result, figure = records.of_task(task), Figure()
+    result = replace(result, run=replace(result.run, options=options))
+    plot.pairs(result, table, top=2, axes=figure.subplots(2, 2))
+    assert label in drawn_texts(figure)
+
+
+@pytest.mark.parametrize("room", [11, 22])
+def test_names_that_differ_in_the_middle_keep_what_differs(room):
+    names = [records.LONG.replace("railway", word) for word in ("railway", "police", "petrol")]
+    labels = shorten_all(names, room)
+    assert all(word in label for word, label in zip(("rail", "poli", "petr"), labels, strict=True))
+
+
+def test_shortened_names_are_always_different_and_within_their_room():
+    names = ["a" * 30 + x + "b" * 30 + y + "c" * 30 for x in "123" for y in "12"] + ["short"]
+    assert len(set(shorten_all(names, 11))) == len(names)
+    assert room_for(names, 11) <= 11

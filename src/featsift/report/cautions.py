@@ -50,9 +50,9 @@ def cautions(result: Result, severity: str) -> list[Caution]:
 
 
 def doubted(result: Result) -> set[str]:
-    """The columns that a warning names."""
+    """The columns that a warning names, without the target."""
     warnings = (finding for finding in result.findings if finding.severity == "warning")
-    return {name for finding in warnings for name in finding.columns}
+    return {name for finding in warnings for name in finding.columns} - {result.run.target}
 
 
 def _caution(finding: Finding, result: Result) -> Caution:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from featsift.records import Comparison, Entry, Estimate, Ranking, Scores, Selection
 from featsift.report import terms
 from featsift.report.cautions import Caution, Result, cautions
@@ -47,12 +49,10 @@ def scores_headline(scores: Scores) -> str:
     total = counted(len(scores), "column")
     if scores.method != DRIFT:
         return f"{scores.method} for {total}"
-    much, some = (int((scores.values > bar).sum()) for bar in (terms.MUCH_DRIFT, terms.SOME_DRIFT))
-    if not some:
-        return f"Little or no drift in {counted(len(scores.order), 'column')}"
-    return (
-        f"Of {total}, {much:,} drifted much and {some - much:,} somewhat: {named(scores.top(some))}"
-    )
+    order = [*scores.order, *np.flatnonzero(np.isnan(scores.strength))]
+    if changed := [scores.names[j] for j in order if scores.notes[j]]:
+        return f"{len(changed):,} of {total} changed: {named(changed)}"
+    return f"No clear drift in {total}"
 
 
 def lacks_signal(selection: Selection) -> bool:
@@ -72,8 +72,8 @@ def _no_signal(selection: Selection) -> str:
 
 def _selection(selection: Selection, warnings: list[Caution]) -> tuple[str, dict[str, str]]:
     run, estimate, n_kept = selection.run, selection.estimate, len(selection.kept)
-    meaning = terms.metric_meaning(estimate.metric, run)
     if not n_kept:
+        meaning = terms.metric_meaning(estimate.metric, run)
         return "", {
             "What was kept": f"None of the {counted(len(selection.columns), 'column')}.",
             "Why": f"{meaning} All the columns together score {figure(estimate.all_features)}, and "
@@ -90,7 +90,7 @@ def _selection(selection: Selection, warnings: list[Caution]) -> tuple[str, dict
         headline += ", but the score falls on the test table"
     return headline, {
         "What was kept": _kept(selection),
-        "What that costs": _sentences(meaning, *_costs(selection)),
+        "What that costs": _sentences(*_costs(selection)),
         "How far to rely on it": _sentences(*_reliance(selection, warnings)),
     }
 
@@ -147,41 +147,41 @@ def _kept(selection: Selection) -> str:
 
 def _costs(selection: Selection) -> list[str]:
     estimate = selection.estimate
-    said = [
+    share = _share_lost(estimate)
+    if lacks_signal(selection):
+        cost = "There is nothing to lose: chance could explain any lead over no columns."
+    elif share is None or share <= 0:
+        cost = "Nothing: the list predicts at least as well as all the columns."
+    else:
+        part = "Under 1%" if share < 0.01 else "All" if share >= 1 else f"About {share:.0%}"
+        by_chance = estimate.loss_interval and estimate.loss_interval[0] <= 0
+        ending = ", a loss that could be chance." if by_chance else "."
+        cost = f"{part} of the predictive power of all the columns{ending}"
+    return [
+        cost,
+        terms.metric_meaning(estimate.metric, selection.run),
         f"The list scores {figure(estimate.selected)}, all the columns "
         f"{figure(estimate.all_features)}, and {_baseline(selection)} "
-        f"{figure(estimate.no_features)}."
+        f"{figure(estimate.no_features)}.",
     ]
-    if lacks_signal(selection):
-        return [*said, "Chance could explain any lead that the list has over that."]
-    loss, share = estimate.all_features - estimate.selected, _share_lost(estimate)
-    if loss <= 0:
-        said.append("So dropping the rest lost nothing.")
-    elif share is not None:
-        part = "under 1%" if share < 0.01 else "all" if share >= 1 else f"{share:.0%}"
-        by_chance = estimate.loss_interval and estimate.loss_interval[0] <= 0
-        said.append(
-            f"So dropping the rest gives up {part} of what the columns add"
-            + (", a gap that could be chance." if by_chance else ".")
-        )
-    return said
 
 
 def _reliance(selection: Selection, warnings: list[Caution]) -> list[str]:
     estimate, said = selection.estimate, []
     if any(warning.kind == "leak" for warning in warnings):
-        said.append("Not at all while the leak is open: a leak makes every score here too good.")
+        said.append("Not at all while a leak is possible, since one makes every score too good.")
     elif lacks_signal(selection):
         said.append("Not at all: some columns always come first, even in pure noise.")
     elif warnings:
         said.append(f"Settle the warning{'s' * (len(warnings) > 1)} first.")
     said.append(
-        f"Scores were measured on {HELD_OUT} and which had no say in the choice. On rows like "
-        f"these the score is {span(*estimate.interval)} ({INTERVAL})."
+        f"On new rows like these, {'it would score' if said else 'expect'} "
+        f"{span(*estimate.interval)} ({INTERVAL}). That was measured on {HELD_OUT} and which had "
+        "no say in the choice."
     )
     if (test := estimate.test) is not None:
         said.append(
-            f"On the test table, scored once after the choice, it is {figure(test.selected)} "
+            f"On the test table, scored once after the choice, it got {figure(test.selected)} "
             f"({span(*test.interval)})"
             + (": clearly lower, so plan on that figure." if _falls_on_test(estimate) else ".")
         )
@@ -189,7 +189,7 @@ def _reliance(selection: Selection, warnings: list[Caution]) -> list[str]:
     steady = sum(unit.first.frequency >= STEADY for unit in units)
     how_many = f"{steady or 'none'} of the {len(units):,}"
     if steady == len(units):
-        how_many = f"all {steady:,}" if steady > 1 else "it"
+        how_many = {1: "the same column", 2: "both"}.get(steady, f"all {steady:,}")
     said.append(
         "The choice was repeated on different parts of the table, called folds, and "
         f"{how_many} came up in at least {STEADY:.0%} of them."
@@ -210,7 +210,7 @@ def _ranking(ranking: Ranking) -> tuple[str, dict[str, str]]:
         "What was done": _sentences(
             f"{counted(n_methods, 'method')} put {counted(len(scored), 'column')} in order, by how "
             f"closely each is linked to the target. The grades are {grades}.",
-            unscored and f"{unscored:,} more had no score.",
+            unscored and f"{counted(unscored, 'other column')} had no score.",
             terms.GRADE,
         )
     }

@@ -12,6 +12,8 @@ _SAME_NAME = (
     *("method", "k", "tolerance", "keep", "drop", "model", "scoring", "cv", "task", "groups"),
     *("time", "categorical", "methods", "memory_limit", "max_rows", "target", "seed"),
     *("encoding", "delimiter", "decimal", "date_order", "sheet", "missing", "header"),
+    *("positive", "event", "exposure", "repeats", "adjust", "budget", "test", "fdr"),
+    *("transpose", "join"),
 )
 FLAGS = {key: "--" + key.replace("_", "-") for key in _SAME_NAME}
 FLAGS |= {"sample_weight": "--weights", "weights": "--method-weights"}
@@ -74,7 +76,7 @@ def _flags(flag: str, value: Any) -> list[str]:
     """An option as the shell should see it: once, once for each name, or not at all."""
     if isinstance(value, bool):
         return [flag if value else flag.replace("--", "--no-")]
-    if isinstance(value, str) and flag in ("--keep", "--drop", "--categorical"):
+    if isinstance(value, str) and flag in ("--keep", "--drop", "--categorical", "--adjust"):
         value = [value]
     if isinstance(value, list | tuple):
         texts = [str(item) for item in value]

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import re
 from typing import TYPE_CHECKING
 
 from featsift.report import palette, terms
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template
+    from markupsafe import Markup
 
 FILTERS = (terms.figure, terms.signed, terms.number, terms.amount, terms.counted)
 
@@ -30,6 +32,19 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {function.__name__: function for function in FILTERS}
+    environment.filters["marking"] = _marking
     environment.tests["known"] = terms.known
     environment.globals |= {"palette": palette, "terms": terms}
     return environment
+
+
+def _marking(sentence: str, doubted: set[str]) -> Markup | str:
+    """A sentence in which each of these names is marked, where it is quoted."""
+    from markupsafe import Markup
+
+    if not doubted or "'" not in sentence:
+        return sentence
+    parts = re.split(f"'({'|'.join(map(re.escape, sorted(doubted)))})'", sentence)
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(part) if i % 2 else part for i, part in enumerate(parts)
+    )

@@ -27,8 +27,8 @@ TASKS = {
     "survival": "a time to an event",
     "several": "several targets",
 }
-WORTH = "Worth is the score that the list loses when it is refitted without that one."
-WORTH_IF_ADDED = "These came close. Their worth is the score that the list gains with one of them."
+WORTH = "Worth is the score that the list loses without that column."
+WORTH_IF_ADDED = "The worth of a column that was cut is the score that the list would gain with it."
 RSR = (
     "RSR, the rank-sum ratio, pools the methods' orders: it is 1 for a column that all of them "
     "put first."

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 import matplotlib
@@ -56,8 +56,8 @@ def shorten_all(texts: Sequence[str], room: float = ROOM) -> list[str]:
         left = room - 1 - sum(map(_width, head))
         gap = "…" * (len(head) < start)
         labels |= {text: head + gap + shorten(text[start:], left, 1) for text in group}
-    for group in _alike(labels):
-        labels |= {text: f"{shorten(text, room - 2.5)} #{i}" for i, text in enumerate(group, 1)}
+    for i, text in enumerate(chain(*_alike(labels)), 1):
+        labels[text] = f"{shorten(labels[text], room - 2.6)} #{i}"
     return [labels[text] for text in texts]
 
 
