@@ -131,7 +131,7 @@ def _spacing(atoms: np.ndarray) -> float:
     return least
 
 
-@helper
+@kernel
 def log_tails(z: float, a: np.ndarray, b: np.ndarray, n: float) -> float:
     """log P(|Σ aᵢbᵢ| ≥ |z|√n) over n terms, with a correction for the steps that the sum takes."""
     step = _spacing(a) * _spacing(b)

@@ -21,7 +21,7 @@ class Ranking:
     ----------
     names : list of str
     scaled : dict
-        For each method, its strength for each column scaled from 0 to 1; NaN for no score.
+        For each method, each column's strength from 0 (no link) to 1 (the strongest), or NaN.
     rsr : list of float
         The rank-sum ratio, up to 1. NaN for a column that no method could score.
     grades : list of str
@@ -34,6 +34,8 @@ class Ranking:
     evidence : Evidence
     statistics : dict
         For each method, its own statistic for each column.
+    meanings : dict
+        For each method, what it measures.
     """
 
     names: list[str]
@@ -46,6 +48,7 @@ class Ranking:
     findings: list[Finding] = field(default_factory=list)
     evidence: Evidence = field(default_factory=Evidence)
     statistics: dict[str, list[float]] = field(default_factory=dict)
+    meanings: dict[str, str] = field(default_factory=dict)
 
     @property
     def methods(self) -> list[str]:
@@ -70,8 +73,8 @@ class Ranking:
         return sentence + (f"s, which agree at {self.agreement:.2f}" if known else "s")
 
     def to_json(self) -> str:
-        """The rows of `table`, with the methods' agreement, the findings and the run."""
-        rest = {"agreement": self.agreement, "findings": self.findings, "run": self.run}
+        """The rows of `table`, with each method's statistics, the findings and the run."""
+        rest = {key: getattr(self, key) for key in ("statistics", "agreement", "findings", "run")}
         return to_json({"methods": self.methods, "columns": self.table.to_dicts(), **rest})
 
     def __repr__(self) -> str:

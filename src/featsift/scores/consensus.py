@@ -11,9 +11,10 @@ from featsift.data.dataset import Dataset
 from featsift.errors import InputError, listed
 from featsift.records.scores import best_first
 from featsift.results import Scores
-from featsift.scores.engine import compute_all, find_method, objection, require_some
+from featsift.scores.engine import compute_all, find_method, measure, objection, require_some
 
 GRADES = np.array(["low", "middle", "high"])
+SHUFFLED_COLUMNS = 9
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,17 @@ class Consensus:
 
 def default_methods(data: Dataset) -> list[str]:
     """Linear, monotone, nonlinear and model-based evidence, as far as the table allows."""
-    if data.target.n_classes:
+    kind = data.target.kind
+    if kind == "classification":
         names = ["anova", "auc", "chi2", "mutual_info"]
-    else:
+        names += ["trend", "score_test"] if data.adjust else []
+    elif kind == "regression":
         names = ["pearson", "spearman", "distance_correlation", "mutual_info"]
         names += ["anova"] if data.category.any() else []
         names += ["chi2"] if data.weights is not None or data.is_sparse else []
+        names += ["score_test"] if data.adjust else []
+    else:
+        names = ["cox" if kind == "survival" else "trend", "score_test"]
     if data.n_rows * data.n_columns <= data.memory_limit // 8:
         names += ["lasso", "forest_permutation"]
     methods = [find_method(name) for name in names]
@@ -82,13 +88,24 @@ def grades(rsr: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(rsr), "", GRADES[np.digitize(probits(rsr), [4, 6])])
 
 
+def scaled_strength(data: Dataset, scores: Scores) -> np.ndarray:
+    """A method's strengths, from 0 for no link to 1 for the strongest column."""
+    zero = 0.0
+    if find_method(scores.method).inflated and len(scores.order):
+        # What some of the columns score against a shuffled target.
+        fullest = np.sort(scores.order[np.argsort(-scores.counts[scores.order])[:SHUFFLED_COLUMNS]])
+        shuffled = data.target.take(data.rng("no link").permutation(data.n_rows))
+        chance = measure(data.take(columns=fullest).with_target(shuffled), scores.method)
+        zero = float(np.median(chance.strength[chance.order])) if len(chance.order) else 0.0
+    return unit_scale(scores.strength - zero)
+
+
 def unit_scale(strength: np.ndarray) -> np.ndarray:
-    """From 0 for the weakest to 1 for the strongest."""
-    finite = strength[np.isfinite(strength)]
-    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+    """Each strength as a share of the greatest, and 0 if it is negative."""
+    high = strength[np.isfinite(strength)].max(initial=0.0)
     if np.isposinf(strength).any():
-        high = low + (2 * (high - low) or 1.0)
-    return np.clip((strength - low) / (high - low), 0, 1) if high > low else 1 + 0 * strength
+        high *= 2
+    return np.clip(strength / (high or 1.0), 0, 1)
 
 
 def mid_ranks(values: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from featsift.kernels.sorting import Ranks, rank_dense
 from featsift.scores.ranks import SORTED, class_weights, tie_seeds
 from featsift.scores.registry import Statistic, method
 from featsift.scores.tails import log_chi2_tail
-from featsift.scores.validity import DISTANCES
+from featsift.scores.validity import skewed_tails
 
 MOST_DISCRETE_LEVELS = 32
 
@@ -22,7 +22,6 @@ MOST_DISCRETE_LEVELS = 32
     ordered=True,
     categories=False,
     fewest_rows=4,
-    check=DISTANCES,
     inflated=True,
     reference="Székely et al. 2007",
 )
@@ -49,7 +48,7 @@ def distance_correlation(block: Block, *, corrected: bool = False) -> Statistic:
 
     unbiased = np.clip(ratio(n - 2, (n - 1) * (n - 2)), -1, 1)
     values = unbiased if corrected else np.sqrt(np.clip(ratio(n, n * n), 0, 1))
-    return Statistic(values, log_chi2_tail(n * unbiased + 1, 1.0))
+    return Statistic(values, skewed_tails(block, n * unbiased + 1))
 
 
 @method(**SORTED, weights=True, sparse=True, reference="Pearson 1900")

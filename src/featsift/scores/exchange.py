@@ -46,14 +46,15 @@ def partitions(data: Dataset) -> list[tuple[np.ndarray, bool]]:
     return found
 
 
-def require_units(data: Dataset) -> None:
-    """Raise if there are too few groups or times for a test."""
+def too_few_units(data: Dataset) -> str | None:
+    """Why no test is possible, if there are too few groups or times for one."""
     for role, values in (("groups", data.groups), ("time", data.time)):
         if values is not None and (count := len(np.unique(values))) < FEWEST_UNITS:
-            raise InputError(
+            return (
                 f"too few groups to test: {role} has {count} distinct values, and p-values need "
                 f"{FEWEST_UNITS}; name that column in adjust (--adjust) instead, or use rank"
             )
+    return None
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,9 @@ class Residual:
             values, counts = (
                 (values, self.weights) if self.repeated else (values * self.weights, counts)
             )
-        return saddlepoint.atoms_of(values, counts) if is_lopsided(values, counts) else NO_ATOMS
+        n, _, _, skewness, kurtosis = saddlepoint.shape(values, counts)
+        lopsided = saddlepoint.is_lopsided(n, skewness, kurtosis)
+        return saddlepoint.atoms_of(values, counts) if lopsided else NO_ATOMS
 
     @property
     def plain(self) -> bool:
@@ -158,11 +161,6 @@ class Tests:
     line: np.ndarray
     cells: np.ndarray
     skewed: np.ndarray
-
-
-def is_lopsided(values: np.ndarray, counts: np.ndarray) -> bool:
-    n, _, _, skewness, kurtosis = saddlepoint.shape(values, counts)
-    return bool(saddlepoint.is_lopsided(n, skewness, kurtosis))
 
 
 def simes(log_pvalues: Any) -> np.ndarray:

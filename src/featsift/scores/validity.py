@@ -9,18 +9,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from featsift.data.blocks import Block
 from featsift.data.dataset import NO_WEIGHTS, Dataset
 from featsift.data.kinds import Kind
-from featsift.kernels.saddlepoint import SUSPECT
+from featsift.kernels.saddlepoint import SUSPECT, atoms_of, is_lopsided, log_tails, misleads, shape
 from featsift.scores import marginal
 from featsift.scores.exchange import (
     Residual,
     Tests,
     dense_entries,
     is_dependent,
-    is_lopsided,
     is_plain,
     quantile_entries,
     simes,
@@ -28,6 +28,7 @@ from featsift.scores.exchange import (
     value_entries,
 )
 from featsift.scores.partial import covariates
+from featsift.scores.tails import log_chi2_tail
 from featsift.tasks.regression import Regression
 
 # Beyond this no correction for the number of columns changes a verdict.
@@ -60,6 +61,25 @@ class Check:
     def _on_block(self, block: Block, residuals: list[Residual]) -> np.ndarray:
         with np.errstate(all="ignore"):
             return self.test(block, residuals)
+
+
+def skewed_tails(block: Block, chi2: np.ndarray) -> np.ndarray:
+    """The log p-values of χ²₁, raised as a squared correlation's would be for these columns."""
+    log_p = log_chi2_tail(chi2, 1.0)
+    for residual in block.once(_numbers):
+        if not residual.atoms.size:
+            continue
+        *_, target_skewness, target_kurtosis = shape(*residual.atoms)
+        for j in np.flatnonzero(log_p < np.log(SUSPECT)):
+            x, z = block.values[j][~np.isnan(block.values[j])], np.sqrt(chi2[j])
+            x = (x - x[0]) / np.ptp(x)
+            n, _, _, skewness, kurtosis = shape(x, NO_WEIGHTS)
+            of_sum = skewness * target_skewness / np.sqrt(n), kurtosis * target_kurtosis / n
+            if is_lopsided(n, skewness, kurtosis) and misleads(z, *of_sum):
+                z = np.copysign(z, of_sum[0])
+                mended = log_tails(z, atoms_of(x, NO_WEIGHTS), residual.atoms, n)
+                log_p[j] = max(log_p[j], mended) if mended > CERTAIN else log_p[j]
+    return log_p
 
 
 def distinct_rows(data: Dataset) -> Dataset:
@@ -112,14 +132,12 @@ def _ranks(data: Dataset) -> list[Residual]:
 
 def _shapes(data: Dataset) -> list[Residual]:
     """The null residuals and, for a number, how far it is from the middle."""
+    if is_plain(data):
+        return []
     residuals = marginal.null_residuals(data)
     if data.target.kind == "regression" and not data.adjust and data.target.ranks.levels[0] > 2:
         residuals += Residual.each(data, np.square(target_quantiles(data) - 0.5))
     return residuals
-
-
-def _shapes_unless_plain(data: Dataset) -> list[Residual]:
-    return [] if is_plain(data) else _shapes(data)
 
 
 def _line(block: Block, residuals: list[Residual]) -> np.ndarray:
@@ -128,33 +146,33 @@ def _line(block: Block, residuals: list[Residual]) -> np.ndarray:
     else:
         entries = value_entries(block)
     found = [residual.tests(entries) for residual in residuals]
-    return _where_doubted(simes([tests.line for tests in found]), found, residuals)
+    return _over_outputs(block.data, found, residuals)
 
 
 def _rank_line(block: Block, residuals: list[Residual]) -> np.ndarray:
     found = marginal.line_tests(block, quantile_entries(block), residuals)
-    return _where_doubted(simes([tests.line for tests in found]), found, residuals)
+    return _over_outputs(block.data, found, residuals)
 
 
 def _means(block: Block, residuals: list[Residual]) -> np.ndarray:
     if block.data.target.n_classes:
         return _line(block, residuals)
     found = residuals[0].tests(quantile_entries(block), cuts=np.where(block.category, 0, 8))
-    return _where_doubted(found.cells, [found], residuals)
+    return np.where(found.skewed | (not residuals[0].plain), found.cells, -np.inf)
 
 
-def _distances(block: Block, residuals: list[Residual]) -> np.ndarray:
-    found = marginal.any_link(block, block.once(_shapes))
+def _over_outputs(data: Dataset, found: list[Tests], residuals: list[Residual]) -> np.ndarray:
+    """One p-value from a line's test for each output, or -inf where the textbook's holds."""
+    lines = np.array([tests.line for tests in found])
     if not residuals[0].plain:
-        return found
-    columns = (values[~np.isnan(values)] for values in block.values)
-    lopsided = [is_lopsided((x - x[0]) / np.ptp(x), NO_WEIGHTS) for x in columns]
-    return np.where(lopsided, found, -np.inf)
-
-
-def _where_doubted(log_p: np.ndarray, found: list[Tests], residuals: list[Residual]) -> np.ndarray:
-    skewed = np.any([tests.skewed for tests in found], axis=0)
-    return np.where(skewed | (not residuals[0].plain), log_p, -np.inf)
+        return simes(lines)
+    if len(lines) > 2 and data.target.n_classes:
+        # Between classes χ² = Σ (1 - share) z², here with the normal z that has each p-value.
+        sizes = np.bincount(data.target.response, data.weights)
+        shares = sizes[sizes > 0] / sizes.sum()
+        statistic = (1 - shares) @ np.square(special.ndtri_exp(lines - np.log(2)))
+        lines = log_chi2_tail(statistic, len(lines) - 1)[np.newaxis]
+    return np.where(np.any([tests.skewed for tests in found], axis=0), simes(lines), -np.inf)
 
 
 LINE = Check(_outputs, _line)
@@ -163,6 +181,5 @@ CORRELATION = Check(_numbers, _line)
 MEANS = Check(_outputs, _means)
 RANK_CORRELATION = Check(_ranks, _rank_line)
 RANKS_BY_CLASS = Check(marginal.null_residuals, _rank_line)
-DISTANCES = Check(_numbers, _distances)
-ANY_LINK = Check(_shapes_unless_plain, marginal.any_link)
+ANY_LINK = Check(_shapes, marginal.any_link)
 """For a score whose own p-value holds on independent rows of any shape."""

@@ -9,7 +9,8 @@ from featsift.data.dataset import Dataset
 from featsift.errors import InputError, require_count
 from featsift.scores.consensus import consensus, grades
 from featsift.scores.cutoffs import cut
-from featsift.scores.engine import compute, require_some
+from featsift.scores.engine import compute, measure, require_some
+from featsift.scores.exchange import too_few_units
 from featsift.search import catalogue  # noqa: F401
 from featsift.search.choice import Choice
 from featsift.selectors.base import Selector, by_input_column
@@ -34,13 +35,17 @@ class ScoreSelector(Selector):
         Keep what passes Benjamini and Hochberg's test, or Bonferroni's, at this level.
     options : dict, optional
         The method's own options.
-    task, categorical, random_state, n_jobs, progress, memory_limit
+    adjust : str or list of str, optional
+        Columns to hold fixed, for the methods that can. They are neither scored nor kept.
+    task, positive, categorical, random_state, n_jobs, progress, memory_limit
         As in `select`.
 
     Attributes
     ----------
     scores_, pvalues_ : ndarray
-        As in scikit-learn. ``pvalues_`` is None for a method without a test.
+        As in scikit-learn. ``pvalues_`` is None for a method without a test, or if a cut-off that
+        needs none is used with too few groups for one.
+    qvalues_ : ndarray or None
     notes_ : ndarray of str
 
     Examples
@@ -61,7 +66,9 @@ class ScoreSelector(Selector):
         fdr: float | None = None,
         fwer: float | None = None,
         options: dict[str, Any] | None = None,
+        adjust: Any = None,
         task: str | None = None,
+        positive: Any = None,
         categorical: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -75,7 +82,9 @@ class ScoreSelector(Selector):
         self.fdr = fdr
         self.fwer = fwer
         self.options = options
+        self.adjust = adjust
         self.task = task
+        self.positive = positive
         self.categorical = categorical
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -90,13 +99,13 @@ class ScoreSelector(Selector):
         if len(given) > 1:
             raise InputError(f"give one cut-off, not {' and '.join(given)}")
         rule, level = given.popitem() if given else ("k", DEFAULT_K)
-        # Copied rows would make a test see more evidence than there is.
-        tested = data.without_copies() if rule in ("fdr", "fwer") else data
-        scores = compute(tested, self.method, **(self.options or {}))
+        tested = rule in ("fdr", "fwer") or not too_few_units(data)
+        scores = (compute if tested else measure)(data, self.method, **(self.options or {}))
         require_some(scores)
         self.scores_ = by_input_column(data, scores.values)
         self.notes_ = by_input_column(data, scores.notes, "")
         self.pvalues_ = None if scores.pvalues is None else by_input_column(data, scores.pvalues)
+        self.qvalues_ = None if scores.qvalues is None else by_input_column(data, scores.qvalues)
         passing = cut(scores, rule, len(scores) if level == "all" else level)
         return Choice(scores.order, len(passing), {len(passing): passing})
 
@@ -114,7 +123,9 @@ class ConsensusSelector(Selector):
     methods, weights
         As in `rank`.
     k : int, default 10
-    task, categorical, random_state, n_jobs, progress, memory_limit
+    adjust : str or list of str, optional
+        Columns to hold fixed, for the methods that can. They are neither scored nor kept.
+    task, positive, categorical, random_state, n_jobs, progress, memory_limit
         As in `select`.
 
     Attributes
@@ -138,7 +149,9 @@ class ConsensusSelector(Selector):
         *,
         weights: Any = None,
         k: int = DEFAULT_K,
+        adjust: Any = None,
         task: str | None = None,
+        positive: Any = None,
         categorical: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -148,7 +161,9 @@ class ConsensusSelector(Selector):
         self.methods = methods
         self.weights = weights
         self.k = k
+        self.adjust = adjust
         self.task = task
+        self.positive = positive
         self.categorical = categorical
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -9,12 +9,13 @@ import numpy as np
 from featsift import parallel
 from featsift.checks.findings import examine
 from featsift.checks.screen import screen
+from featsift.checks.units import infer_units
 from featsift.data.dataset import Dataset
 from featsift.data.intake import make_dataset
 from featsift.records import Run
 from featsift.results import Ranking
-from featsift.scores.consensus import Consensus, consensus, grades, unit_scale
-from featsift.search import catalogue  # noqa: F401
+from featsift.scores.consensus import Consensus, consensus, grades, scaled_strength
+from featsift.search.catalogue import METHODS
 from featsift.workflow.evidence import summarise
 from featsift.workflow.record import describe_run, given_options
 
@@ -28,9 +29,14 @@ def rank(
     keep: Any = None,
     drop: Any = None,
     task: str | None = None,
+    positive: Any = None,
+    event: Any = None,
+    exposure: Any = None,
     groups: Any = None,
     time: Any = None,
     sample_weight: Any = None,
+    repeats: Any = None,
+    adjust: Any = None,
     categorical: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
@@ -45,14 +51,18 @@ def rank(
     Parameters
     ----------
     X : array, sparse matrix, table or path
-    y : str or values
+    y : str, list of str or values
     methods : list of str, optional
         By default linear, monotone, nonlinear and model-based scores that suit the task.
     weights : list or dict, optional
         How much each method counts. By default all count alike.
     keep, drop : str or list of str, optional
         Columns to score though they look like identifiers, and columns to leave out.
-    task, groups, time, sample_weight, categorical, random_state, n_jobs, progress, memory_limit
+    adjust : str or list of str, optional
+        Columns to hold fixed. They are not ranked, and the default methods are those that can.
+    task, positive, event, exposure, groups, time, sample_weight, repeats, categorical
+        As in `select`.
+    random_state, n_jobs, progress, memory_limit
         As in `select`.
     reading : ReadOptions, optional
         How to read ``X`` if it is a path.
@@ -75,16 +85,21 @@ def rank(
             X,
             y,
             task=task,
+            positive=positive,
+            event=event,
+            exposure=exposure,
             groups=groups,
             time=time,
             sample_weight=sample_weight,
+            repeats=repeats,
+            adjust=adjust,
             categorical=categorical,
             random_state=random_state,
             memory_limit=memory_limit,
             reading=reading,
             unread=drop,
         )
-        screened = screen(data, keep, drop, duplicates=False)
+        data, screened = infer_units(data, screen(data, keep, drop, duplicates=False))
         usable = screened.dataset(data)
         found = consensus(usable, methods, weights)
         ranking = tabulate(usable, found, describe_run(data, X, options, reading))
@@ -94,6 +109,7 @@ def rank(
             ranking,
             names=ranking.names + [data.names[j] for j in left_out],
             scaled={name: values + blank for name, values in ranking.scaled.items()},
+            statistics={name: values + blank for name, values in ranking.statistics.items()},
             rsr=ranking.rsr + blank,
             grades=ranking.grades + [""] * len(left_out),
             notes=ranking.notes + [f"excluded: {screened.reasons[j]}" for j in left_out],
@@ -107,12 +123,14 @@ def tabulate(data: Dataset, found: Consensus, run: Run) -> Ranking:
     order = np.argsort(-found.rsr, kind="stable")
     return Ranking(
         [data.names[j] for j in order.tolist()],
-        {scores.method: unit_scale(scores.strength)[order].tolist() for scores in found.scores},
+        {scores.method: scaled_strength(data, scores)[order].tolist() for scores in found.scores},
         found.rsr[order].tolist(),
         grades(found.rsr)[order].tolist(),
         [_note(found, j) for j in order.tolist()],
         found.agreement,
         run,
+        statistics={scores.method: scores.values[order].tolist() for scores in found.scores},
+        meanings={scores.method: METHODS[scores.method].summary for scores in found.scores},
     )
 
 
