@@ -59,7 +59,7 @@ def sample(name, n, p, classes=2):
     rng = np.random.default_rng(n)
     X = rng.gamma(6, size=(n, p))
     y = X[:, 0] - X[:, 1] + np.sqrt(X[:, 2]) + 2 * rng.normal(size=n)
-    if classes > 2 or name in ("anova", "relieff") or METHODS[name].target == "classes":
+    if classes > 2 or name in ("anova", "relieff") or METHODS[name].kinds == ("classification",):
         y = stats.rankdata(y).astype(int) * classes // (n + 1)
     return X, y
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import int32, uint32, uint64
 
-from featsift.kernels.compile import helper, kernel
+from featsift.kernels.compile import helper
 from featsift.kernels.sorting import Ranks
 
 
@@ -200,34 +200,3 @@ def shuffle_ties(order: np.ndarray, level: np.ndarray, seed: int) -> np.ndarray:
         result[i] = result[uint32(first + place)]
         result[uint32(first + place)] = order[i]
     return result
-
-
-@kernel
-def bin_columns(
-    ranks: Ranks,
-    category: np.ndarray,
-    weights: np.ndarray,
-    total: float,
-    wanted: int,
-    codes: np.ndarray,
-) -> np.ndarray:
-    """Fill ``codes`` (columns x rows) with bins from 1, and 0 for missing; return the bin counts.
-
-    Numbers get ``wanted`` bins of even weight. A category keeps its 255 first levels apart.
-    """
-    counts = np.empty(len(codes), np.int64)
-    scratch, bin_of = np.empty(codes.shape[1] + 1), np.empty(codes.shape[1] + 1, int32)
-    for j in range(len(codes)):
-        order, level = column(ranks, j)
-        if category[j]:
-            for k in range(ranks.levels[j]):
-                bin_of[k] = min(k, 254)
-            counts[j] = min(ranks.levels[j], 255) + 1
-        else:
-            sizes = column_sizes(ranks, j, weights, total, scratch)
-            counts[j] = bin_levels(sizes, wanted, bin_of) + 1
-        code = codes[j]
-        code[:] = bin_of[ranks.zero[j]] + 1 if ranks.zero[j] >= 0 else 0
-        for i in range(len(order)):
-            code[uint32(order[i])] = bin_of[uint32(level[i])] + 1
-    return counts

@@ -12,7 +12,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.errors import InputError, unknown
 from featsift.results import Scores
-from featsift.scores.exchange import too_few_units
+from featsift.scores.exchange import require_units
 from featsift.scores.registry import METHODS, Method, Statistic, joined
 from featsift.scores.sums import column_sums
 from featsift.scores.validity import ANY_LINK, distinct_rows
@@ -72,8 +72,7 @@ def compute(data: Dataset, name: str, **options: Any) -> Scores:
     scores = _textbook(data, [(method, options)])[0]
     if scores.log_pvalues is None:
         return scores
-    if problem := too_few_units(data):
-        raise InputError(problem)
+    require_units(data)
     if method.dependent_rows:
         return scores
     tested, log_p = distinct_rows(data), scores.log_pvalues

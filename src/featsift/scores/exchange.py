@@ -57,6 +57,11 @@ def too_few_units(data: Dataset) -> str | None:
     return None
 
 
+def require_units(data: Dataset) -> None:
+    if problem := too_few_units(data):
+        raise InputError(problem)
+
+
 @dataclass(frozen=True)
 class Residual:
     """What is left of one output of the target. ``values`` have a weighted mean of 0.
