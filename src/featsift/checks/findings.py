@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from featsift.checks.leaks import find_leaks
+from featsift.checks.leaks import find_leaks, unqualified
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
@@ -27,9 +27,8 @@ def examine(data: Dataset) -> list[Finding]:
     sample = data.sample(ROWS_EXAMINED)
     suspects = sample
     if data.n_columns > LEAK_SUSPECTS:
-        suspects = sample.take(
-            columns=np.sort(np.argsort(marginal_log_pvalues(sample), kind="stable")[:LEAK_SUSPECTS])
-        )
+        alone = marginal_log_pvalues(unqualified(sample))
+        suspects = sample.take(columns=np.sort(np.argsort(alone, kind="stable")[:LEAK_SUSPECTS]))
     return [
         *_sentinels(sample),
         *find_leaks(suspects.in_memory()),

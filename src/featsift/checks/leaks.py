@@ -8,7 +8,7 @@ from featsift.data.dataset import Dataset
 from featsift.errors import listed
 from featsift.models.linear.relations import EXACT, correlations, explain
 from featsift.records import Finding
-from featsift.scores.engine import compute
+from featsift.scores.engine import measure
 
 FEWEST_ROWS, FEWEST_IN_CLASS = 30, 5
 NUMBERS_EXPLAINED, CLASSES_EXPLAINED, BLANKS_EXPLAINED = 0.98, 0.95, 0.8
@@ -25,14 +25,20 @@ def leak(columns: list[str], claim: str) -> Finding:
 
 def find_leaks(data: Dataset) -> list[Finding]:
     """Single columns, patterns of missing values and exact formulas. ``data`` is in memory."""
-    plain = replace(data, weights=None, groups=None, time=None, adjust=(), repeated=False)
-    plain.keep_bins(data.bins)
+    plain = unqualified(data)
+    plain.keep_bins(plain.bins)
     found: dict[tuple[str, ...], Finding] = {}
     for rows, aspect in data.target.aspects:
         if len(aspect.values) >= FEWEST_ROWS and np.ptp(aspect.values):
             for finding in _leaks_of(plain.take(rows).with_target(aspect)):
                 found.setdefault(tuple(finding.columns), finding)
     return list(found.values())
+
+
+def unqualified(data: Dataset) -> Dataset:
+    """The bare rows. A column gives the target away whatever the weights, units or covariates."""
+    bare = replace(data, weights=None, groups=None, time=None, adjust=(), repeated=False)
+    return data._pass_on(bare, None, None)
 
 
 def _leaks_of(data: Dataset) -> list[Finding]:
@@ -48,9 +54,9 @@ def _leaks_of(data: Dataset) -> list[Finding]:
     alone = whole >= (CLASSES_EXPLAINED if target.n_classes else NUMBERS_EXPLAINED)
     well_filled = n - blank >= max(FEWEST_ROWS, n / 2)
     if target.n_classes:
-        alone |= well_filled & (compute(data, "auc").strength >= 0.4995)
+        alone |= well_filled & (measure(data, "auc").strength >= 0.4995)
     else:
-        alone |= well_filled & (np.square(compute(data, "spearman").values) >= NUMBERS_EXPLAINED)
+        alone |= well_filled & (np.square(measure(data, "spearman").values) >= NUMBERS_EXPLAINED)
     missing = by_blanks >= BLANKS_EXPLAINED
     findings = []
     for j in np.flatnonzero((alone | missing) & testable).tolist():

@@ -80,9 +80,9 @@ class Task(ABC):
     """The name that ``task=`` takes."""
     metric: ClassVar[str]
     """The name of what `score` gives."""
-    marginal: ClassVar[str] = ""
-    """The registered score that tests one column for a monotone link, if there is one."""
-    compared: ClassVar[tuple[str, ...]] = ()
+    marginal: ClassVar[str] = "trend"
+    """The registered score that tests one column for a monotone link."""
+    compared: ClassVar[tuple[str, ...]] = ("trend", "score_test")
     """The registered scores that a selection shows side by side."""
     by_row: ClassVar[tuple[str, ...]] = ("values",)
     """The fields that have an entry for each row."""

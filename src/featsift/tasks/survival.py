@@ -75,7 +75,7 @@ class Survival(Task):
     kind: ClassVar[str] = "survival"
     metric: ClassVar[str] = "c_index"
     marginal: ClassVar[str] = "cox"
-    compared: ClassVar[tuple[str, ...]] = ("cox",)
+    compared: ClassVar[tuple[str, ...]] = ("cox", "score_test")
     by_row: ClassVar[tuple[str, ...]] = ("values", "events")
 
     @classmethod

@@ -1,0 +1,210 @@
+"""The score test of Cox's model, for each column alone or beside the ``adjust`` columns."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from featsift.data.blocks import Block
+from featsift.data.dataset import Dataset
+from featsift.lazy import lazy
+from featsift.scores.partial import EXPLAINED, covariates
+from featsift.scores.registry import Statistic, method
+from featsift.scores.tails import log_chi2_tail
+
+# Less than this share of a column's information is rounding error.
+NOTHING = 1e-10
+NEWTON_STEPS, LONGEST_STEP = 50, 5.0
+MOST_LEVELS, FEWEST_EXPECTED = 100, 2.0
+
+
+@method(
+    family="filter",
+    scope="moments",
+    cost="n",
+    kinds=("survival",),
+    weights=True,
+    adjust=True,
+    dependent_rows=True,
+    reference="Cox 1972",
+)
+def cox(data: Dataset) -> Statistic:
+    """The χ² of the score test that the column changes the hazard; for a category, log-rank.
+
+    With weights, groups, time or copied rows, the p-value takes its variance from the units'
+    score residuals (Lin and Wei 1989).
+    """
+    chi2, robust, freedom, counts, constant = np.hstack(data.scan(_test_block, _Null.of(data)))
+    undefined = np.flatnonzero(np.isnan(chi2)).tolist()
+    return Statistic(
+        chi2,
+        log_chi2_tail(robust, freedom),
+        -log_chi2_tail(chi2, freedom),
+        notes=dict.fromkeys(undefined, EXPLAINED if data.adjust else "too few events on its rows"),
+        counts=counts.astype(np.int64),
+        constant=constant > 0,
+    )
+
+
+@dataclass(frozen=True)
+class _Null:
+    """The model without the tested column, on rows sorted from the longest time to the shortest.
+
+    A row is at risk from its ``step`` on, and step k has the first ``ends[k] + 1`` rows at risk.
+    ``weights`` may have a row for each tested column, with zeros where it is missing. ``units``
+    is None where the model's own variance holds.
+    """
+
+    order: np.ndarray
+    step: np.ndarray
+    ends: np.ndarray
+    events: np.ndarray
+    weights: np.ndarray
+    terms: np.ndarray
+    units: np.ndarray | None
+    raw: np.ndarray
+
+    @classmethod
+    def of(cls, data: Dataset) -> "_Null":
+        events, steps = data.target.facts
+        order = np.argsort(-steps, kind="stable")
+        _, step, sizes = np.unique(-steps[order], return_inverse=True, return_counts=True)
+        weights = np.ones(data.n_rows) if data.weights is None else data.weights[order]
+        terms = covariates(data, "values").terms[1:] if data.adjust else np.empty((0, data.n_rows))
+        plain = data.resampler.independent and (data.repeated or not np.ptp(weights))
+        units = None if plain else data.resampler.units[order]
+        ends, raw = np.cumsum(sizes) - 1, np.zeros(data.n_rows)
+        return cls(order, step, ends, events[order], weights, terms[:, order], units, raw).fitted()
+
+    def fitted(self) -> "_Null":
+        """The model at the best coefficients of its terms, by Newton's method."""
+        model, terms = self, self.terms
+        for _ in range(NEWTON_STEPS * (len(terms) > 0)):
+            gradient = model.residuals(terms).sum(axis=1)
+            slopes = model.inverse @ gradient
+            if gradient @ slopes < NOTHING**2 * self.weights.sum():
+                break
+            change, before = slopes @ terms, model
+            change /= max(1.0, np.abs(change).max() / LONGEST_STEP)
+            for shrink in 0.5 ** np.arange(8):
+                model = replace(before, raw=before.raw + shrink * change)
+                if model.likelihood >= before.likelihood - NOTHING * abs(before.likelihood):
+                    break
+        return model
+
+    @lazy
+    def risks(self) -> np.ndarray:
+        return self.weights * np.exp(self.raw - self.raw.max())
+
+    @lazy
+    def at_risk(self) -> np.ndarray:
+        return np.maximum(self.risks.cumsum(axis=-1)[..., self.ends], 1e-300)
+
+    @lazy
+    def hazard(self) -> np.ndarray:
+        """Breslow's baseline hazard at each step."""
+        seen = (self.weights * self.events).cumsum(axis=-1)[..., self.ends]
+        return np.diff(seen, prepend=0) / self.at_risk
+
+    @lazy
+    def cumulative_hazard(self) -> np.ndarray:
+        return self.while_at_risk(self.hazard)
+
+    @lazy
+    def likelihood(self) -> float:
+        shares = self.raw - self.raw.max() - np.log(self.at_risk)[self.step]
+        return float(self.weights * self.events @ shares)
+
+    @lazy
+    def inverse(self) -> np.ndarray:
+        """The inverse of the terms' information."""
+        return np.linalg.pinv(self.terms @ self.expected(self.terms).T, NOTHING, hermitian=True)
+
+    @lazy
+    def projection(self) -> np.ndarray:
+        return self.inverse @ self.expected(self.terms)
+
+    def while_at_risk(self, by_step: np.ndarray) -> np.ndarray:
+        """For each row, the sum over the steps at which it is at risk."""
+        return by_step[..., ::-1].cumsum(axis=-1)[..., ::-1][..., self.step]
+
+    def means(self, x: np.ndarray) -> np.ndarray:
+        """Each column's mean over those at risk at each step."""
+        return (x * self.risks).cumsum(axis=-1)[..., self.ends] / self.at_risk
+
+    def expected(self, x: np.ndarray) -> np.ndarray:
+        """Each row's expected share of a column's score. Its product with x is the information."""
+        passed = self.while_at_risk(self.hazard * self.means(x))
+        return self.risks * (self.cumulative_hazard * x - passed)
+
+    def residuals(self, x: np.ndarray) -> np.ndarray:
+        """Each row's share of a column's score, less what was expected of it."""
+        return self.weights * self.events * (x - self.means(x)[..., self.step]) - self.expected(x)
+
+    def less_terms(self, x: np.ndarray) -> np.ndarray:
+        return x - x @ self.projection.T @ self.terms if len(self.terms) else x
+
+    def by_unit(self, x: np.ndarray) -> np.ndarray:
+        """`residuals`, summed within each unit."""
+        assert self.units is not None
+        order = np.argsort(self.units, kind="stable")
+        starts = np.flatnonzero(np.diff(self.units[order], prepend=-1))
+        return np.add.reduceat(self.residuals(x)[:, order], starts, axis=1)
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        martingale = self.weights * self.events - self.risks * self.cumulative_hazard
+        return (x * martingale).sum(axis=1)
+
+    def test_numbers(self, x: np.ndarray) -> np.ndarray:
+        """For each row of x: the χ², that with the units' variance, and the degrees of freedom."""
+        whole = (np.square(x) * (self.risks * self.cumulative_hazard)).sum(axis=1)
+        x = self.less_terms(x)
+        information = (x * self.expected(x)).sum(axis=1)
+        information[~(information > NOTHING * whole)] = np.nan
+        variance = information if self.units is None else np.square(self.by_unit(x)).sum(axis=1)
+        squares = np.square(self.scores(x))
+        return np.array([squares / information, squares / variance, np.ones(len(x))])
+
+    def test_levels(self, codes: np.ndarray) -> np.ndarray:
+        """The same for one category. Levels in which few events are expected count as one."""
+        expected = np.bincount(codes, self.risks * self.cumulative_hazard)
+        levels = np.argsort(-expected, kind="stable")[:MOST_LEVELS]
+        levels = levels[: max(1, np.count_nonzero(expected[levels] >= FEWEST_EXPECTED))]
+        x = self.less_terms((codes == levels[:, np.newaxis]).astype(float))
+        sizes, directions = np.linalg.eigh(x @ self.expected(x).T)
+        kept = sizes > NOTHING * expected.sum()
+        if not kept.any():
+            return np.array([np.nan, np.nan, 1.0])
+        x = (directions[:, kept] / np.sqrt(sizes[kept])).T @ x
+        scores = self.scores(x)
+        robust = chi2 = scores @ scores
+        if self.units is not None:
+            parts = self.by_unit(x)
+            robust = scores @ np.linalg.pinv(parts @ parts.T, NOTHING, hermitian=True) @ scores
+        return np.array([chi2, robust, len(x)])
+
+
+def _test_block(block: Block, null: _Null) -> np.ndarray:
+    x = block.values[:, null.order]
+    present = ~np.isnan(x)
+    low, high = block.extremes
+    found = np.full((3, len(x)), np.nan)
+    with np.errstate(all="ignore"):
+        units = np.where(block.category, 1, high / 2 - low / 2)[:, np.newaxis]
+        centres = np.where(block.category, 0, high / 2 + low / 2)[:, np.newaxis]
+        x = np.where(present, (x - centres) / units, 0)
+        varies, complete = high > low, present.all(axis=1)
+        numbers = varies & ~block.category
+        found[:, numbers & complete] = null.test_numbers(x[numbers & complete])
+        singly = varies & block.category
+        if len(null.terms):
+            singly |= numbers & ~complete
+        elif (gappy := numbers & ~complete).any():
+            own = replace(null, weights=null.weights * present[gappy])
+            found[:, gappy] = own.test_numbers(x[gappy])
+        for j in np.flatnonzero(singly):
+            own = null if complete[j] else replace(null, weights=null.weights * present[j]).fitted()
+            if block.category[j]:
+                found[:, j] = own.test_levels(x[j].astype(np.int64))
+            else:
+                found[:, j] = own.test_numbers(x[j : j + 1])[:, 0]
+    return np.vstack([found, present.sum(axis=1), ~varies])
