@@ -52,18 +52,7 @@ def test_repeats_count_rows_and_units_change_nothing(study):
     assert scores.pvalues == pytest.approx(expected, rel=1e-5)
 
 
-def test_the_variance_of_groups_is_that_of_statsmodels_score_residuals(study):
-    X, _, event = study
-    time, groups = np.random.default_rng(1).random(N), np.arange(N) // 4
-    event = event | (time == time.min())
-    model = PHReg(time, X[["age"]].to_numpy(), event)
-    parts = np.bincount(groups, model.score_residuals(np.zeros(1))[:, 0])
-    expected = stats.chi2.sf(model.score(np.zeros(1))[0] ** 2 / (parts @ parts), 1)
-    found = fs.score(X, time, "cox", event=event, groups=groups).pvalues[0]
-    assert found == pytest.approx(expected, abs=0.02)
-
-
-@pytest.mark.parametrize("role", ["groups", "sample_weight", "adjust", "levels"])
+@pytest.mark.parametrize("role", ["groups", "sample_weight", "adjust", "levels", "skew"])
 def test_p_values_keep_their_level(role):
     rng = np.random.default_rng(0)
     who = np.arange(400) // (5 if role == "groups" else 1)
@@ -75,8 +64,10 @@ def test_p_values_keep_their_level(role):
     X += 0.01 * rng.normal(size=X.shape)
     if role == "levels":
         X, options[role] = (10 * X).round(), {"categorical": list(range(1000))}
+    if role == "skew":
+        X, event, options[role] = np.exp(2 * X), rng.random(400) < 0.05, {}
     p = fs.score(X, time, "cox", event=event, **options[role]).pvalues
-    assert 0.025 < np.mean(p < 0.05) < 0.08
+    assert 0.01 < np.mean(p < 0.05) < 0.08 and np.mean(p < 0.001) <= 0.004
 
 
 def test_what_adjusting_explains_has_no_score(study):

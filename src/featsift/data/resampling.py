@@ -210,8 +210,6 @@ class Resampler:
             return self.time
         return renumber((np.cumsum(sizes) - sizes) * count // self.n)[self.time]
 
-    _stretches = stretches
-
     def _forward_folds(self, count: int) -> list[Fold]:
         stretch = self.stretches(count + 1)
         folds = []

@@ -7,14 +7,40 @@ import numpy as np
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.lazy import lazy
+from featsift.scores.exchange import Residual, is_plain
+from featsift.scores.marginal import marginal_log_pvalues
 from featsift.scores.partial import EXPLAINED, covariates
 from featsift.scores.registry import Statistic, method
 from featsift.scores.tails import log_chi2_tail
+from featsift.scores.validity import LINE, Check
 
 # Less than this share of a column's information is rounding error.
 NOTHING = 1e-10
 NEWTON_STEPS, LONGEST_STEP = 50, 5.0
 MOST_LEVELS, FEWEST_EXPECTED = 100, 2.0
+
+
+def _martingale_residuals(data: Dataset) -> list[Residual]:
+    """On plain rows, as if exchangeable: then only a skewed column's p-value is raised."""
+    return [replace(one, robust=not is_plain(data)) for one in LINE.residuals(data)]
+
+
+def _hold(data: Dataset, log_pvalues: np.ndarray) -> np.ndarray:
+    """Raise the p-values that the textbook's assumptions do not support."""
+    held = Check(_martingale_residuals, LINE.test)(data, np.where(data.category, 0, log_pvalues))
+    held[data.category] = log_pvalues[data.category]
+    categories = np.flatnonzero(data.category).tolist()
+    if doubted := [j for j in categories if not is_plain(data) or _is_thin(data, j)]:
+        held[doubted] = np.maximum(held[doubted], marginal_log_pvalues(data.take(columns=doubted)))
+    return held
+
+
+def _is_thin(data: Dataset, column: int) -> bool:
+    """Whether the levels' few events swell χ² by a quarter of its standard deviation."""
+    codes = data.matrix([column])[:, 0]
+    sizes = np.unique(codes[codes >= 0], return_counts=True)[1]
+    expected = sizes * (data.target.facts[0] @ data.unit_weights) / data.n_rows
+    return bool(np.sum(1 / expected) > 0.25 * np.sqrt(2 * len(sizes)))
 
 
 @method(
@@ -24,21 +50,18 @@ MOST_LEVELS, FEWEST_EXPECTED = 100, 2.0
     kinds=("survival",),
     weights=True,
     adjust=True,
-    dependent_rows=True,
+    check=_hold,
     reference="Cox 1972",
 )
 def cox(data: Dataset) -> Statistic:
-    """The χ² of the score test that the column changes the hazard; for a category, log-rank.
-
-    With weights, groups, time or copied rows, the p-value takes its variance from the units'
-    score residuals (Lin and Wei 1989).
-    """
-    chi2, robust, freedom, counts, constant = np.hstack(data.scan(_test_block, _Null.of(data)))
+    """The χ² of the score test that the column changes the hazard; for a category, log-rank."""
+    chi2, freedom, counts, constant = np.hstack(data.scan(_test_block, _Null.of(data)))
+    log_p = log_chi2_tail(chi2, freedom)
     undefined = np.flatnonzero(np.isnan(chi2)).tolist()
     return Statistic(
         chi2,
-        log_chi2_tail(robust, freedom),
-        -log_chi2_tail(chi2, freedom),
+        log_p,
+        -log_p,
         notes=dict.fromkeys(undefined, EXPLAINED if data.adjust else "too few events on its rows"),
         counts=counts.astype(np.int64),
         constant=constant > 0,
@@ -50,8 +73,7 @@ class _Null:
     """The model without the tested column, on rows sorted from the longest time to the shortest.
 
     A row is at risk from its ``step`` on, and step k has the first ``ends[k] + 1`` rows at risk.
-    ``weights`` may have a row for each tested column, with zeros where it is missing. ``units``
-    is None where the model's own variance holds.
+    ``weights`` may have a row for each tested column, with zeros where it is missing.
     """
 
     order: np.ndarray
@@ -60,7 +82,6 @@ class _Null:
     events: np.ndarray
     weights: np.ndarray
     terms: np.ndarray
-    units: np.ndarray | None
     raw: np.ndarray
 
     @classmethod
@@ -70,16 +91,14 @@ class _Null:
         _, step, sizes = np.unique(-steps[order], return_inverse=True, return_counts=True)
         weights = np.ones(data.n_rows) if data.weights is None else data.weights[order]
         terms = covariates(data, "values").terms[1:] if data.adjust else np.empty((0, data.n_rows))
-        plain = data.resampler.independent and (data.repeated or not np.ptp(weights))
-        units = None if plain else data.resampler.units[order]
         ends, raw = np.cumsum(sizes) - 1, np.zeros(data.n_rows)
-        return cls(order, step, ends, events[order], weights, terms[:, order], units, raw).fitted()
+        return cls(order, step, ends, events[order], weights, terms[:, order], raw).fitted()
 
     def fitted(self) -> "_Null":
         """The model at the best coefficients of its terms, by Newton's method."""
         model, terms = self, self.terms
         for _ in range(NEWTON_STEPS * (len(terms) > 0)):
-            gradient = model.residuals(terms).sum(axis=1)
+            gradient = model.scores(terms)
             slopes = model.inverse @ gradient
             if gradient @ slopes < NOTHING**2 * self.weights.sum():
                 break
@@ -136,33 +155,20 @@ class _Null:
         passed = self.while_at_risk(self.hazard * self.means(x))
         return self.risks * (self.cumulative_hazard * x - passed)
 
-    def residuals(self, x: np.ndarray) -> np.ndarray:
-        """Each row's share of a column's score, less what was expected of it."""
-        return self.weights * self.events * (x - self.means(x)[..., self.step]) - self.expected(x)
-
     def less_terms(self, x: np.ndarray) -> np.ndarray:
         return x - x @ self.projection.T @ self.terms if len(self.terms) else x
-
-    def by_unit(self, x: np.ndarray) -> np.ndarray:
-        """`residuals`, summed within each unit."""
-        assert self.units is not None
-        order = np.argsort(self.units, kind="stable")
-        starts = np.flatnonzero(np.diff(self.units[order], prepend=-1))
-        return np.add.reduceat(self.residuals(x)[:, order], starts, axis=1)
 
     def scores(self, x: np.ndarray) -> np.ndarray:
         martingale = self.weights * self.events - self.risks * self.cumulative_hazard
         return (x * martingale).sum(axis=1)
 
     def test_numbers(self, x: np.ndarray) -> np.ndarray:
-        """For each row of x: the χ², that with the units' variance, and the degrees of freedom."""
+        """For each row of x: the χ² and its degrees of freedom."""
         whole = (np.square(x) * (self.risks * self.cumulative_hazard)).sum(axis=1)
         x = self.less_terms(x)
         information = (x * self.expected(x)).sum(axis=1)
         information[~(information > NOTHING * whole)] = np.nan
-        variance = information if self.units is None else np.square(self.by_unit(x)).sum(axis=1)
-        squares = np.square(self.scores(x))
-        return np.array([squares / information, squares / variance, np.ones(len(x))])
+        return np.array([np.square(self.scores(x)) / information, np.ones(len(x))])
 
     def test_levels(self, codes: np.ndarray) -> np.ndarray:
         """The same for one category. Levels in which few events are expected count as one."""
@@ -173,21 +179,16 @@ class _Null:
         sizes, directions = np.linalg.eigh(x @ self.expected(x).T)
         kept = sizes > NOTHING * expected.sum()
         if not kept.any():
-            return np.array([np.nan, np.nan, 1.0])
-        x = (directions[:, kept] / np.sqrt(sizes[kept])).T @ x
-        scores = self.scores(x)
-        robust = chi2 = scores @ scores
-        if self.units is not None:
-            parts = self.by_unit(x)
-            robust = scores @ np.linalg.pinv(parts @ parts.T, NOTHING, hermitian=True) @ scores
-        return np.array([chi2, robust, len(x)])
+            return np.array([np.nan, 1.0])
+        chi2 = np.square(self.scores(x) @ directions[:, kept]) @ (1 / sizes[kept])
+        return np.array([chi2, kept.sum()])
 
 
 def _test_block(block: Block, null: _Null) -> np.ndarray:
     x = block.values[:, null.order]
     present = ~np.isnan(x)
     low, high = block.extremes
-    found = np.full((3, len(x)), np.nan)
+    found = np.full((2, len(x)), np.nan)
     with np.errstate(all="ignore"):
         units = np.where(block.category, 1, high / 2 - low / 2)[:, np.newaxis]
         centres = np.where(block.category, 0, high / 2 + low / 2)[:, np.newaxis]
