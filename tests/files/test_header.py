@@ -15,6 +15,7 @@ BODY = "1,2.5,x\n3,4.5,y\n5,6.5,x\n7,8.5,x\n9,0.5,y\n"
         "Exported,2026-01-05\na,b,c\n",
         "a,b,c\nkg,cm,\n",
         "a,b,c\n$,,\n",
+        "a,b,c\n-,-,\n",
         "a,b,c\n,kg,\n",
         "a,b,c\n(n),[m/s],(label)\n",
         "X1,X2,Y\na,b,c\n",

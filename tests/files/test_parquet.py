@@ -69,3 +69,11 @@ def test_large_file_is_read_where_it_is(tmp_path, temporary):
     table = load(tmp_path / "t.parquet", memory_limit=1)
     assert table.frame.collect().shape == (3, 2)
     assert not list(temporary.iterdir())
+
+
+def test_ordered_category_keeps_its_order(loaded, tmp_path):
+    levels = ["poor", "fair", "good", "best"]
+    grades = pd.Categorical(["good", "poor", "best"], levels, ordered=True)
+    TABLE.assign(grade=grades).to_parquet(tmp_path / "t.parquet")
+    grade = loaded(tmp_path / "t.parquet")["grade"]
+    assert (grade.dtype, grade.to_list()) == (pl.Enum(levels), ["good", "poor", "best"])

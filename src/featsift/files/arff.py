@@ -40,7 +40,7 @@ def read_arff(path: Path, job: Job) -> pl.LazyFrame:
                 )
             zeros.append(words[2] if kind == "{" and words[2:] else "0")
     limits.check_shape(sum(line.lstrip()[:1] == "{" for line in lines_of(path)), len(names))
-    with (copy := job.scratch.file()).open("w", encoding="utf-8", newline="") as out:
+    with (copy := job.file()).open("w", encoding="utf-8", newline="") as out:
         writer = csv.writer(out)
         for number, cells in lines:
             if "{" in cells[1:]:

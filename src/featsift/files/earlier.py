@@ -4,7 +4,7 @@ import os
 from types import SimpleNamespace
 from typing import Any
 
-from featsift.files.job import Scratch
+from featsift.files.job import Job
 from featsift.files.reading import load
 
 
@@ -13,6 +13,6 @@ def is_large(path: Any, limit: int) -> bool:
 
 
 def scan(path: Any, options: Any, memory_limit: int) -> Any:
-    table, scratch = load(path, options, memory_limit), Scratch()
+    table, scratch = load(path, options, memory_limit), Job(options)
     table.frame.lazy().sink_parquet(file := scratch.file())
     return SimpleNamespace(parquet=[file], notes=table.notes, spellings=table.spellings, s=scratch)

@@ -17,7 +17,7 @@ from featsift.files.unpacking import start_of
 _ON_WINDOWS = {"Big5": "cp950", "Shift_JIS": "cp932", "EUC-KR": "cp949", "windows-874": "cp874"}
 # What Turkish, Mac, DOS, UTF-8 and Chinese text turn into when they are read as Windows-1252.
 _NOT_WESTERN = r"[þðý‚Ž]|‰[a-z]|Ã[¡-¿]|(?<![A-Za-zÀ-ÿ])[·À-ÿ][¡-ÿ]+(?![A-Za-zÀ-ÿ])"
-_ADVICE = "name the encoding with --encoding, such as gb18030, cp1252 or utf-16-le"
+_ADVICE = "if it is text, name its --encoding, such as gb18030, cp1252 or utf-16-le"
 
 
 def as_utf8(path: Path, job: Job) -> Path:
@@ -26,11 +26,12 @@ def as_utf8(path: Path, job: Job) -> Path:
     if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
         return path
     job.note(f"{encoding} text")
-    copy = job.scratch.file(path.suffix)
     try:
-        with path.open(encoding=encoding) as text, copy.open("w", -1, "utf-8", newline="") as out:
-            text.reconfigure(newline="")
-            shutil.copyfileobj(text, out)
+        with (
+            path.open(encoding=encoding, newline="") as text,
+            (copy := job.file()).open("wb") as out,
+        ):
+            shutil.copyfileobj(text, codecs.getwriter("utf-8")(out))
     except UnicodeError:
         raise InputError(f"the file is not {encoding} text; {_ADVICE}") from None
     return copy
@@ -44,7 +45,7 @@ def lines_of(path: Path) -> Iterator[str]:
                 return
             limits.check(len(line), limits.LINE_CHARACTERS, f"line {number}", "characters")
             if "\0" in line or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
-                raise InputError(f"line {number} is not UTF-8; if the file is text, {_ADVICE}")
+                raise InputError(f"line {number} holds a NUL byte or is not UTF-8; {_ADVICE}")
             yield line
 
 
@@ -63,5 +64,5 @@ def _guess(start: bytes) -> str:
     text = start.decode(guess, "ignore")
     thin = guess != "gb18030" and sum(not sign.isascii() for sign in set(text)) < 4
     if re.search(_NOT_WESTERN, text) if guess == "windows-1252" else thin:
-        raise InputError(f"the file may be {guess} text, but that is in doubt; {_ADVICE}")
+        raise InputError(f"the encoding may be {guess}, but is in doubt; name it with --encoding")
     return guess

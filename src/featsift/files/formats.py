@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from featsift.atomic import PathLike
 from featsift.errors import InputError
 from featsift.files import arff, json_lines, libsvm, limits
 from featsift.files.delimited import read_delimited
@@ -14,7 +15,7 @@ from featsift.files.encoding import as_utf8
 from featsift.files.job import Job
 from featsift.files.labelled import read_labelled
 from featsift.files.parquet import read_parquet
-from featsift.files.unpacking import start_of
+from featsift.files.unpacking import locate, start_of
 from featsift.files.workbook import read_workbook
 
 _NO_INDEX = pl.exclude("^__index_level_[0-9]+__$")  # of pandas
@@ -43,8 +44,9 @@ _ONLY_FOR = {
 }
 
 
-def identify(path: Path, job: Job) -> tuple[Path, str]:
-    """The file, as UTF-8 if it is text, and its format."""
+def identify(source: PathLike, job: Job) -> tuple[Path, str]:
+    """The file, unpacked and as UTF-8 if it is text, and its format."""
+    path = locate(source, job)
     start = start_of(path, 32).decode("latin-1") if path.is_file() else "PAR1"
     if re.match("RD[XA][23]\n|X\n\0\0", start):
         raise InputError("the file is in R's own format; save the table with write.csv")

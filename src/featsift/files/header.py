@@ -3,12 +3,12 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
 from featsift.errors import InputError, listed
-from featsift.files import dates, limits
+from featsift.files import dates
 from featsift.files.job import Job
 from featsift.files.spellings import MISSING, PLACEHOLDERS
 
@@ -20,58 +20,43 @@ _NUMBER = r"^[^\w<>#]{0,3}\d[\d.,'’ \xa0\u202f]*([eE][+-]?\d+)?\W{0,2}$|^-?inf
 _VALUE = re.compile(f"{_NUMBER}|{dates.SHAPE}")
 _CODE = re.compile(r"[A-Za-z]{0,3}[_. ]?\d+([_.]?\w)?")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[^\w\s.,'?:&()-].*|-|[kmcnµμ]?[gmlLsWVJ][23²³]?|USD|EUR|GBP|元|万元|岁|"
+    r"[(\[].*[)\]]|\w*[^\w\s.,'?:&<>+-]\S*|-|[kmcnµμ]?[gmlLsWVJ][23²³]?|USD|EUR|GBP|元|万元|岁|"
     r"ppm|mmHg|k?Pa|lbs?|(year|yr|month|day|hour|minute|min|second|dollar|euro|count)s?"
 )
 
 
 def find_header(rows: Sequence[Row], job: Job) -> tuple[list[str], int]:
-    """The columns' names and the index of the first data row, from the first rows of a file."""
-    limits.check(max(map(len, rows), default=0), limits.COLUMNS, "the table", "columns")
-    places = [index for index, row in enumerate(rows[:ROWS_SEEN]) if has_text(row)]
-    if not places:
+    """The columns' names and the index of the first data row, from a file's first filled rows."""
+    if not (rows := rows[:ROWS_SEEN]):
         raise InputError("the file is empty")
-    rows = [rows[index] for index in places]
     top, given = _Top(rows, job.options.missing), job.options.header
-    start = last = top.start()
     sideways = bool(job.options.transpose)  # Its rows are of any kind, so they say nothing.
-    named = (sideways or top.is_header(start)) if given is None else given
-    if not named:
-        start = next((n for n in range(start) if top.could_be_data(n)), start)
+    start = top.start()
+    if (sideways or top.is_header(start)) if given is None else given:
+        start += not sideways and top.has_names_below(start)
+        if units := not sideways and top.is_units(start + 1):
+            job.note("skipped a row of units")
+        if given is None and not sideways and sum(map(_is_value, top.rows[start])) > 1:
+            job.note("numbers in the first row taken as column names")
+        body = start + 1 + units
+        cells = _fitted(_with_titles(rows[start], rows[:start]), rows[body:], top.width, job)
+    else:
+        start = body = next((n for n in range(start) if top.could_be_data(n)), start)
         if given is None and (titles := [r[0] for r in top.rows[:start] if r[0][:1] != "#"]):
             raise InputError(
                 f"the line that starts {titles[-1][:60]!r} has fewer cells than the rows below it; "
                 "if it is a title pass --no-header, and if it is the header check --delimiter"
             )
         job.note("no header row, so the columns are x0, x1, ...")
-    elif not sideways:
-        start = last = start + top.has_names_below(start)
-        if top.is_units(start + 1):
-            last += 1
-            job.note("skipped a row of units")
-        if given is None and sum(map(_is_value, top.rows[start])) > 1:
-            job.note("numbers in the first row taken as column names")
+        cells = [""] * len(rows[start])
     if start:
         job.note("skipped a title line" if start == 1 else f"skipped {start} title lines")
-    cells = [cell.strip() if named and cell.strip(JUNK) else "" for cell in rows[start]]
-    if named and start and top.is_groups(start - 1):
-        cells = _under_groups(cells, rows[start - 1])
-    if named and _has_row_names(cells, rows[last + 1 :]):
-        cells.insert(0, "")
-        job.note("the header has one name too few, so the first column is the rows' names")
-    # A delimiter may end the header and not the rows, or the rows and not the header.
-    if named and (len(cells) >= top.width or not any(has_text(r[len(cells) :]) for r in rows)):
-        cells = (
-            cells[: top.width]
-            + [""] * (top.width - len(cells))
-            + [*filter(None, cells[top.width :])]
-        )
-    names = name_columns(cells[:1] + [""] * (len(cells) - 1) if sideways else cells)
+    names = name_columns([""] * len(cells) if sideways else cells)
     job.headings = dict(zip(names, cells, strict=True))
-    return names, places[last] + 1 if named else places[start]
+    return names, body
 
 
-def has_text(row: Row) -> bool:
+def has_text(row: Iterable[str]) -> bool:
     """Whether a row is more than blanks and stray delimiters."""
     return any(cell.strip(JUNK) for cell in row)
 
@@ -92,24 +77,32 @@ def name_columns(cells: Row, where: str = "the header") -> list[str]:
     if repeated := [name for name, count in counts.items() if name and count > 1]:
         advice = ", or pass --no-header if this row is data" * (where == "the header")
         raise InputError(f"{where} repeats {listed(repeated)}; give each its own name{advice}")
-    spare = (f"x{position}" for position in itertools.count())
-    return [name or x + "_" * (x in counts) for name, x in zip(names, spare, strict=False)]
+    return [name or f"x{n}" + "_" * (f"x{n}" in counts) for n, name in enumerate(names)]
 
 
-def _under_groups(names: Row, titles: Row) -> list[str]:
+def _with_titles(row: Row, above: Sequence[Row]) -> list[str]:
     """A blank name takes the title above it, and a repeated one is prefixed with its group's."""
-    counts, group, found = Counter(names), "", []
-    for name, title in zip(names, [*titles, *[""] * len(names)], strict=False):
-        group = title.strip() or group
-        found.append(f"{group} {name}" if name and counts[name] > 1 else name or title.strip())
-    return found
+    names = [cell.strip() if cell.strip(JUNK) else "" for cell in row]
+    if not (above and len(above[-1]) == len(row) and has_text(above[-1][1:])):
+        return names
+    counts, titles = Counter(names), [title.strip() for title in above[-1]]
+    groups = itertools.accumulate(titles, lambda group, title: title or group)
+    cells = zip(names, titles, groups, strict=True)
+    return [
+        f"{group} {name}" if name and counts[name] > 1 else name or title
+        for name, title, group in cells
+    ]
 
 
-def _has_row_names(names: Row, body: Sequence[Row]) -> bool:
-    """Whether each row opens with a name of its own that the header passes over, as R's do."""
-    longer = [row for row in body if len(row) == len(names) + 1]
-    distinct = len({row[0] for row in longer}) == len(longer)
-    return distinct and 2 * len(longer) > len(body) and has_text([row[-1] for row in longer])
+def _fitted(names: list[str], body: Sequence[Row], width: int, job: Job) -> list[str]:
+    """The header at the rows' width, where R's row names or a last delimiter explain the gap."""
+    full = [row for row in body if len(row) == width]
+    if not any(has_text(row[len(names) :]) for row in full):
+        return [*names, *[""] * width][:width] + [name for name in names[width:] if name]
+    if len(names) == width - 1 and len({row[0] for row in full}) == len(full):
+        job.note("the header has one name too few, so the first column is the rows' names")
+        return ["", *names]
+    return names
 
 
 class _Top:
@@ -183,10 +176,6 @@ class _Top:
         coded = 2 * sum(bool(_CODE.fullmatch(cell)) for cell in filled) > len(filled)
         return coded and len(set(names.values())) >= len(filled)
 
-    def is_groups(self, number: int) -> bool:
-        """Whether a row spans the table with titles, unlike a caption in its first cell."""
-        return len(self.rows[number]) >= self.span and any(self.rows[number][1:])
-
     def is_units(self, number: int) -> bool:
         """Whether a row has only known units, or else several words, each above numbers."""
         cells = self._words(number)
@@ -194,14 +183,13 @@ class _Top:
         return bool(cells) and (not unknown or (len(cells) > 1 and unknown <= {*self.valued}))
 
     def _words(self, number: int) -> dict[int, str]:
-        """The cells of a row, if it has words and no values where the rows below have values."""
+        """The cells of a row unlike those below: words or dashes of its own, and no values."""
         row, *below = self.rows[number:] or [[]]
-        over_values = self._over_values(row)
-        recur = {cell for other in below for cell in self._over_values(other)}
-        words = set(filter(self._is_word, over_values))
-        if not words or words & recur or any(map(_is_value, over_values)):
-            return {}
-        return {position: cell for position, cell in enumerate(row) if cell}
+        cells = {position: cell for position, cell in enumerate(row) if cell}
+        over = self._over_values(row)
+        recur = any(other[n : n + 1] == [cell] for other in below for n, cell in cells.items())
+        worded = any(map(self._is_word, over)) or over.count("-") > 1
+        return cells if worded and not recur and not any(map(_is_value, over)) else {}
 
     def _is_word(self, cell: str) -> bool:
         return not (cell in self.gaps or cell.lower() in self.gaps or _is_value(cell))
@@ -238,14 +226,9 @@ def _is_series(row: Row) -> bool:
 
 def _differs_in_kind(series: Row, below: Sequence[Row]) -> bool:
     """Whether a series is unlike the numbers under it, and so must be their names."""
-
-    def only_above(pattern: str) -> bool:
-        fits = [
-            all(re.fullmatch(pattern, cell) for cell in row if cell) for row in (series, *below)
-        ]
-        return fits[0] and not all(fits)
-
-    if only_above(r"(19|20)\d\d"):
-        return True
-    long = len(series) >= 10 or (len(series) >= 3 and only_above(r"-?\d+"))
-    return long and not _is_series(below[0])
+    years, whole = (
+        [all(re.fullmatch(pattern, cell) for cell in row if cell) for row in (series, *below)]
+        for pattern in (r"(19|20)\d\d", r"-?\d+")
+    )
+    long = len(series) >= 10 or (len(series) >= 3 and whole[0] and not all(whole))
+    return (years[0] and not all(years)) or (long and not _is_series(below[0]))

@@ -17,45 +17,42 @@ from featsift.errors import InputError
 from featsift.files.options import ReadOptions
 
 
-class Scratch:
-    """A temporary folder, removed when asked, with this object, or at exit."""
-
-    def __init__(self) -> None:
-        self.folder = Path(tempfile.gettempdir(), f"featsift-{secrets.token_hex(8)}")
-        self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
-
-    def file(self, suffix: str = "") -> Path:
-        """The path for a new file in the folder."""
-        self.folder.mkdir(mode=0o700, exist_ok=True)
-        return self.folder / f"{secrets.token_hex(4)}{suffix}"
-
-
 @dataclass
 class Job:
-    """What the stages of a reading share."""
+    """What the stages of a reading share. Its folder goes on `clear`, with it, or at exit."""
 
     options: ReadOptions
     memory_limit: int | None = None  # None once the table is known to fit
     copied: list[str] | None = None  # the columns asked for, if they are to be copied as they are
-    scratch: Scratch = field(default_factory=Scratch)
-    typed: bool = False  # The format has types, so its text is meant as text.
-    delimiter: str | None = None
-    headings: dict[str, str] = field(default_factory=dict)  # the cell above each column
-    spellings: dict[str, tuple[str, str]] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=dict)
+    spellings: dict[str, tuple[str, str]] = field(default_factory=dict)
+    typed: bool = False  # The format has types, so its text is meant as text.
+    delimiter: str = ""  # of delimited text
+    headings: dict[str, str] = field(default_factory=dict)  # the cell above each column
+
+    def __post_init__(self) -> None:
+        self.folder = Path(tempfile.gettempdir(), f"featsift-{secrets.token_hex(8)}")
+        self.clear = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+    def file(self) -> Path:
+        """The path for a new temporary file."""
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        return self.folder / secrets.token_hex(4)
 
     def note(self, assumed: str, *columns: str) -> None:
         """Note an assumption. Any ``{}`` will list the columns that share it."""
         self.notes.setdefault(assumed, []).extend(columns)
 
-    def hold(self, query: pl.LazyFrame) -> pl.LazyFrame:
+    def hold(self, query: pl.LazyFrame, last: bool = False) -> pl.LazyFrame:
         """Run a query once, into memory or, if the table is large, into a Parquet file."""
         if self.memory_limit is None:
             return query.collect().lazy()
         # Several row groups are in flight at once, at 16 bytes or more a cell.
         rows = self.memory_limit // (256 * len(query.collect_schema()))
-        path = self.scratch.file()
+        path = self.file()
         query.sink_parquet(path, row_group_size=min(max(rows, 256), 100_000), compression="lz4")
+        for step in {*self.folder.iterdir()} - {path} if last else ():
+            step.unlink()
         return pl.scan_parquet(path, glob=False)
 
 

@@ -18,7 +18,7 @@ _STRING_OR_CONSTANT = re.compile(r'("(?:[^"\\]|\\.)*")|(NaN|-?Infinity)')
 
 def read_json(path: Path, job: Job) -> pl.LazyFrame:
     """The records, with a column for each key that any of them has."""
-    with (copy := job.scratch.file()).open("w", encoding="utf-8") as out:
+    with (copy := job.file()).open("w", encoding="utf-8") as out:
         for line in lines_of(path):
             if "NaN" in line or "Infinity" in line:
                 line = _STRING_OR_CONSTANT.sub(lambda found: found[1] or f'"{found[2]}"', line)

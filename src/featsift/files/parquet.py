@@ -2,12 +2,13 @@
 
 import json
 import re
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote
 
 import polars as pl
 
-from featsift.errors import InputError
+from featsift.errors import InputError, listed
 from featsift.files.job import Job
 from featsift.files.unpacking import start_of
 
@@ -19,7 +20,7 @@ def read_parquet(path: Path, job: Job) -> pl.LazyFrame:
     files = _parts(path) if path.is_dir() else [path]
     stored = json.loads(pl.read_parquet_metadata(files[0]).get("pandas", "{}"))
     index = [name for name in stored.get("index_columns", ()) if isinstance(name, str)]
-    if named := [name for name in index if not name.startswith("__index_level_")]:
+    if named := [name for name in index if not name.startswith("__")]:
         job.note("left out the pandas index {}", *named)
     parts = [pl.scan_parquet(file, glob=False, hive_partitioning=False) for file in files]
     if (keys := _partitions(path, files)) is not None:
@@ -31,9 +32,22 @@ def read_parquet(path: Path, job: Job) -> pl.LazyFrame:
             )
             for n, part in enumerate(parts)
         ]
-    return pl.concat(parts, how="diagonal_relaxed").select(
-        ~pl.selectors.by_name(index, require_all=False)
-    )
+    table = pl.concat(parts, how="diagonal_relaxed").drop(index, strict=False)
+    ordered = [
+        c["field_name"] for c in stored.get("columns", ()) if (c["metadata"] or {}).get("ordered")
+    ]
+    labels = [name for name in ordered if table.collect_schema().get(name) == pl.Categorical]
+    if labels and not find_spec("pyarrow"):
+        raise InputError(f"the order of the levels of {listed(labels)} needs: pip install pyarrow")
+    return table.cast({name: _levels(files, name) for name in labels})
+
+
+def _levels(files: list[Path], name: str) -> pl.Enum:
+    """The levels of an ordered category, which polars does not read in their order."""
+    from pyarrow.parquet import ParquetFile
+
+    batches = (batch for file in files for batch in ParquetFile(file).iter_batches(columns=[name]))
+    return pl.Enum([*dict.fromkeys(level for b in batches for level in b[0].dictionary.tolist())])
 
 
 def _parts(folder: Path) -> list[Path]:

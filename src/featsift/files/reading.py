@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,10 @@ from featsift.errors import InputError, listed, unknown
 from featsift.files import libsvm
 from featsift.files.columns import with_types
 from featsift.files.formats import identify, read_cells
-from featsift.files.job import Job, Scratch, explained
+from featsift.files.job import Job, explained
 from featsift.files.options import DEFAULTS, ReadOptions
 from featsift.files.reshaping import joined, transposed
 from featsift.files.totals import without_totals
-from featsift.files.unpacking import locate
 
 
 @dataclass(frozen=True)
@@ -28,9 +27,9 @@ class Table:
     frame: Any  # a DataFrame, a LazyFrame if it is large, or a sparse matrix
     notes: tuple[str, ...]
     spellings: dict[str, tuple[str, str]]  # a Boolean column's words for false and for true
-    names: list[str] | None = None  # of a sparse matrix
-    target: str | None = None  # where the format has one
-    _scratch: Scratch | None = field(default=None, repr=False)
+    names: list[str] | None  # of a sparse matrix
+    target: str | None  # where the format has one
+    _job: Job
 
 
 def read_table(
@@ -104,25 +103,22 @@ def read_table(
 
 def load(path: PathLike, options: ReadOptions = DEFAULTS, memory_limit: int | None = None) -> Table:
     """Read a file. Given a limit, a table past it stays on disk and a sparse one stays sparse."""
-    job, names = Job(options, memory_limit), None
+    job, frame, names = Job(options, memory_limit), None, None
+    changed = bool(options.missing or options.transpose or options.join)
     try:
         with explained("read", path):
-            file, kind = identify(locate(path, job.scratch), job)
-            changed = options.missing or options.transpose or options.join
+            file, kind = identify(path, job)
             if kind == "libsvm" and memory_limit and not changed:
                 frame, names = libsvm.read_sparse(file)
             else:
-                frame = _finished(
-                    assemble(file, kind, job), job, in_place=job.typed and not changed
-                )
-    except BaseException:
-        job.scratch.remove()
-        raise
-    if not isinstance(frame, pl.LazyFrame):
-        job.scratch.remove()
-    notes = (note.format(listed(of, 3)) if of else note for note, of in job.notes.items())
-    target = libsvm.LABEL if kind == "libsvm" else None
-    return Table(frame, tuple(notes), job.spellings, names, target, job.scratch)
+                frame = _finished(assemble(file, kind, job), job, changed)
+    finally:
+        if not isinstance(frame, pl.LazyFrame):
+            job.clear()
+    notes = tuple(note.format(listed(of, 3)) if of else note for note, of in job.notes.items())
+    return Table(
+        frame, notes, job.spellings, names, libsvm.LABEL if kind == "libsvm" else None, job
+    )
 
 
 def assemble(file: Path, kind: str, job: Job, verbatim: bool = False) -> pl.LazyFrame:
@@ -142,27 +138,21 @@ def assemble(file: Path, kind: str, job: Job, verbatim: bool = False) -> pl.Lazy
 
     frame = table(file, kind, job)
     if options.join:
-        shared = replace(
-            options, encoding=None, delimiter=None, header=None, sheet=None, transpose=None
+        spelled = ReadOptions(
+            None, None, options.decimal, options.date_order, missing=options.missing
         )
-        second = Job(shared, None, job.copied, job.scratch, spellings=job.spellings)
+        second = Job(spelled, None, job.copied, job.notes, job.spellings)
         with explained("join", options.join, InputError):
-            other = table(*identify(locate(options.join, job.scratch), second), second)
-        frame = joined(frame, other, job)
-    for name in options.categorical:
-        if name not in frame.collect_schema():
-            raise unknown("--categorical column", name, frame.collect_schema().names())
+            other = table(*identify(options.join, second), second).collect()
+        frame = joined(frame, other.lazy(), job)
+    if absent := [name for name in options.categorical if name not in frame.collect_schema()]:
+        raise unknown("--categorical column", absent[0], frame.collect_schema().names())
     return frame
 
 
-def _finished(query: pl.LazyFrame, job: Job, in_place: bool) -> Any:
+def _finished(query: pl.LazyFrame, job: Job, changed: bool) -> Any:
     if job.memory_limit:
-        steps = list(job.scratch.folder.glob("*"))
-        if not in_place:
-            query = job.hold(query.fill_nan(None))
-            for step in steps:
-                step.unlink()
-        return query
+        return query if job.typed and not changed else job.hold(query.fill_nan(None), last=True)
     if (frame := query.collect(engine="in-memory")).is_empty():
         raise InputError("the file has no rows")
     has_nan = any(column.dtype.is_float() and math.isnan(column.sum()) for column in frame)

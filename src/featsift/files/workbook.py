@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from featsift.errors import InputError, unknown
 from featsift.files import limits
-from featsift.files.header import ROWS_SEEN, find_header, without_empty_columns
+from featsift.files.header import ROWS_SEEN, find_header, has_text, without_empty_columns
 from featsift.files.job import Job
 
 
@@ -25,9 +25,9 @@ def read_workbook(path: Path, job: Job) -> pl.LazyFrame:
             rows = _sheet(CalamineWorkbook.from_filelike(file), job).to_python()
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot read the workbook: {error}") from None
+    rows = [row for row in rows if has_text(map(str, row))]
     names, first = find_header([list(map(_text, row)) for row in rows[:ROWS_SEEN]], job)
-    body = [row for row in rows[first:] if any(str(cell).strip() for cell in row)]
-    columns = zip(names, zip(*body, strict=True), strict=False)
+    columns = zip(names, zip(*rows[first:], strict=True), strict=False)
     return without_empty_columns(pl.LazyFrame({n: _column(cells) for n, cells in columns}), job)
 
 

@@ -14,7 +14,6 @@ from featsift.files.job import Job, explained
 from featsift.files.options import DEFAULTS, ReadOptions
 from featsift.files.reading import assemble
 from featsift.files.survey import exactly
-from featsift.files.unpacking import locate
 from featsift.files.xlsx import write_xlsx
 
 _DELIMITERS = {".csv": ",", ".csv.gz": ",", ".tsv": "\t", ".tsv.gz": "\t"}
@@ -35,14 +34,18 @@ def copy_columns(
     Every row is kept and cells stay as the user had them. The destination's suffix gives its
     format. Returns the number of rows and the columns that were written.
     """
-    suffix, names = _check_destination(source, destination), list(names)
-    refuse_overwrite(destination, [options.join] if options.join else [])
+    target, names = os.fspath(destination), list(names)
+    if not (suffix := next((end for end in _SUFFIXES if target.lower().endswith(end)), None)):
+        raise InputError(f"cannot write {target!r}: --out must end in {listed(_SUFFIXES)}")
+    inputs = [Path(path).expanduser().resolve() for path in (source, options.join) if path]
+    refuse_overwrite(destination, inputs)
+    if {*inputs} & {*Path(target).resolve().parents}:
+        raise InputError(f"{target!r} is inside the input folder; choose another --out")
     wanted = list(dict.fromkeys([*names, *optional]))
     job = Job(options, _MEMORY_LIMIT, copied=wanted)
     with explained("read", source), ExitStack() as stack:
-        stack.callback(job.scratch.remove)
-        file, kind = identify(locate(source, job.scratch), job)
-        frame = assemble(file, kind, job, verbatim=suffix in _DELIMITERS)
+        stack.callback(job.clear)
+        frame = assemble(*identify(source, job), job, verbatim=suffix in _DELIMITERS)
         present = frame.collect_schema()
         if absent := [name for name in names if name not in present]:
             raise InputError(
@@ -75,19 +78,6 @@ def write_csv(frame: pl.DataFrame, path: PathLike) -> None:
         )
         safe.columns = names.to_list()
         scratch.write_text(safe.write_csv(), encoding="utf-8-sig", newline="")
-
-
-def _check_destination(source: PathLike, destination: PathLike) -> str:
-    """The suffix of a destination that can be written."""
-    name = os.fspath(destination)
-    suffix = next((suffix for suffix in _SUFFIXES if name.lower().endswith(suffix)), None)
-    if suffix is None:
-        raise InputError(f"cannot write {name!r}: --out must end in {listed(_SUFFIXES)}")
-    source = Path(os.path.expanduser(source)).resolve()
-    refuse_overwrite(destination, [source])
-    if source in Path(destination).resolve().parents:
-        raise InputError(f"{name!r} is inside the input folder; choose another --out")
-    return suffix
 
 
 def _write_delimited(frame: pl.LazyFrame, columns: list[str], path: Path, suffix: str) -> None:

@@ -1,6 +1,7 @@
 """Writing a workbook in which every cell keeps its value."""
 
 import datetime
+import itertools
 import math
 from decimal import Decimal
 from pathlib import Path
@@ -16,6 +17,7 @@ _FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
     datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
 }
 _ADVICE = "Excel holds no more, so write .csv or .parquet"
 
@@ -25,9 +27,7 @@ def write_xlsx(frame: pl.LazyFrame, rows: int, path: Path) -> None:
     try:
         import xlsxwriter
     except ImportError:
-        raise InputError(
-            "writing .xlsx needs xlsxwriter: install featsift with its `xlsx` extra, or write .csv"
-        ) from None
+        raise InputError("writing .xlsx needs the `xlsx` extra: pip install xlsxwriter") from None
     schema = frame.collect_schema()
     limits.check(rows, _ROWS, "the table", "rows", _ADVICE)
     limits.check(len(schema), _COLUMNS, "the table", "columns", _ADVICE)
@@ -36,34 +36,22 @@ def write_xlsx(frame: pl.LazyFrame, rows: int, path: Path) -> None:
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         sheet = book.add_worksheet()
         formats = {kind: book.add_format({"num_format": code}) for kind, code in _FORMATS.items()}
-        for column, (name, dtype) in enumerate(schema.items()):
-            sheet.write_string(0, column, name)
-            if dtype.is_temporal():
-                sheet.set_column(column, column, 19)  # A date that does not fit shows as ####.
+        sheet.set_column(0, len(schema) - 1, 19)  # A date that does not fit shows as ####.
         records = (record for batch in frame.collect_batches() for record in batch.iter_rows())
-        for row, record in enumerate(records, 1):
+        for row, record in enumerate(itertools.chain([schema], records)):
             for column, (name, value) in enumerate(zip(schema, record, strict=True)):
-                if value is None:
-                    continue
-                if isinstance(value, bool):
-                    sheet.write_boolean(row, column, value)
-                elif _is_excel_number(value):
-                    sheet.write_number(row, column, value)
-                elif _is_excel_date(value):
-                    sheet.write_datetime(row, column, value, formats[type(value)])
+                if _fits_excel(value):
+                    sheet.write(row, column, value, formats.get(type(value)))
                 else:
                     where = f"column {name!r}, row {row}"
                     limits.check(len(str(value)), _CHARACTERS, where, "characters", _ADVICE)
                     sheet.write_string(row, column, str(value))
 
 
-def _is_excel_number(value: Any) -> bool:
+def _fits_excel(value: Any) -> bool:
+    """Excel keeps 15 digits, has no time zones, and its calendar is right from 1901."""
     if isinstance(value, int | Decimal):
         return len(Decimal(value).as_tuple().digits) <= _DIGITS
-    return isinstance(value, float) and math.isfinite(value)
-
-
-def _is_excel_date(value: Any) -> bool:
-    """Excel has no time zones, and its calendar is right from 1901."""
-    naive = getattr(value, "tzinfo", None) is None
-    return type(value) in _FORMATS and naive and getattr(value, "year", 1901) > 1900
+    if type(value) in _FORMATS:
+        return not getattr(value, "tzinfo", None) and getattr(value, "year", 1901) > 1900
+    return value is None or (isinstance(value, float) and math.isfinite(value))
