@@ -24,7 +24,7 @@ _FIELDS |= {"HH": "%H", "H": "%H", "hh": "%I", "a": "%p", "mm": "%M", "ss": "%S"
 
 def read_arff(path: Path, job: Job) -> pl.LazyFrame:
     """The instances. Nominal attributes are categories, even where their levels are digits."""
-    lines, names, dtypes, zeros, layouts = _tokens(path), [], [], [], {}
+    lines, names, dtypes, zeros, layouts = _tokens(path), [], [], {}, {}
     for number, (keyword, *words) in lines:
         if keyword.lower() == "@data":
             break
@@ -38,15 +38,16 @@ def read_arff(path: Path, job: Job) -> pl.LazyFrame:
                 layouts[names[-1]] = re.sub(
                     r"([A-SU-Za-z])\1*|'", lambda m: _FIELDS.get(m[0], ""), java
                 )
-            zeros.append(words[2] if kind == "{" and words[2:] else "0")
+            zeros[str(len(zeros))] = words[2] if kind == "{" and words[2:] else "0"
     limits.check_shape(sum(line.lstrip()[:1] == "{" for line in lines_of(path)), len(names))
     with (copy := job.file()).open("w", encoding="utf-8", newline="") as out:
         writer = csv.writer(out)
         for number, cells in lines:
             if "{" in cells[1:]:
                 raise InputError(f"line {number} has an instance weight; make it an attribute")
-            if cells[0] == "{":
-                cells = _filled(cells[1:-1], zeros) if cells[-1] == "}" else []
+            if cells[0] == "{":  # What a sparse row leaves out is 0, or the first level.
+                given = dict(zip(cells[1::2], cells[2::2], strict=False))
+                cells = [*(zeros | given).values()] if cells[2 * len(given) + 1 :] == ["}"] else []
             if len(cells) != len(names):
                 raise InputError(f"line {number} does not fit the {len(names):,} attributes")
             writer.writerow(map(_value, cells))
@@ -59,17 +60,6 @@ def _tokens(path: Path) -> Iterator[tuple[int, list[str]]]:
     for number, line in enumerate(lines_of(path), 1):
         if tokens := [token for token in _TOKEN.findall(line) if token[0] != "%"]:
             yield number, tokens
-
-
-def _filled(pairs: list[str], zeros: list[str]) -> list[str]:
-    """A sparse row in full, or nothing if it is malformed. An absent level is the first one."""
-    cells = zeros.copy()
-    try:
-        for index, value in zip(pairs[::2], pairs[1::2], strict=True):
-            cells[int(index.replace("-", "?"))] = value
-    except (ValueError, IndexError):
-        return []
-    return cells
 
 
 def _value(token: str) -> str:

@@ -1,7 +1,5 @@
 """Which text columns hold dates or times, and whether the day comes first."""
 
-import re
-
 import polars as pl
 
 from featsift.files import dates
@@ -22,7 +20,7 @@ class DateColumns:
             if 2 * tally.datelike <= tally.values:
                 continue
             cells = survey.cells([name]).drop_nulls()
-            if layout := _standard_layout(cells, tally.values):
+            if layout := _standard_layout(cells):
                 self._layouts[name] = layout
             else:
                 counts = self._counts[name] = _count(cells)
@@ -74,20 +72,18 @@ class DateColumns:
         )
 
 
-def _standard_layout(cells: pl.LazyFrame, total: int) -> str | None:
-    first = cells.select(CELL).head(1).collect().item()
-    for pattern, layout in dates.STANDARD.items():
-        if re.fullmatch(pattern, first):
-            parses = CELL.str.to_datetime(layout, strict=False).dt.year() >= 100
-            return layout if cells.select(rows(parses)).collect().item() == total else None
+def _standard_layout(cells: pl.LazyFrame) -> str | None:
+    for layout in dates.STANDARD:
+        fits = (CELL.str.to_datetime(layout, strict=False).dt.year() >= 100).fill_null(False).all()
+        if all(part.select(fits).collect().item() for part in (cells.head(1), cells)):
+            return layout
     return None
 
 
 def _count(cells: pl.LazyFrame) -> dict[str, int]:
     dmy, mdy = pl.col("dmy"), pl.col("mdy")
-    counts = cells.with_columns(
-        dmy=dates.moment(CELL, "dmy"), mdy=dates.moment(CELL, "mdy")
-    ).select(
+    moments = {order: dates.moment(CELL, order) for order in ("dmy", "mdy")}
+    counts = cells.with_columns(**moments).select(
         dmy=rows(dmy.is_not_null()),
         mdy=rows(mdy.is_not_null()),
         either=rows(dmy.is_not_null() | mdy.is_not_null()),

@@ -15,12 +15,8 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 SHAPE = "|".join((_YEAR_FIRST, _YEAR_LAST, _DAY_THEN_NAME, _NAME_THEN_DAY, _CLOCK))
 HAS_CLOCK = r"[0-9]:[0-9]{2}"
 HAS_ZONE = r":[0-9]{2}(\.[0-9]+)? ?(Z|UTC|GMT|[+-][0-9]{2}(:?[0-9]{2})?)$"
-# Layouts that programs write, by their pattern: these need no rewriting.
-STANDARD = {
-    r"[0-9]{4}-[0-9]{2}-[0-9]{2}": "%Y-%m-%d",
-    r"[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:.]{8,}": "%Y-%m-%d %H:%M:%S%.f",
-    r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{8,}": "%Y-%m-%dT%H:%M:%S%.f",
-}
+# Layouts that programs write: these need no rewriting.
+STANDARD = "%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"
 
 
 def moment(cell: pl.Expr, order: str) -> pl.Expr:
@@ -37,8 +33,8 @@ def moment(cell: pl.Expr, order: str) -> pl.Expr:
         .str.replace(r" [ ,T]*", " ")
         .str.replace(r" $", " 0:00")
         .str.replace(r" ?(Z|UTC|GMT)$", "+00:00")
+        .str.replace(r"^(\S+ [0-9]{1,2}:[0-9]{2})($|[^:])", "${1}:00${2}")
     )
-    text = _with_seconds(text)
     layouts = ("%H:%M:%S%.f", "%I:%M:%S%.f %p", "%H:%M:%S%.f%#z")
     return pl.coalesce(
         text.str.to_datetime(
@@ -50,10 +46,8 @@ def moment(cell: pl.Expr, order: str) -> pl.Expr:
 
 def time_of_day(cell: pl.Expr) -> pl.Expr:
     """A cell as a Time, or null."""
-    text = _with_seconds(cell.str.replace(r"^([0-9]{2})\.([0-9]{2})\.([0-9]{2})$", "$1:$2:$3"))
-    return pl.coalesce(
-        text.str.to_time(clock, strict=False) for clock in ("%H:%M:%S%.f", "%I:%M:%S%.f %p")
-    )
+    clock = cell.str.replace(r"^([0-9]{2})\.([0-9]{2})\.([0-9]{2})$", "$1:$2:$3")
+    return moment("2000-01-01 " + clock, "dmy").dt.time()
 
 
 def duration(cell: pl.Expr) -> pl.Expr:
@@ -66,7 +60,3 @@ def duration(cell: pl.Expr) -> pl.Expr:
         .round()
         .cast(pl.Duration("us"))
     )
-
-
-def _with_seconds(text: pl.Expr) -> pl.Expr:
-    return text.str.replace(r"^((?:\S+ )?[0-9]{1,2}:[0-9]{2})($|[^:])", "${1}:00${2}")

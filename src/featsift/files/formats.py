@@ -19,13 +19,14 @@ from featsift.files.unpacking import locate, start_of
 from featsift.files.workbook import read_workbook
 
 _NO_INDEX = pl.exclude("^__index_level_[0-9]+__$")  # of pandas
+_CSV, _SHEET = "delimited text", "a workbook"
 Reader = Callable[[Path, Job], pl.LazyFrame]
 # Each format's opening, since suffixes mislead: many an .xls file is text.
 _BINARY: dict[str, tuple[str, Reader]] = {
     "Parquet": ("PAR1", read_parquet),
     "Arrow": ("ARROW1", lambda path, _: pl.scan_ipc(path, glob=False).select(_NO_INDEX)),
     "Arrow stream": ("\xff{4}", lambda path, _: pl.read_ipc_stream(path).lazy()),
-    "a workbook": ("PK\x03\x04|\xd0\xcf\x11\xe0", read_workbook),
+    _SHEET: ("PK\x03\x04|\xd0\xcf\x11\xe0", read_workbook),
     "SPSS": (r"\$FL[23]", partial(read_labelled, kind="sav")),
     "Stata": ("<stata_dta>|[h-s][\x01\x02]\x01", partial(read_labelled, kind="dta")),
     "SAS": ("\0{12}\xc2\xea\x81\x60", partial(read_labelled, kind="sas7bdat")),
@@ -35,13 +36,9 @@ _TEXT: dict[str, tuple[str, Reader]] = {
     "ARFF": (arff.OPENING, arff.read_arff),
     "JSON": (json_lines.OPENING, json_lines.read_json),
     "libsvm": (libsvm.OPENING, libsvm.read_libsvm),
-    "delimited text": ("", read_delimited),
+    _CSV: ("", read_delimited),
 }
-_ONLY_FOR = {
-    "sheet": ["a workbook"],
-    "delimiter": ["delimited text"],
-    "header": ["delimited text", "a workbook"],
-}
+_ONLY_FOR = {"sheet": [_SHEET], "delimiter": [_CSV], "header": [_CSV, _SHEET]}
 
 
 def identify(source: PathLike, job: Job) -> tuple[Path, str]:
@@ -57,7 +54,7 @@ def identify(source: PathLike, job: Job) -> tuple[Path, str]:
     for option, kinds in _ONLY_FOR.items():
         if getattr(job.options, option) is not None and kind not in kinds:
             raise InputError(f"--{option} is for {' or '.join(kinds)}, and the file is {kind}")
-    job.typed = kind not in ("delimited text", "a workbook", "JSON")
+    job.typed = kind not in (_CSV, _SHEET, "JSON")
     return path, kind
 
 
@@ -71,7 +68,7 @@ def read_cells(path: Path, kind: str, job: Job) -> pl.LazyFrame:
         sample, rows = frame.head(100).collect(), frame.select(pl.len()).collect().item()
         if sample.estimated_size() * rows <= job.memory_limit * sample.height:
             job.memory_limit = None
-    if kind in ("a workbook", "ARFF", "libsvm", "SPSS", "Stata", "SAS", "SAS transport"):
+    if kind in (_SHEET, "ARFF", "libsvm", "SPSS", "Stata", "SAS", "SAS transport"):
         # These have one type for all numbers. Excel keeps 15 digits.
         x = pl.col(pl.Float64)
         whole = frame.select(((x == x.round()) & (x.abs() < 1e15)).all()).collect()

@@ -86,7 +86,7 @@ def _with_titles(row: Row, above: Sequence[Row]) -> list[str]:
     if not (above and len(above[-1]) == len(row) and has_text(above[-1][1:])):
         return names
     counts, titles = Counter(names), [title.strip() for title in above[-1]]
-    groups = itertools.accumulate(titles, lambda group, title: title or group)
+    groups: Iterable[str] = itertools.accumulate(titles, lambda group, title: title or group)
     cells = zip(names, titles, groups, strict=True)
     return [
         f"{group} {name}" if name and counts[name] > 1 else name or title
@@ -142,7 +142,8 @@ class _Top:
         below = [row for row in below if row != first] or below
         columns = list(itertools.zip_longest(*below, fillvalue=""))
         numbers = [self._over_values(row) for row in below]
-        if _dates(over_values) > max(map(_dates, numbers)) + 1:
+        days = [sum(bool(re.match(dates.SHAPE, c)) for c in row) for row in (over_values, *numbers)]
+        if days[0] > max(days[1:]) + 1:
             return True  # a column for each day
         if _is_series(over_values) and _differs_in_kind(over_values, numbers):
             return True
@@ -208,10 +209,6 @@ class _Top:
 
 def _is_value(cell: str) -> bool:
     return bool(_VALUE.match(cell))
-
-
-def _dates(row: Row) -> int:
-    return sum(bool(re.match(dates.SHAPE, cell)) for cell in row)
 
 
 def _is_series(row: Row) -> bool:

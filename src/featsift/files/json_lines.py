@@ -1,6 +1,5 @@
 """JSON Lines, and JSON that is an array of records."""
 
-import json
 import re
 from pathlib import Path
 
@@ -18,22 +17,17 @@ _STRING_OR_CONSTANT = re.compile(r'("(?:[^"\\]|\\.)*")|(NaN|-?Infinity)')
 
 def read_json(path: Path, job: Job) -> pl.LazyFrame:
     """The records, with a column for each key that any of them has."""
+    is_array = b"[" in start_of(path, 1000).partition(b"{")[0]
     with (copy := job.file()).open("w", encoding="utf-8") as out:
-        for line in lines_of(path):
+        for number, line in enumerate(lines_of(path), 1):
             if "NaN" in line or "Infinity" in line:
                 line = _STRING_OR_CONSTANT.sub(lambda found: found[1] or f'"{found[2]}"', line)
+            if not is_array and line.rstrip()[-1:] not in "}":
+                raise InputError(f"line {number} is not valid JSON for one whole record")
             out.write(line.rstrip("\r\n") + "\n")
-    if start_of(copy, 1000).lstrip().startswith(b"["):
+    if is_array:
         return pl.read_json(copy, infer_schema_length=None).lazy()
-    try:
-        records = job.hold(pl.scan_ndjson(copy, infer_schema_length=None))
-    except pl.exceptions.PolarsError:
-        for number, line in enumerate(lines_of(copy), 1):
-            try:
-                json.loads(line.strip() or "{}")
-            except (ValueError, RecursionError):
-                raise InputError(f"line {number} is not valid JSON for one record") from None
-        raise
+    records = job.hold(pl.scan_ndjson(copy, infer_schema_length=None))
     if all(dtype.is_nested() for dtype in records.collect_schema().dtypes()):
         raise InputError("the JSON has no plain values; save the table as one record a line")
     return records

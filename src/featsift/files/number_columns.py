@@ -57,11 +57,12 @@ class NumberColumns:
         return cell.cast(pl.Float64 if fractions or tally.vast else pl.Int64)
 
     def _count(self, names: list[str]) -> None:
-        digits, unit = pl.col("digits"), pl.col("unit")
+        digits = pl.col("digits")
+        unit = CELL.str.normalize("NFKC").str.extract(numerals.UNIT, 2).str.strip_chars()
         cells = (
             self._survey.cells(names)
             .filter(CELL.str.contains(numerals.STARTS_LIKE_A_NUMBER))
-            .with_columns(digits=numerals.bare(CELL), unit=numerals.unit(CELL))
+            .with_columns(digits=numerals.bare(CELL), unit=unit)
             .with_columns(point=numerals.fits(digits, "."), comma=numerals.fits(digits, ","))
             .filter(pl.col("point") | pl.col("comma"))
         )
@@ -73,9 +74,9 @@ class NumberColumns:
             points=rows(digits.str.contains(".", literal=True)),
             commas=rows(digits.str.contains(",", literal=True)),
             vast=rows(digits.str.contains("[a-zA-Z]|([0-9][^0-9]?){19}")),
-            with_unit=rows(unit.is_not_null() | (digits == "0")),
-            units=_extremes(unit),
-            currencies=_extremes(numerals.currency(CELL)),
+            with_unit=rows(pl.col("unit").is_not_null() | (digits == "0")),
+            units=_extremes(pl.col("unit")),
+            currencies=_extremes(CELL.str.extract(r"(\p{Sc})")),
         )
 
     def _settle_decimal(self, tally: Tally) -> str:

@@ -1,8 +1,5 @@
 """Numbers as people write them: 1,234.5, 1.234,5, 12%, $3, (4), 70 kg."""
 
-import re
-from contextlib import suppress
-
 import polars as pl
 
 # A loose test that spares most words the costly ones below.
@@ -10,17 +7,7 @@ STARTS_LIKE_A_NUMBER = r"^\W{0,4}\d|^(?i:[+-]?inf(inity)?)$"
 # 1.234 is a thousand and more where commas are the decimal mark.
 GROUPED_BY_POINT = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 ZERO_PADDED = r"^0[0-9]+$"
-_UNIT = r"([0-9])( ?(?:%|[kmc]?[gm]|ml|°[CF]|元|岁)| \p{L}{1,8})$"
-
-
-def unit(cell: pl.Expr) -> pl.Expr:
-    """The percent sign or unit that follows a number, or null."""
-    return cell.str.normalize("NFKC").str.extract(_UNIT, 2).str.strip_chars()
-
-
-def currency(cell: pl.Expr) -> pl.Expr:
-    """The currency sign beside a number, or null."""
-    return cell.str.extract(r"(\p{Sc})")
+UNIT = r"([0-9])( ?(?:%|[kmc]?[gm]|ml|°[CF]|元|岁)| \p{L}{1,8})$"
 
 
 def bare(cell: pl.Expr) -> pl.Expr:
@@ -51,8 +38,5 @@ def plain(digits: pl.Expr, decimal: str) -> pl.Expr:
 
 def sentinels(missing: tuple[str, ...]) -> list[float]:
     """The values of those spellings of missing that are numbers."""
-    values = []
-    for spelling in missing:
-        with suppress(ValueError):
-            values.append(float(re.sub(r",(?=[0-9]{3}\b)", "", spelling).replace(",", ".")))
-    return values
+    plainly = pl.Series(missing, dtype=pl.String).str.replace_all(r",([0-9]{3})\b", "$1")
+    return plainly.str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls().to_list()

@@ -35,13 +35,10 @@ class ReadOptions:
             if len(mark.encode()) != 1 or mark in '"\r\n':
                 raise InputError(f"--delimiter is one ASCII character or 'tab', not {mark!r}")
             object.__setattr__(self, "delimiter", mark)
-        if self.encoding is not None:
-            try:
-                "".encode(self.encoding)
-            except (LookupError, TypeError, ValueError):
-                raise InputError(
-                    f"--encoding {self.encoding!r} is unknown; try utf-8, gb18030 or cp1252"
-                ) from None
+        try:
+            "".encode("utf-8" if self.encoding is None else self.encoding)
+        except (LookupError, TypeError, ValueError):
+            raise InputError(f"--encoding {self.encoding!r} is unknown; try utf-8") from None
 
 
 DEFAULTS = ReadOptions()

@@ -22,20 +22,13 @@ def read_parquet(path: Path, job: Job) -> pl.LazyFrame:
     index = [name for name in stored.get("index_columns", ()) if isinstance(name, str)]
     if named := [name for name in index if not name.startswith("__")]:
         job.note("left out the pandas index {}", *named)
-    parts = [pl.scan_parquet(file, glob=False, hive_partitioning=False) for file in files]
-    if (keys := _partitions(path, files)) is not None:
-        parts = [
-            part.with_columns(
-                pl.lit(key[n], key.dtype).alias(key.name)
-                for key in keys
-                if key.name not in part.collect_schema()
-            )
-            for n, part in enumerate(parts)
-        ]
+    keys, parts = _partitions(path, files), []
+    for n, file in enumerate(files):
+        part = pl.scan_parquet(file, glob=False, hive_partitioning=False)
+        absent = (key for key in keys if key.name not in part.collect_schema())
+        parts.append(part.with_columns(pl.lit(key[n], key.dtype).alias(key.name) for key in absent))
     table = pl.concat(parts, how="diagonal_relaxed").drop(index, strict=False)
-    ordered = [
-        c["field_name"] for c in stored.get("columns", ()) if (c["metadata"] or {}).get("ordered")
-    ]
+    ordered = [c["name"] for c in stored.get("columns", ()) if (c["metadata"] or {}).get("ordered")]
     labels = [name for name in ordered if table.collect_schema().get(name) == pl.Categorical]
     if labels and not find_spec("pyarrow"):
         raise InputError(f"the order of the levels of {listed(labels)} needs: pip install pyarrow")
@@ -69,12 +62,12 @@ def _parts(folder: Path) -> list[Path]:
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(12), str(file)))
 
 
-def _partitions(table: Path, files: list[Path]) -> pl.DataFrame | None:
+def _partitions(table: Path, files: list[Path]) -> pl.DataFrame:
     """For each file, the values that the folders inside the table give it, as in year=2026/."""
     pairs = (re.findall("([^/=]+)=([^/]*)/", file.relative_to(table).as_posix()) for file in files)
     keys = [{unquote(key): unquote(value) for key, value in found} for found in pairs]
     if not any(keys):
-        return None
+        return pl.DataFrame()
     text = pl.DataFrame(keys, infer_schema_length=None).write_csv().encode()
     unknown = "__HIVE_DEFAULT_PARTITION__"
     return pl.read_csv(text, null_values=unknown, try_parse_dates=True, infer_schema_length=None)

@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,7 @@ def _text(cell: Any) -> str:
 
 
 def _sheet(book: CalamineWorkbook, job: Job) -> CalamineSheet:
+    """The sheet asked for, or the first that is more than a cover, notes or one column."""
     names, wanted = book.sheet_names, job.options.sheet
     choices = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if wanted is not None:
@@ -57,13 +59,9 @@ def _sheet(book: CalamineWorkbook, job: Job) -> CalamineSheet:
         choices = [str(wanted) if wanted in names else positions.get(str(wanted), str(wanted))]
         if choices[0] not in names:
             raise unknown("--sheet (a name, or a position from 1)", wanted, names)
-    sheets = []
-    for name in choices or names:
-        sheets.append(sheet := book.get_sheet_by_name(name, load_merged_cells=False))
-        if sheet.width > 1 and sheet.height > 1:
-            break
-    else:  # covers, notes, or a table of one column
-        sheet = max(sheets, key=lambda sheet: sheet.height)
+    sheets = tee(book.get_sheet_by_name(name, load_merged_cells=False) for name in choices or names)
+    tables = (sheet for sheet in sheets[0] if sheet.width > 1 and sheet.height > 1)
+    sheet = next(tables, None) or max(sheets[1], key=lambda sheet: sheet.height)
     if len(names) > 1:
         job.note(f"sheet {sheet.name!r} of {len(names)}")
     return sheet
