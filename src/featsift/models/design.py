@@ -78,7 +78,7 @@ class Design:
 
     @classmethod
     def as_given(cls, data: Dataset) -> tuple[Design, Any]:
-        """The design that keeps gaps, and a code for every level whether these rows have it or not."""
+        """The design that keeps gaps, and has a code for every level, in these rows or not."""
         levels: Levels = {j: [*data.levels(j)] for j in np.flatnonzero(data.category).tolist()}
         owner, matrix = np.arange(data.n_columns), data.matrix()
         blank = np.full(len(owner), np.nan)

@@ -94,7 +94,7 @@ class Trainer(Learner):
 
         target = self.train.target
         dummy = DummyClassifier() if target.n_classes else DummyRegressor()
-        y = np.zeros(len(target.values)) if target.kind == "survival" else self.y
+        y = np.zeros(len(target.values)) if target.kind == "survival" else target.labels
         weights = {} if self.weights is None else {"sample_weight": self.weights}
         return (EachTarget(dummy) if target.parts else dummy).fit(self.matrix, y, **weights)
 

@@ -43,7 +43,8 @@ def make_baselines(data: Dataset) -> list[Baseline]:
     """A summary of each column. Weights are left out, as those of a later table will be."""
     if not data.n_columns:
         return []
-    return [each for part in replace(data, weights=data.weights if data.repeated else None).scan(_summarise) for each in part]
+    plain = data if data.repeated else replace(data, weights=None)
+    return [each for part in plain.scan(_summarise) for each in part]
 
 
 def measure_drift(baselines: Sequence[Baseline], data: Dataset) -> list[Drift]:
@@ -73,9 +74,9 @@ def _fenced(edges: list[float], values: np.ndarray) -> list[float]:
     """Close an outer step that holds a single value, so that a value beyond it is seen as new."""
     low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     if edges:
-        first, last = values[values <= edges[0]], values[values > edges[-1]]
-        below = [low - (edges[0] - low)] if low == first.max() < edges[0] else []
-        above = [high + (high - edges[-1])] if high == last.min() else []
+        lone_low = low < edges[0] and not ((values > low) & (values <= edges[0])).any()
+        lone_high = not ((values < high) & (values > edges[-1])).any()
+        below, above = [low - (edges[0] - low)] * lone_low, [high + (high - edges[-1])] * lone_high
     else:  # a constant, which may come back in single precision
         slack = abs(low) * 1e-6 or np.finfo(float).tiny
         below, above = [low - slack], [low + slack]

@@ -42,7 +42,7 @@ def narrowed(estimator: Any, before: Columns, after: Columns, path: str = "") ->
     if is_pipeline(estimator):
         return _holding(estimator, steps=_steps(estimator.steps, before, after, path))
     if is_column_transformer(estimator):
-        branches = [_branch(*branch, before, after, path) for branch in estimator.transformers]
+        branches = [_branch(branch, before, after, path) for branch in estimator.transformers]
         if estimator.remainder == "drop" and all(branch[1] == "drop" for branch in branches):
             raise NothingLeft
         return _holding(estimator, transformers=branches, remainder=fresh(estimator.remainder))
@@ -89,9 +89,10 @@ def _members(members: list[Any], before: Columns, after: Columns, path: str) -> 
 
 
 def _branch(
-    name: str, step: Any, labels: Any, before: Columns, after: Columns, path: str
+    branch: tuple[str, Any, Any], before: Columns, after: Columns, path: str
 ) -> tuple[str, Any, Any]:
     """One transformer of a ColumnTransformer, with the columns of its own that remain."""
+    name, step, labels = branch
     if callable(labels):
         if not len(labels := labels(after.table()[0])):
             return name, "drop", []
