@@ -14,7 +14,7 @@ def bare(cell: pl.Expr) -> pl.Expr:
     """A number without its unit or currency, and with a plain minus sign in front."""
     return (
         cell.str.normalize("NFKC")
-        .str.replace(_UNIT, "${1}")
+        .str.replace(UNIT, "${1}")
         .str.replace(r" ?\p{Sc} ?", "")
         .str.replace(r"^(?:[−–](.+)|\((.+)\)|(.+)-)$", "-${1}${2}${3}")
     )
