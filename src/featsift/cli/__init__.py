@@ -36,8 +36,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
     from cyclopts import CycloptsError
 
     from featsift.cli.commands import app
-    from featsift.cli.printing import printable
+    from featsift.cli.printing import printable, suit_console
 
+    suit_console()
     try:
         app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
         sys.stdout.flush()

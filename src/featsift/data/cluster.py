@@ -1,38 +1,11 @@
-"""Dask: reaching a cluster, and taking its DataFrames as input."""
+"""Reaching a Dask cluster."""
 
-import shutil
-import tempfile
-import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from featsift.errors import InputError
 
 CONNECT_SECONDS = 4
-
-
-class _Folder:
-    """A temporary folder that is removed with this object, or at exit."""
-
-    def __init__(self, parent: str | None) -> None:
-        self.path = tempfile.mkdtemp(prefix="featsift-", dir=parent)
-        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
-
-
-def spill(frame: Any) -> tuple[Any, object]:
-    """Write a Dask DataFrame to Parquet, since methods read by column and Dask holds it by row.
-
-    Returns a polars query of the files, and the object that keeps them alive.
-    """
-    import dask
-    import polars as pl
-
-    folder = _Folder(dask.config.get("temporary-directory", None))
-    frame.rename(columns=str).to_parquet(
-        folder.path, write_index=False, name_function="{:09}.parquet".format
-    )
-    return pl.scan_parquet(folder.path), folder
 
 
 @contextmanager

@@ -192,6 +192,15 @@ class Dataset:
         """The ``adjust`` columns, on the same rows."""
         return replace(self, columns=np.array(self.adjust, np.int64), adjust=())
 
+    def with_ticks(self) -> Dataset:
+        """This Dataset, with blanks as the second value of any column that has only one.
+
+        It is for methods that pass over missing values, and would find such a column constant.
+        """
+        if self.source.ticks:
+            return self
+        return self._pass_on(replace(self, source=self.source.with_ticks()), None, None)
+
     def with_target(self, target: Task) -> Dataset:
         return self._pass_on(replace(self, known_target=target), None, None)
 

@@ -12,16 +12,18 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset, relative_weights
-from featsift.data.inputs import open_source
+from featsift.data.inputs import open_source, open_with
 from featsift.data.kinds import Kind
 from featsift.data.labels import name_list
 from featsift.data.memory import parse_limit
+from featsift.data.queries import computed
 from featsift.data.roles import (
     Role,
     checked_weights,
     complete_values,
     read_outcome,
     read_role,
+    require_one_order,
     response_of,
 )
 from featsift.data.sources import FrameSource, Source
@@ -74,7 +76,11 @@ def make_dataset(
     given |= {"sample_weight": sample_weight, "repeats": repeats}
     given = {role: v for role, v in given.items() if v is not None and role not in refused}
     _require_sense(given, positive)
-    source, notes = _open(X, reading, limit, name_list(categorical), name_list(unread))
+    if isinstance(X, str | os.PathLike):
+        source, notes = _open(X, reading, limit, name_list(categorical), name_list(unread))
+        given = {role: computed(value) for role, value in given.items()}
+    else:
+        (source, given), notes = open_with(X, given, limit), []
     labelled = source.locate(categorical, "categorical: column")
     source.kinds[labelled] = Kind.CATEGORY
     if isinstance(source, FrameSource):
@@ -83,6 +89,8 @@ def make_dataset(
         source.parse_text(np.delete(np.arange(len(source.kinds)), left_alone))
 
     targets, roles = _read_roles(source, given)
+    indexes = {"X": source.index} | {"y": role.index for role in targets}
+    require_one_order(indexes | {name: role.index for name, role in roles.items()})
     adjusted = source.locate(adjust, "adjust: column")
     named = [(role.role, role.position) for role in roles.values() if role.position is not None]
     named += [("adjust", j) for j in adjusted]
@@ -197,8 +205,6 @@ def _rows_with_outcome(
 def _open(
     X: Any, reading: ReadOptions | None, limit: int, labels: list[Any], unread: list[Any]
 ) -> tuple[Source, list[str]]:
-    if not isinstance(X, str | os.PathLike):
-        return open_source(X, None, limit)
     from featsift.files import ReadOptions
 
     def with_text(names: list[Any]) -> tuple[Source, list[str]]:

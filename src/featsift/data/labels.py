@@ -17,6 +17,19 @@ def is_label(value: object, names: Sequence[str] = ()) -> bool:
     return isinstance(value, str | numbers.Real | datetime.date) and not isinstance(value, bool)
 
 
+def names_columns(value: Any, names: Sequence[str], n_rows: int) -> bool:
+    """Whether an argument names one column or several, as opposed to holding a value a row."""
+    if is_label(value, names):
+        return True
+    if not isinstance(value, list | tuple) or not 0 < len(value) <= len(names):
+        return False
+    columns, words = set(names), all(isinstance(each, str) for each in value)
+    known = [is_label(each, names) and str(each) in columns for each in value]
+    if len(value) == n_rows:  # these may well be classes
+        return words and all(known) and len(set(value)) == len(value)
+    return all(known) or (words and any(known))
+
+
 def name_list(labels: Any, names: Sequence[str] = ()) -> list[Any]:
     """None, one label or several, as a list."""
     if labels is None:

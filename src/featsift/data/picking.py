@@ -1,21 +1,34 @@
-"""Picking columns out of the caller's own table, leaving rows, values and types alone."""
+"""Picking from the caller's own table, leaving its values and types alone."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 
-from featsift.data.inputs import is_instance, is_sparse
+from featsift.data.inputs import frame_of, is_sparse
 from featsift.errors import InputError, listed
+from featsift.forks import with_polars
+
+
+def opened(table: Any, reading: Any = None) -> Any:
+    """The table that a path holds, and anything else as it is."""
+    if not isinstance(table, str | os.PathLike):
+        return table
+    from featsift import files
+
+    return with_polars(files.load, table, reading or files.ReadOptions()).frame
 
 
 def column_names(table: Any) -> list[str] | None:
     """A table's column names as text, or None for an array."""
-    if is_instance(table, "polars", "LazyFrame"):
-        return list(table.collect_schema().names())
-    names = getattr(table, "column_names", None) or getattr(table, "columns", None)
-    return None if names is None else [str(name) for name in names]
+    if hasattr(table, "iloc"):  # narwhals refuses a label that comes twice
+        return [str(name) for name in table.columns] if table.ndim == 2 else None
+    if (frame := frame_of(table)) is not None:
+        return frame.columns
+    return list(table.dtype.names) if _is_structured(table) else None
 
 
 def pick_positions(table: Any, positions: Sequence[int] | np.ndarray) -> Any:
@@ -25,14 +38,14 @@ def pick_positions(table: Any, positions: Sequence[int] | np.ndarray) -> Any:
         return (table if table.format in ("csr", "csc") else table.tocsr())[:, positions]
     if hasattr(table, "iloc"):
         return table.iloc[:, positions]
-    if is_instance(table, "polars", "DataFrame") and not positions:
-        return table.drop(table.columns, strict=False)
-    if is_instance(table, "polars", "DataFrame") or is_instance(table, "polars", "LazyFrame"):
-        import polars as pl
-
-        return table.select(pl.nth(positions))
-    if hasattr(table, "column_names"):
-        return table.select(positions)
+    if (frame := frame_of(table)) is not None:
+        if not positions:  # selecting no columns would also lose the rows
+            return frame.drop(frame.columns).to_native()
+        if isinstance(frame, nw.LazyFrame):
+            return frame.select(nw.nth(*positions)).to_native()
+        return frame[:, positions].to_native()
+    if _is_structured(table):
+        return table[[table.dtype.names[j] for j in positions]]
     array = np.asanyarray(table)
     if array.dtype.kind == "U" and not isinstance(table, np.ndarray):
         array = np.asarray(table, dtype=object)
@@ -40,18 +53,29 @@ def pick_positions(table: Any, positions: Sequence[int] | np.ndarray) -> Any:
 
 
 def pick_names(table: Any, wanted: Sequence[str], layout: Sequence[str]) -> Any:
-    """The ``wanted`` columns in the table's own order. An array must have the given ``layout``."""
-    if isinstance(table, str | os.PathLike):
-        from featsift.files import read_table
-
-        table = read_table(table)
+    """The ``wanted`` columns, in the order of ``layout``, which an array must have whole."""
+    table = opened(table)
     names = column_names(table)
     if names is None:
         shape = np.shape(table)
         if len(shape) != 2 or shape[1] != len(layout):
             raise InputError(f"expected an array of {len(layout):,} columns, not of shape {shape}")
         names = list(layout)
-    if absent := [name for name in wanted if name not in set(names)]:
+    counts = Counter(names)
+    if absent := [name for name in wanted if not counts[name]]:
         raise InputError(f"the table lacks the selected columns {listed(absent, 100)}")
-    keep = set(wanted)
-    return pick_positions(table, [j for j, name in enumerate(names) if name in keep])
+    if twice := [name for name in wanted if counts[name] > 1]:
+        raise InputError(f"the selected columns {listed(twice)} appear more than once")
+    keep, place = set(wanted), {name: j for j, name in enumerate(names)}
+    return pick_positions(table, [place[name] for name in layout if name in keep])
+
+
+def pick_rows(table: Any, rows: np.ndarray) -> Any:
+    """These rows of a table in memory, as the same kind of table."""
+    if isinstance(frame := frame_of(table), nw.DataFrame):
+        return frame[rows].to_native()
+    return (table.tocsr() if is_sparse(table) else table)[rows]
+
+
+def _is_structured(table: Any) -> bool:
+    return isinstance(table, np.ndarray) and table.dtype.names is not None

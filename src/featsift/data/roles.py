@@ -2,36 +2,45 @@
 
 from __future__ import annotations
 
+import itertools
+import numbers
+import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from featsift.data.inputs import as_series
-from featsift.data.kinds import Kind, as_floats, codes_of, kind_of, numbers_of, without_infinities
+from featsift.data.columns import Column, column_of, text_of
+from featsift.data.inputs import frame_of
+from featsift.data.kinds import Kind, without_infinities
+from featsift.data.labels import names_columns
 from featsift.data.sources import Source
 from featsift.errors import InputError
 from featsift.tasks import Response
 
+SORTS_AS_TIME = re.compile(r"\d{4}(-\d\d|-?Q\d|-W\d\d)")
 SPOKEN = {"sample_weight": "sample_weight (--weights)", "repeats": "repeats (--repeats)"}
 
 
 class Role(NamedTuple):
-    """A value for each of the table's rows: a numeric array, or else a polars Series.
+    """A value for each of the table's rows: its keyword, the name that it goes by, and the values.
 
-    ``position`` is that of the table's column, if it was given by name.
+    ``position`` is that of the table's column, if it was given by name, and ``index`` holds the row
+    labels of pandas values.
     """
 
     role: str
     name: str
-    values: Any
+    column: Column
     position: int | None = None
+    index: Any = None
 
 
 def read_role(source: Source, value: Any, role: str, name: str | None = None) -> Role:
     """A role that was given as a column's name, or as values."""
     if source.is_label(value):
         [j] = source.locate(value, f"{role} column")
-        return Role(role, source.names[j], source.series(j), j)
+        return Role(role, source.names[j], source.column(j), j)
     own_name = getattr(value, "name", None)
     name = name or (role if own_name in (None, "") else str(own_name))
     value = _sized(value, role)
@@ -44,12 +53,22 @@ def read_role(source: Source, value: Any, role: str, name: str | None = None) ->
         raise InputError(
             f"{role} has {len(value):,} values, but the table has {source.n_rows:,} rows"
         )
-    if role == "target" and not getattr(getattr(value, "dtype", None), "ordered", True):
-        value = np.asarray(value)  # pandas' categories keep their own type as labels
-    numeric = isinstance(getattr(value, "dtype", None), np.dtype) and value.dtype.kind in "fiub"
-    if numeric and not np.ma.is_masked(value):
-        return Role(role, name, np.asarray(value))
-    return Role(role, name, as_series(value, name))
+    return Role(role, name, column_of(value), index=value.index if hasattr(value, "iloc") else None)
+
+
+def require_one_order(indexes: Mapping[str, Any]) -> None:
+    """Refuse pandas inputs that have the same row labels in different orders.
+
+    Rows are paired by position, while pandas would pair these by label.
+    """
+    labelled = [(name, index) for name, index in indexes.items() if index is not None]
+    for (name, index), (other, own) in itertools.combinations(labelled, 2):
+        if not index.equals(own) and index.isin(own).all() and own.isin(index).all():
+            raise InputError(
+                f"{name} and {other} have the same index labels in different orders. To pair their "
+                f"rows by label, reindex {other} with the index of {name}; to pair them by "
+                f"position, pass {other}.to_numpy()"
+            )
 
 
 def read_outcome(source: Source, y: Any, event: Any) -> tuple[list[Role], Role | None]:
@@ -69,23 +88,13 @@ def read_outcome(source: Source, y: Any, event: Any) -> tuple[list[Role], Role |
 def _several(source: Source, y: Any) -> list[tuple[str | None, Any]]:
     if source.is_label(y):
         return [(None, y)]
-    if _lists_names(source, y):
+    if isinstance(y, list | tuple) and names_columns(y, source.names, source.n_rows):
         return [(None, name) for name in y]
     own_name = getattr(y, "name", None)
     y = _sized(y, "target")
     if len(y.shape if hasattr(y, "shape") else np.shape(y)) == 2:
         return [*_columns(y, "y")]
     return [("y" if own_name in (None, "") else None, y)]
-
-
-def _lists_names(source: Source, y: Any) -> bool:
-    """Whether ``y`` lists columns. A list with a word for each row may do so too, or be classes."""
-    if not isinstance(y, list | tuple) or not 0 < len(y) <= len(source.kinds):
-        return False
-    known = [source.is_label(name) and str(name) in source.positions for name in y]
-    if len(y) != source.n_rows:
-        return all(known) or (any(known) and all(isinstance(name, str) for name in y))
-    return all(known) and all(isinstance(name, str) for name in y) and len(set(y)) == len(y)
 
 
 def _sized(value: Any, role: str) -> Any:
@@ -98,10 +107,8 @@ def _sized(value: Any, role: str) -> Any:
 
 def _columns(table: Any, stem: str) -> list[tuple[str, Any]]:
     """The names and values of a table's columns."""
-    if hasattr(table, "iloc"):
-        return [(str(name), values) for name, values in table.items()]
-    if names := getattr(table, "column_names", None) or getattr(table, "columns", None):
-        return [(name, table[name]) for name in names]
+    if (frame := frame_of(table)) is not None:
+        return [(str(name), frame.get_column(name).to_native()) for name in frame.columns]
     array = table.toarray() if hasattr(table, "toarray") else np.asanyarray(table)
     array = np.asarray(array) if isinstance(array, np.matrix) else array
     if not array.shape[1]:
@@ -112,48 +119,53 @@ def _columns(table: Any, stem: str) -> list[tuple[str, Any]]:
 
 def response_of(role: Role, source: Source) -> Response:
     """A part of the outcome on all rows: numbers, or each row's index among the labels."""
-    name, column = role.name, role.values
-    if isinstance(column, np.ndarray):
-        return Response(name, without_infinities(column))
-    kind = kind_of(column.dtype)
-    if kind == Kind.OTHER:
-        raise InputError(f"Unknown label type: the {role.role} holds {column.dtype} values")
-    if kind == Kind.ORDINAL:
-        return Response(name, numbers_of(column), np.array(column.dtype.categories, object), True)
-    if kind == Kind.CATEGORY:
-        codes, levels = codes_of(column)
-        labels, place = np.unique(np.array(levels, object), return_inverse=True)
+    name, column = role.name, role.column
+    if column.kind == Kind.OTHER:
+        raise InputError(f"Unknown label type: the {role.role} holds neither numbers nor text")
+    if column.kind == Kind.ORDINAL:
+        return Response(name, column.numbers(), _own_type(column.labels or []), ordered=True)
+    if column.labels is not None:
+        codes = np.nan_to_num(column.numbers(), nan=-1).astype(int)
+        labels = _own_type(column.labels)
+        if labels.dtype != object:  # a category of numbers is those numbers
+            return response_of(role._replace(column=column_of(labels).spread(codes)), source)
+        labels, place = np.unique(labels, return_inverse=True)
         place = np.append(np.where(labels[place] == "", np.nan, place), np.nan)
-        return Response(name, place[np.nan_to_num(codes, nan=-1).astype(int)], labels)
-    whole = not column.has_nulls() and (kind == Kind.BOOLEAN or column.dtype.is_integer())
-    values = column.to_numpy() if whole else without_infinities(numbers_of(column))
-    if kind != Kind.BOOLEAN:
+        return Response(name, place[codes], labels)
+    whole = column.missing is None and column.values.dtype.kind in "biuf"
+    values = without_infinities(column.values if whole else column.numbers())
+    if column.kind != Kind.BOOLEAN:
         return Response(name, values)
-    return Response(
-        name, values, typed=None if role.position is None else source.spellings.get(name)
-    )
+    typed = None if role.position is None else source.spellings.get(name)
+    return Response(name, values, typed=typed)
+
+
+def _own_type(labels: list[Any]) -> np.ndarray:
+    """Labels as numbers if they all are, and otherwise as text."""
+    if all(isinstance(label, numbers.Real) for label in labels):
+        return np.array(labels)
+    return np.array([text_of(label) for label in labels], object)
 
 
 def ordered_values(role: Role) -> np.ndarray:
     """The values of a role that needs an order, with NaN for missing."""
-    column = role.values
-    if isinstance(column, np.ndarray):
-        return as_floats(column)
-    if kind_of(column.dtype) < (Kind.CATEGORY if role.role == "time" else Kind.ORDINAL):
-        return numbers_of(column)
-    # Only ISO dates sort rightly as text.
-    if role.role == "time" and column.cast(str).str.contains(r"^\d{4}-(\d\d|Q\d|W\d\d)").all():
-        return numbers_of(column.cast(str).rank("dense"))
-    what = "dates or numbers" if role.role == "time" else "numbers"
-    raise InputError(f"{role.role} must hold {what}, not text such as {column.drop_nulls()[0]!r}")
+    column, is_time = role.column, role.role == "time"
+    if column.kind < Kind.ORDINAL or (is_time and column.kind == Kind.ORDINAL):
+        return column.numbers()
+    codes, labels = column.coded()
+    if is_time and column.kind == Kind.CATEGORY and all(map(SORTS_AS_TIME.match, labels)):
+        ranks = np.append(np.argsort(np.argsort(labels)), np.nan)
+        return ranks[np.nan_to_num(codes, nan=-1).astype(int)]
+    example = f", not text such as {labels[0]!r}" if labels else ""
+    raise InputError(f"{role.role} must hold {'dates or ' * is_time}numbers{example}")
 
 
 def complete_values(role: Role, pick: Any) -> np.ndarray:
     """Groups or time as numbers, on the rows that are used, each of which must have one."""
-    coded = role.role == "groups" and not isinstance(role.values, np.ndarray)
-    values = (codes_of(role.values)[0] if coded else ordered_values(role))[pick]
+    column = role.column
+    values = (column.numbers() if role.role == "groups" else ordered_values(role))[pick]
     if np.isnan(values).any():
-        row = np.arange(len(role.values))[pick][np.isnan(values)][0]
+        row = np.arange(len(column.values))[pick][np.isnan(values)][0]
         raise InputError(f"{role.role} is missing in row {row + 1}; fill it in or remove the row")
     return values
 

@@ -2,41 +2,46 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
+import narwhals as nw
 import numpy as np
 
-from featsift.data.kinds import (
-    Kind,
-    as_floats,
-    codes_of,
-    infinite_stand_ins,
-    kind_of,
-    numbers_of,
-    parse_text,
-)
+from featsift import parallel
+from featsift.data.columns import Column, column_of, from_series, text_of
+from featsift.data.kinds import Kind, as_floats, infinite_stand_ins, kind_of
 from featsift.data.labels import is_label, locate
+from featsift.data.text import parse_text
+from featsift.forks import with_polars
 from featsift.kernels.layout import gather_columns
 from featsift.lazy import lazy
 
 if TYPE_CHECKING:
     import polars as pl
 
+BLANK = "(blank)"
+ROWS_GLANCED = 64
+TALL = 20_000
+
 
 class Source(ABC):
     """A table that hands out its columns as numbers.
 
-    ``spellings`` holds a file's own words for False and True, by the column's name.
+    ``spellings`` holds a file's own words for False and True, by the column's name, and ``index``
+    the row labels of a pandas table.
     """
 
     n_rows: int
     kinds: np.ndarray
     given_names: list[str] | None = None
     spellings: Mapping[str, tuple[str, str]] = {}
+    index: Any = None
     on_disk = False
+    ticks = False
 
     @lazy
     def names(self) -> list[str]:
@@ -61,33 +66,53 @@ class Source(ABC):
         every method takes them as the largest and the smallest.
         """
         values = self._read(columns, rows)
-        if not (infinite := np.isinf(values)).any():
+        if np.isfinite(values).all():
             return values
-        values, affected = values.copy(), np.flatnonzero(infinite.any(axis=1))
-        whole = values[affected] if rows is None else self._read(columns[affected], None)
-        for j, column in zip(affected, whole, strict=True):
-            np.clip(values[j], *infinite_stand_ins(column), out=values[j])
-        return values
+        if len(affected := np.flatnonzero(np.isinf(values).any(axis=1))):
+            values = values.copy()
+            whole = values[affected] if rows is None else self._read(columns[affected], None)
+            for j, column in zip(affected, whole, strict=True):
+                np.clip(values[j], *infinite_stand_ins(column), out=values[j])
+        return self._fill_blanks(columns, values) if self.ticks else values
+
+    def with_ticks(self) -> Self:
+        """This table, with blanks as the second value of any column that has only one."""
+        ticked = copy.copy(self)
+        ticked.__dict__.update(ticks=True, _coded=self._coded)
+        return ticked
+
+    def _fill_blanks(self, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+        start, filled = values[:, :ROWS_GLANCED], values
+        for j in np.flatnonzero(~(np.fmin.reduce(start, 1) < np.fmax.reduce(start, 1))):
+            if (tick := np.fmin.reduce(values[j])) != np.fmax.reduce(values[j]):
+                continue
+            if self.kinds[columns[j]] != Kind.CATEGORY or self.levels(columns[j])[1] == BLANK:
+                filled = values.copy() if filled is values else filled
+                filled[j, np.isnan(values[j])] = tick == 0
+        return filled
+
+    def levels(self, column: int) -> list[str]:
+        """The labels of the values 0, 1, ... of a category, or an ordinal or boolean column."""
+        labels = self._levels(column)
+        return [*labels, BLANK] if self.ticks and len(labels) == 1 else labels
 
     @abstractmethod
     def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
-        """`read`, with infinities as they are."""
+        """`read`, with infinities and blanks as they are."""
 
     @abstractmethod
-    def series(self, column: int) -> pl.Series:
+    def column(self, column: int) -> Column:
         """One column with its own type."""
 
     @abstractmethod
     def part(self, columns: np.ndarray) -> Source:
         """A source of only these columns, light enough to send to a worker."""
 
-    def levels(self, column: int) -> list[str]:
-        """The labels of the values 0, 1, ... of a category, or an ordinal or boolean column."""
+    def _levels(self, column: int) -> list[str]:
         if self.kinds[column] == Kind.BOOLEAN:
             return list(self.spellings.get(self.names[column], ("false", "true")))
         if self.kinds[column] == Kind.ORDINAL:
-            dtype: Any = self.series(column).dtype
-            return dtype.categories.to_list()
+            return [text_of(label) for label in self.column(column).labels or ()]
         return self._code(column)[1]
 
     @lazy
@@ -98,11 +123,11 @@ class Source(ABC):
         """A category's codes and labels. They are kept, unless the table itself is not."""
         known = {} if self.on_disk else self._coded
         if column not in known:
-            known[column] = codes_of(self.series(column))
+            known[column] = self.column(column).coded()
         return known[column]
 
     def _narrowed(self, part: Source, columns: np.ndarray) -> Source:
-        part.kinds = self.kinds[columns]
+        part.kinds, part.ticks = self.kinds[columns], self.ticks
         part.given_names = [self.names[j] for j in columns]
         part.spellings = {n: self.spellings[n] for n in part.given_names if n in self.spellings}
         return part
@@ -159,10 +184,8 @@ class ArraySource(Source):
             values[j] = codes if rows is None or not len(rows) else codes[rows]
         return values
 
-    def series(self, column: int) -> pl.Series:
-        import polars as pl
-
-        return pl.Series(self.names[column], self.array[:, column], nan_to_null=True)
+    def column(self, column: int) -> Column:
+        return column_of(self.array[:, column])
 
     def part(self, columns: np.ndarray) -> Source:
         return self._narrowed(ArraySource(self.array[:, columns]), columns)
@@ -178,26 +201,22 @@ class CodedSource(Source):
         self.n_rows = len(matrix)
 
     def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        values = self._read(columns, rows)  # no infinity is left to look for
+        return self._fill_blanks(columns, values) if self.ticks else values
+
+    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = self.values[as_slice(columns)]
         return values if rows is None else values.take(rows, axis=1)
 
-    _read = read  # no infinity is left
-
-    def levels(self, column: int) -> list[str]:
+    def _levels(self, column: int) -> list[str]:
         return self.labels[column]
 
-    def series(self, column: int) -> pl.Series:
-        import polars as pl
-
-        series = pl.Series(self.names[column], self.values[column], nan_to_null=True)
-        if self.kinds[column] != Kind.CATEGORY:
-            return series
-        return pl.Series(series.name, self.labels[column], pl.String).gather(series.cast(pl.UInt32))
+    def column(self, column: int) -> Column:
+        return column_of(self.values[column])
 
     def part(self, columns: np.ndarray) -> Source:
         labels = {k: self.labels[j] for k, j in enumerate(columns.tolist()) if j in self.labels}
-        names = [self.names[j] for j in columns]
-        return CodedSource(self.values[columns].T, names, self.kinds[columns], labels)
+        return self._narrowed(CodedSource(self.values[columns].T, [], self.kinds, labels), columns)
 
 
 class SparseSource(Source):
@@ -241,89 +260,90 @@ class SparseSource(Source):
             values[j] = self._code(columns[j])[0][slice(None) if rows is None else rows]
         return values
 
-    def series(self, column: int) -> pl.Series:
-        import polars as pl
-
-        values = self.matrix[:, [column]].toarray().ravel()
-        return pl.Series(self.names[column], values, nan_to_null=True)
+    def column(self, column: int) -> Column:
+        return column_of(self.matrix[:, [column]].toarray().ravel())
 
     def part(self, columns: np.ndarray) -> Source:
         return self._narrowed(SparseSource(self.matrix[:, columns]), columns)
 
 
 class FrameSource(Source):
-    """A polars table in memory."""
+    """A table in memory whose columns differ in type."""
 
-    def __init__(self, columns: list[pl.Series], n_rows: int) -> None:
-        self.columns, self.n_rows = list(columns), n_rows
-        self.given_names = [series.name for series in columns]
-        kind = functools.cache(kind_of)
-        self.kinds = np.array([kind(series.dtype) for series in columns], np.uint8)
+    def __init__(self, columns: list[Column], names: list[str] | None, n_rows: int) -> None:
+        self.columns, self.given_names, self.n_rows = columns, names, n_rows
+        self.kinds = np.array([column.kind for column in columns], np.uint8)
+
+    @classmethod
+    def of(cls, frame: nw.DataFrame[Any]) -> Self:
+        series, n_rows = list(frame.iter_columns()), len(frame)
+        if n_rows < TALL:
+            columns = [from_series(each) for each in series]
+        else:
+            columns = parallel.run(from_series, series, local=True)
+        return cls(columns, [str(each.name) for each in series], n_rows)
 
     def parse_text(self, columns: np.ndarray) -> None:
         """Give their own type to those of these columns that hold numbers or dates as text."""
-        import polars as pl
-
         for j in columns[self.kinds[columns] == Kind.CATEGORY]:
-            series = self.columns[j]
-            if series.dtype == pl.String and (parsed := parse_text(series)) is not None:
-                self.columns[j], self.kinds[j] = parsed, kind_of(parsed.dtype)
+            self.columns[j] = parse_text(self.columns[j], self.names[j])
+            self.kinds[j] = self.columns[j].kind
 
     def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = np.empty((len(columns), self.n_rows if rows is None else len(rows)))
-        for out, j, kind in zip(
-            values, columns.tolist(), self.kinds[columns].tolist(), strict=True
-        ):
-            if kind == Kind.OTHER:
-                out[:] = np.nan
-                continue
-            column = self._code(j)[0] if kind == Kind.CATEGORY else numbers_of(self.columns[j])
+        coded = (self.kinds[columns] == Kind.CATEGORY).tolist()
+        for out, j, is_coded in zip(values, columns.tolist(), coded, strict=True):
+            column = self._code(j)[0] if is_coded else self.columns[j].numbers()
             out[:] = column if rows is None else column[rows]
         return values
 
-    def series(self, column: int) -> pl.Series:
+    def column(self, column: int) -> Column:
         return self.columns[column]
 
     def part(self, columns: np.ndarray) -> Source:
-        return self._narrowed(FrameSource([self.columns[j] for j in columns], self.n_rows), columns)
+        part = FrameSource([self.columns[j] for j in columns], None, self.n_rows)
+        return self._narrowed(part, columns)
 
 
 class LazySource(Source):
-    """A table on disk, or a polars query. Each read fetches only the columns asked for."""
+    """A table on disk. Each read fetches only the columns asked for."""
 
     on_disk = True
 
     def __init__(self, query: pl.LazyFrame, keep_alive: object = None) -> None:
-        import polars as pl
-
-        schema = query.collect_schema()
-        self.query, self.given_names, self._keep_alive = query, schema.names(), keep_alive
-        self.kinds = np.array([kind_of(dtype) for dtype in schema.dtypes()], np.uint8)
-        self.n_rows = query.select(pl.len()).collect().item()
+        self.query, self._keep_alive = query, keep_alive
+        self.given_names, self.kinds, self.n_rows = with_polars(_outline, query)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_keep_alive": None}
 
     def load(self, columns: np.ndarray) -> Source:
         """These columns, brought into memory."""
-        import polars as pl
-
-        frame = self.query.select(pl.nth(columns.tolist())).collect()
-        return self._narrowed(FrameSource(frame.get_columns(), self.n_rows), columns)
+        frame = with_polars(type(self.query).collect, self._selecting(columns))
+        return self._narrowed(FrameSource.of(nw.from_native(frame)), columns)
 
     def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         return self.load(columns)._read(np.arange(len(columns)), rows)
 
-    def series(self, column: int) -> pl.Series:
-        return self.load(np.array([column])).series(0)
+    def column(self, column: int) -> Column:
+        return self.load(np.array([column])).column(0)
 
     def part(self, columns: np.ndarray) -> Source:
-        import copy
-
-        import polars as pl
-
         part = copy.copy(self)
         part.__dict__.pop("names", None)
         part.__dict__.pop("positions", None)
-        part.query = self.query.select(pl.nth(columns.tolist()))
+        part.query, part.index = self._selecting(columns), None
         return self._narrowed(part, columns)
+
+    def _selecting(self, columns: np.ndarray) -> pl.LazyFrame:
+        import polars as pl
+
+        return self.query.select(pl.nth(columns.tolist()))
+
+
+def _outline(query: pl.LazyFrame) -> tuple[list[str], np.ndarray, int]:
+    """A query's names, kinds and height."""
+    table = nw.from_native(query)
+    schema = table.collect_schema()
+    kinds = np.array([kind_of(dtype) for dtype in schema.dtypes()], np.uint8)
+    return schema.names(), kinds, table.select(nw.len()).collect().item()

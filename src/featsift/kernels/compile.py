@@ -49,7 +49,9 @@ def _source_digest() -> str:
 
 class _Announcer(event.Listener):
     def on_start(self, started: event.Event) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith(__package__):
+        # This hears all of the process's numba code, some of which belongs to no module.
+        function = getattr(started.data["dispatcher"], "py_func", None)
+        if str(getattr(function, "__module__", None)).startswith(__package__):
             on_first_compilation[:] = [call for call in on_first_compilation if not call()]
 
     def on_end(self, ended: event.Event) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 
 from featsift import parallel
@@ -27,15 +28,6 @@ def shuffled_scores(
     return np.reshape(scores, (len(column_sets), len(donors)))
 
 
-def take_rows(table: Any, rows: np.ndarray) -> Any:
-    """These rows of a table, as the same kind of table."""
-    if hasattr(table, "iloc"):
-        return table.iloc[rows]
-    if hasattr(table, "column_names"):
-        return table.take(rows)
-    return (table.tocsr() if is_sparse(table) else table)[rows]
-
-
 def _shuffled_tables(
     table: Any, column_sets: Sequence[np.ndarray], donors: Sequence[np.ndarray]
 ) -> Iterator[Any]:
@@ -56,16 +48,10 @@ def _shuffle(table: Any, columns: np.ndarray, rows: np.ndarray) -> Any:
         stored = table.tocsc()
         recipients = stored[:, columns][rows].tocsc()
         return _replace_sparse(stored, columns, recipients).asformat(table.format)
-    if hasattr(table, "iloc"):
-        table = table.copy(deep=False)
-        for j in columns.tolist():
-            table.isetitem(j, table.iloc[rows, j].set_axis(table.index))
-        return table
-    if hasattr(table, "column_names"):
-        for j in columns.tolist():
-            table = table.set_column(j, table.field(j), table.column(j).take(rows))
-        return table
-    return table.with_columns(table.to_series(j).gather(rows) for j in columns.tolist())
+    frame = nw.from_native(table, eager_only=True)
+    names = frame.columns
+    moved = [frame.get_column(names[j])[rows] for j in columns.tolist()]
+    return frame.with_columns(moved).to_native()
 
 
 def _replace_sparse(table: Any, columns: np.ndarray, values: Any) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from abc import abstractmethod
 from typing import Any, ClassVar, Self
 
@@ -16,8 +15,8 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
 from featsift.data.intake import make_dataset
-from featsift.data.picking import column_names, pick_positions
-from featsift.errors import InputError, listed
+from featsift.data.picking import column_names, opened, pick_names, pick_positions
+from featsift.errors import InputError
 from featsift.models.estimator import task_of
 from featsift.search.choice import Choice
 from featsift.tasks import CLASSIFICATION
@@ -99,6 +98,7 @@ class Selector(SelectorMixin, BaseEstimator):
                 unread=getattr(self, "drop", None),
             )
             self.n_features_in_ = len(data.source.kinds)
+            self._labels = data.source.given_names
             labels = X.columns if hasattr(X, "iloc") else ()
             if data.source.given_names and all(isinstance(label, str) for label in labels):
                 self.feature_names_in_ = np.array(data.source.names, object)
@@ -134,20 +134,15 @@ class Selector(SelectorMixin, BaseEstimator):
     def _pick(self, X: Any) -> Any:
         """`transform`, whatever `set_output` says."""
         chosen = self.get_support(indices=True)
-        if isinstance(X, str | os.PathLike):
-            from featsift.files import read_table
-
-            X = read_table(X)
-        names = column_names(X)
-        if names is None or not hasattr(self, "feature_names_in_"):
+        X = opened(X)
+        names, labels = column_names(X), self._labels
+        # The labels 0, 1, ... that pandas makes up are positions, unless the new table has them.
+        if labels and names and labels[0] == "0" and labels == list(map(str, range(len(labels)))):
+            labels = labels if set(names) <= set(labels) else None
+        if names is None or labels is None:
             self._require_width(_width(X) if names is None else len(names))
             return pick_positions(X, chosen)
-        wanted, place = self.feature_names_in_[chosen], {name: j for j, name in enumerate(names)}
-        if absent := [name for name in wanted if name not in place]:
-            raise InputError(f"the table lacks the selected columns {listed(absent, 100)}")
-        if len(place) < len(names) and (twice := [n for n in wanted if names.count(n) > 1]):
-            raise InputError(f"the selected columns {listed(twice)} appear more than once")
-        return pick_positions(X, [place[name] for name in wanted])
+        return pick_names(X, [labels[j] for j in chosen], labels)
 
     def _require_width(self, width: int) -> None:
         if width != self.n_features_in_:

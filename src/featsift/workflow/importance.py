@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
-from featsift.data.inputs import is_instance, is_sparse
+from featsift.data.inputs import is_sparse
 from featsift.data.intake import make_dataset
 from featsift.data.memory import require_memory
-from featsift.data.picking import column_names, pick_positions
+from featsift.data.picking import column_names, opened, pick_positions, pick_rows
+from featsift.data.queries import collected
 from featsift.errors import InputError, listed, require_count
 from featsift.models.design import Design
 from featsift.models.estimator import Scorer, task_of
 from featsift.models.linear.standardized import Standardized
-from featsift.models.permutation import shuffled_scores, take_rows
+from featsift.models.permutation import shuffled_scores
 from featsift.models.threads import native_threads
 from featsift.results import Scores
 from featsift.search.options import require_number
@@ -82,17 +82,17 @@ def permutation_importance(
     """
     require_count("n_repeats", n_repeats, least=1)
     with parallel.session(n_jobs, progress), native_threads(1):
-        table = _in_memory(X)
-        roles = {"groups": groups, "time": time, "sample_weight": sample_weight}
+        roles = {"y": y, "groups": groups, "time": time, "sample_weight": sample_weight}
+        table, roles = _in_memory(X, roles)
         task = REGRESSION if task_of(model) == REGRESSION else None
-        data = make_dataset(table, y, task=task, random_state=random_state, **roles)
+        data = make_dataset(table, task=task, random_state=random_state, **roles)
         sets = column_sets(data, feature_groups)
         if correlated is not None:
             sets = _join_correlated(data, sets, require_number("correlated", correlated, 0, 1))
-        scorer = Scorer(scoring, _own_labels(table, y, data), data.weights)
+        scorer = Scorer(scoring, _own_labels(table, roles["y"], data), data.weights)
         if data.n_columns < len(data.source.kinds):
             table = pick_positions(table, data.columns)
-        table = table if data.rows is None else take_rows(table, data.rows)
+        table = table if data.rows is None else pick_rows(table, data.rows)
 
         baseline = scorer(model, table)
         if not np.isfinite(baseline):
@@ -106,16 +106,10 @@ def permutation_importance(
     return _scores(data, sets, baseline - np.concatenate(scores))
 
 
-def _in_memory(X: Any) -> Any:
-    if isinstance(X, str | os.PathLike):
-        from featsift.files import read_table
-
-        return read_table(X)
-    if is_instance(X, "polars", "LazyFrame"):
-        return X.collect()
-    if is_instance(X, "dask.dataframe", "DataFrame"):
-        return X.compute()
-    return X if is_sparse(X) or column_names(X) is not None else np.asarray(X)
+def _in_memory(X: Any, roles: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The table as the model is to see it, and the values that go with its rows."""
+    table, roles = collected(opened(X), roles)
+    return table if is_sparse(table) or column_names(table) else np.asanyarray(table), roles
 
 
 def _own_labels(table: Any, y: Any, data: Dataset) -> np.ndarray:

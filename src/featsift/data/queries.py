@@ -1,0 +1,134 @@
+"""Lazy and Dask tables. Each is run once, since a second run may give its rows in another order."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+import weakref
+from typing import TYPE_CHECKING, Any
+
+import narwhals as nw
+
+from featsift.data.labels import names_columns
+from featsift.data.sources import LazySource
+from featsift.errors import InputError
+from featsift.forks import with_polars
+
+if TYPE_CHECKING:
+    import polars as pl
+
+PLAIN_SCAN = re.compile(r"(Parquet|Ipc) SCAN [^\n]*(\n(PROJECT|ESTIMATED) [^\n]*)*\s*", re.I)
+REORDERING = re.compile("AGGREGATE|JOIN|UNIQUE|SORT|Shuffle|HashJoin")
+SAME_ROWS = 0.99  # sums may differ in their last digits from run to run
+
+
+class _Folder:
+    """A temporary folder that is removed with this object, or at exit."""
+
+    def __init__(self, parent: str | None = None) -> None:
+        self.path = tempfile.mkdtemp(prefix="featsift-", dir=parent)
+        weakref.finalize(self, _remove, self.path, os.getpid())
+
+
+def _remove(path: str, owner: int) -> None:
+    if os.getpid() == owner:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def is_dask(value: object) -> bool:
+    return hasattr(value, "__dask_graph__")
+
+
+def computed(value: Any) -> Any:
+    """A lazy table or column in memory, and anything else as it is."""
+    if is_dask(value):
+        return value.compute()
+    lazy = nw.from_native(value, pass_through=True)
+    return with_polars(_collect, value) if isinstance(lazy, nw.LazyFrame) else value
+
+
+def collected(table: Any, beside: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Any table in memory as its own library holds it, with the values that go with its rows."""
+    query = nw.from_native(table, pass_through=True)
+    if is_dask(table):
+        table, beside = sys.modules["dask"].compute(table, beside)
+    elif isinstance(query, nw.LazyFrame):
+        source, beside = run_once(query, {k: v for k, v in beside.items() if v is not None})
+        table = computed(source.query)
+    return table, {role: computed(value) for role, value in beside.items()}
+
+
+def _collect(query: Any) -> pl.DataFrame:
+    return nw.from_native(query).collect("polars").to_native()
+
+
+def run_once(query: nw.LazyFrame[Any], beside: dict[str, Any]) -> tuple[LazySource, dict[str, Any]]:
+    """A query's result on disk, and in memory the values that go with its rows.
+
+    Dask's own columns are computed with the table. Other values were made by another run, so they
+    are refused if the rows come in another order each time.
+    """
+    native = query.to_native()
+    if is_dask(native):
+        source, known = _spill(native, {role: v for role, v in beside.items() if is_dask(v)})
+        steps = native.optimize(fuse=False).expr.walk()
+        plan = " ".join(type(step).__name__ for step in steps)
+    else:
+        plan = native.explain(optimized=False) if query.implementation.is_polars() else "JOIN"
+        source, known = LazySource(native) if PLAIN_SCAN.fullmatch(plan) else _sink(query), {}
+    given = [
+        role for role, v in beside.items() if not names_columns(v, source.names, source.n_rows)
+    ]
+    apart = [role for role in given if role not in known]
+    if apart and REORDERING.search(plan):
+        again = _spill(native, {})[0] if is_dask(native) else _sink(query)
+        if not with_polars(_same_order, source.query, again.query):
+            raise InputError(
+                f"the query gives its rows in another order each time, so {apart[0]} cannot be "
+                f"paired with them; make {apart[0]} a column of the query, and give its name"
+            )
+    return source, beside | known | {role: computed(beside[role]) for role in apart}
+
+
+def _sink(query: nw.LazyFrame[Any]) -> LazySource:
+    import polars as pl
+
+    folder = _Folder()
+    path = os.path.join(folder.path, "rows.parquet")
+    with_polars(_write, query.to_native(), path)
+    return LazySource(pl.scan_parquet(path, glob=False), folder)
+
+
+def _write(query: Any, path: str) -> None:
+    nw.from_native(query).sink_parquet(path)
+
+
+def _spill(frame: Any, beside: dict[str, Any]) -> tuple[LazySource, dict[str, Any]]:
+    """Methods read by column and Dask holds a table by row, so it is written to Parquet."""
+    import dask
+    import polars as pl
+
+    folder = _Folder(dask.config.get("temporary-directory", None))
+    writing = frame.rename(columns=str).to_parquet(
+        folder.path, write_index=False, name_function="{:09}.parquet".format, compute=False
+    )
+    _, index, known = dask.compute(writing, frame.index if beside else None, beside)
+    source = LazySource(pl.scan_parquet(folder.path), folder)
+    source.index = index
+    return source, known
+
+
+def _same_order(first: pl.LazyFrame, second: pl.LazyFrame) -> bool:
+    import polars as pl
+
+    one, other = (
+        query.cast({pl.Float64: pl.Float32})
+        .select(pl.struct(pl.all()).hash())
+        .collect()
+        .to_series()
+        for query in (first, second)
+    )
+    return len(one) == len(other) and (one == other).sum() >= SAME_ROWS * len(one)
