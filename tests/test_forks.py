@@ -2,7 +2,6 @@ import multiprocessing
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -21,7 +20,7 @@ TABLE = pd.DataFrame(
 def scored(table):
     selector = fs.ScoreSelector("chi2", k=1).fit(table, "y")
     selector.transform(table)
-    return fs.score(table, "y", "chi2").table.rows()
+    return fs.score(table, "y", "chi2").values.tolist()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -33,4 +32,4 @@ def test_a_forked_worker_gives_the_parents_answer(form, tmp_path):
     table = forms.get(form, TABLE)
     expected = scored(table)
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(scored, [table]).get(60) == expected
+        assert pool.apply_async(scored, [table]).get(20) == expected

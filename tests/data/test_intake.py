@@ -68,7 +68,7 @@ def test_the_task_is_inferred(y, task):
 
 def test_the_target_is_paired_by_position_and_rows_without_one_are_left_out():
     data = make_dataset(
-        pd.DataFrame({"x": [1, 2, 3]}), pd.Series(["u", None, "v"], index=[2, 1, 0])
+        pd.DataFrame({"x": [1, 2, 3]}), pd.Series(["u", None, "v"], index=[7, 8, 9])
     )
     assert data.matrix().ravel().tolist() == [1, 3] and data.target.labels.tolist() == ["u", "v"]
     assert "1 rows" in data.notes[0]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from featsift.checks.naming import names_a_key
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
@@ -16,7 +17,12 @@ FEWEST_ROWS = 10
 # Fewer shuffled, consecutive numbers than this may well be the settings of an experiment.
 SHUFFLED_ROWS = 50
 IDENTIFIER, FREE_TEXT, COUNTER = "an identifier", "free text", "a row counter"
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index|no)$|^id[\W_])|[a-z]I[dD]$|编号|序号|ID$")
+YEARS = range(1500, 2200)
+NUMBERING = re.compile(r"(.*[\W_])?(no|index)|.*序号", re.IGNORECASE)
+MEASURES = "age|amount|balance|cost|income|price|revenue|salary|sales|total|year"
+MEASURE = re.compile(
+    rf"(.*[\W_])?({MEASURES})s?([\W_].*)?|.*(金额|年份|年龄|价格|收入)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,12 @@ def _marks(data: Dataset) -> np.ndarray:
 
 
 def _numbers_rows(name: str, values: np.ndarray) -> str:
+    """Whole numbers name rows if they count them off, or are distinct under a key's name."""
     if (values[:100] % 1).any() or (values % 1).any():
+        return ""
+    is_key = names_a_key(name) or NUMBERING.fullmatch(name)
+    are_years = int(values.min()) in YEARS and int(values.max()) in YEARS
+    if not is_key and (are_years or MEASURE.fullmatch(name)):
         return ""
     distinct = len(np.unique(values))
     if distinct == len(values) and np.ptp(values) < 2 * len(values):
@@ -110,7 +121,7 @@ def _numbers_rows(name: str, values: np.ndarray) -> str:
             return COUNTER
         if len(values) >= SHUFFLED_ROWS:
             return IDENTIFIER
-    return IDENTIFIER if distinct >= 0.95 * len(values) and ID_NAME.search(name) else ""
+    return IDENTIFIER if distinct >= 0.95 * len(values) and is_key else ""
 
 
 def _names_rows(data: Dataset, column: int, codes: np.ndarray, count: int) -> str:

@@ -8,7 +8,7 @@ import sys
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from featsift.data.kinds import Kind, as_floats, kind_of
@@ -108,6 +108,9 @@ def from_series(series: nw.Series[Any]) -> Column:
 
 
 def _from_categories(series: nw.Series[Any]) -> Column:
+    native = series.to_native()
+    if hasattr(getattr(native, "dtype", None), "pyarrow_dtype"):  # narwhals takes it for pandas'
+        return column_of(native.array.__arrow_array__())
     codes, labels = _factorize(series)
     if not nw.is_ordered_categorical(series):
         return _labelled(labels).spread(codes)

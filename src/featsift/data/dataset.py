@@ -49,8 +49,8 @@ class Dataset:
     ``repeated``, they count the identical rows that each row stands for; otherwise they are
     relative, and the table's sum to its effective sample size. ``adjust`` holds the source's
     columns that are in every model and test; they are not among ``columns``. ``refused`` names
-    those of groups and time that the caller set to False. ``given`` describes the caller's table
-    where the source is a copy of a part of it.
+    those of groups and time that the caller set to False. ``targets`` names the targets that are
+    columns. ``given`` describes the caller's table where the source is a copy of a part of it.
     """
 
     source: Source
@@ -192,6 +192,10 @@ class Dataset:
         """The ``adjust`` columns, on the same rows."""
         return replace(self, columns=np.array(self.adjust, np.int64), adjust=())
 
+    def changed(self, **fields: Any) -> Dataset:
+        """The same cells with other fields, such as groups. Bins and copies are passed on."""
+        return self._pass_on(replace(self, **fields), None, None)
+
     def with_ticks(self) -> Dataset:
         """This Dataset, with blanks as the second value of any column that has only one.
 
@@ -199,10 +203,10 @@ class Dataset:
         """
         if self.source.ticks:
             return self
-        return self._pass_on(replace(self, source=self.source.with_ticks()), None, None)
+        return self.changed(source=self.source.with_ticks())
 
     def with_target(self, target: Task) -> Dataset:
-        return self._pass_on(replace(self, known_target=target), None, None)
+        return self.changed(known_target=target)
 
     def sample(self, most: int) -> Dataset:
         """About ``most`` rows at random. A rare class keeps its rows, and the rest are weighted."""
@@ -213,7 +217,7 @@ class Dataset:
         if factor is None:
             return view
         weights = relative_weights(factor * view.unit_weights)
-        return view._pass_on(replace(view, weights=weights, repeated=False), None, None)
+        return view.changed(weights=weights, repeated=False)
 
     def in_memory(self) -> Dataset:
         """These rows and columns as an array of their own, for work that reads them often."""
@@ -311,10 +315,13 @@ class Dataset:
         return Bins.join(self.scan(Block.bins, label="Binning"))
 
     @property
+    def has_bins(self) -> bool:
+        return "bins" in self.__dict__ or "_inherited_bins" in self.__dict__
+
+    @property
     def wants_bins(self) -> bool:
         """Whether the bins are yet to be made, and small enough to make ahead of need."""
-        made = "bins" in self.__dict__ or "_inherited_bins" in self.__dict__
-        return not made and self.n_rows * self.n_columns <= self.memory_limit // 2
+        return not self.has_bins and self.n_rows * self.n_columns <= self.memory_limit // 2
 
     def keep_bins(self, bins: Bins) -> None:
         """Keep bins that a scan made on its way."""

@@ -7,11 +7,11 @@ import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from featsift.data.columns import column_of
-from featsift.data.queries import collected, run_once
+from featsift.data.queries import collected, is_query, run_once
 from featsift.data.sources import ArraySource, FrameSource, LazySource, Source, SparseSource
 from featsift.errors import InputError, listed
 from featsift.forks import refuse_after_fork, with_polars
@@ -48,9 +48,8 @@ def open_source(table: Any, options: ReadOptions | None, limit: int) -> tuple[So
 
 def open_with(table: Any, beside: dict[str, Any], limit: int) -> tuple[Source, dict[str, Any]]:
     """The source for a table that is no file, and in memory the values that go with its rows."""
-    frame = frame_of(table)
-    if isinstance(frame, nw.LazyFrame):
-        source, beside = run_once(frame, beside)
+    if is_query(table):
+        source, beside = run_once(table, beside)
         fits = 8 * source.n_rows * len(source.kinds) <= limit / 4
         if not fits:
             return source, beside
@@ -58,7 +57,7 @@ def open_with(table: Any, beside: dict[str, Any], limit: int) -> tuple[Source, d
         loaded.index = source.index
         return loaded, beside
     table, beside = collected(table, beside)
-    if frame is not None:
+    if isinstance(frame := frame_of(table), nw.DataFrame):
         return _from_frame(frame), beside
     if is_sparse(table):
         _require_two_axes(table)
@@ -76,27 +75,28 @@ def _open_file(path: Any, options: ReadOptions | None, limit: int) -> tuple[Sour
 
     from featsift import files
 
-    options = options or files.ReadOptions()
-    if with_polars(files.is_large, path, limit):
+    table = with_polars(files.load, path, options or files.ReadOptions(), limit)
+    notes = list(table.notes)
+    if isinstance(table.frame, pl.LazyFrame):
         refuse_after_fork("a file that is larger than memory_limit")
-        scan = files.scan(path, options, memory_limit=limit)
-        query = pl.scan_parquet([os.path.abspath(name) for name in scan.parquet], glob=False)
-        source: Source = LazySource(query, scan)
-        source.spellings = scan.spellings
-        return source, [*scan.notes, "read a block of columns at a time"]
-    table = with_polars(files.load, path, options)
-    source = FrameSource.of(nw.from_native(table.frame))
-    source.spellings = table.spellings
-    return source, list(table.notes)
+        source: Source = LazySource(table.frame, table)
+        notes.append("read a block of columns at a time")
+    elif isinstance(table.frame, pl.DataFrame):
+        source = FrameSource.of(nw.from_native(table.frame))
+    else:
+        source = SparseSource(table.frame)
+        source.given_names = table.names
+    source.spellings, source.target = table.spellings, table.target
+    return source, notes
 
 
 def _from_frame(frame: nw.DataFrame[Any]) -> Source:
-    names = [str(name) for name in frame.columns]
-    _require_distinct(names)
     if not frame.implementation.is_pandas():
         return FrameSource.of(frame)
     # Through narwhals a pandas column costs some 100 µs, and one array of them all nothing.
     native = frame.to_native()
+    names = [str(name) for name in native.columns.tolist()]
+    _require_distinct(names)
     dtypes = set(native.dtypes.tolist())
     if len(dtypes) == 1 and isinstance(only := dtypes.pop(), np.dtype) and only.kind in "fiub":
         source: Source = ArraySource(native.to_numpy(), names)

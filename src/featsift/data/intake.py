@@ -75,21 +75,23 @@ def make_dataset(
     refused = frozenset(role for role in ("groups", "time") if given[role] is False)
     given |= {"sample_weight": sample_weight, "repeats": repeats}
     given = {role: v for role, v in given.items() if v is not None and role not in refused}
-    _require_sense(given, positive)
-    if isinstance(X, str | os.PathLike):
+    if is_file := isinstance(X, str | os.PathLike):
         source, notes = _open(X, reading, limit, name_list(categorical), name_list(unread))
         given = {role: computed(value) for role, value in given.items()}
+        if source.target is not None:
+            given.setdefault("target", source.target)
     else:
         (source, given), notes = open_with(X, given, limit), []
+    _require_sense(given, positive)
     labelled = source.locate(categorical, "categorical: column")
     source.kinds[labelled] = Kind.CATEGORY
-    if isinstance(source, FrameSource):
+    if isinstance(source, FrameSource) and not is_file:
         left_alone = [*labelled, *source.locate(unread, "drop: column")]
         left_alone += source.locate(groups if source.is_label(groups) else None, "groups column")
         source.parse_text(np.delete(np.arange(len(source.kinds)), left_alone))
 
     targets, roles = _read_roles(source, given)
-    indexes = {"X": source.index} | {"y": role.index for role in targets}
+    indexes = {"X": source.index, "y": targets[0].index if targets else None}
     require_one_order(indexes | {name: role.index for name, role in roles.items()})
     adjusted = source.locate(adjust, "adjust: column")
     named = [(role.role, role.position) for role in roles.values() if role.position is not None]
@@ -132,7 +134,7 @@ def make_dataset(
         seed=_seed(random_state),
         memory_limit=limit,
         notes=tuple(notes),
-        targets=tuple(role.name for role in targets),
+        targets=tuple(role.name for role in targets if role.position is not None),
         roles=tuple((role, source.names[j]) for role, j in named),
         adjust=tuple(adjusted),
         refused=refused,

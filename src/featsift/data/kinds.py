@@ -4,7 +4,7 @@ import math
 import sys
 from enum import IntEnum
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 EXACT_INTEGERS = 2**53

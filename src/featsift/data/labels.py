@@ -5,15 +5,24 @@ import numbers
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from featsift.errors import InputError, unknown
 
 DEEPEST_LABEL = 20
 
 
+def text_of_label(label: object) -> str:
+    """The name that a column's label gives it. NumPy's numbers in a tuple read as plain ones."""
+    if isinstance(label, tuple):
+        return str(tuple(part.item() if isinstance(part, np.generic) else part for part in label))
+    return str(label)
+
+
 def is_label(value: object, names: Sequence[str] = ()) -> bool:
     """Whether an argument stands for one column, as opposed to several or to values."""
     if isinstance(value, tuple):
-        return len(value) <= DEEPEST_LABEL and str(value) in names
+        return len(value) <= DEEPEST_LABEL and text_of_label(value) in names
     return isinstance(value, str | numbers.Real | datetime.date) and not isinstance(value, bool)
 
 
@@ -24,7 +33,7 @@ def names_columns(value: Any, names: Sequence[str], n_rows: int) -> bool:
     if not isinstance(value, list | tuple) or not 0 < len(value) <= len(names):
         return False
     columns, words = set(names), all(isinstance(each, str) for each in value)
-    known = [is_label(each, names) and str(each) in columns for each in value]
+    known = [is_label(each, names) and text_of_label(each) in columns for each in value]
     if len(value) == n_rows:  # these may well be classes
         return words and all(known) and len(set(value)) == len(value)
     return all(known) or (words and any(known))
@@ -45,9 +54,9 @@ def locate(names: Sequence[str], labels: Any, what: str) -> list[int]:
     known = {name: j for j, name in enumerate(names)} if wanted else {}
     found = []
     for label in wanted:
-        if str(label) in known:
-            found.append(known[str(label)])
-        elif str(label) in ("True", "False"):
+        if (name := text_of_label(label)) in known:
+            found.append(known[name])
+        elif isinstance(label, bool | np.bool_):
             raise InputError(f"{what} {label} is no name or position; a mask cannot name columns")
         elif isinstance(label, numbers.Integral) and 0 <= int(label) < len(names):
             found.append(int(label))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from featsift.data.inputs import frame_of, is_sparse
@@ -25,7 +25,7 @@ def opened(table: Any, reading: Any = None) -> Any:
 def column_names(table: Any) -> list[str] | None:
     """A table's column names as text, or None for an array."""
     if hasattr(table, "iloc"):  # narwhals refuses a label that comes twice
-        return [str(name) for name in table.columns] if table.ndim == 2 else None
+        return [str(name) for name in table.columns.tolist()] if table.ndim == 2 else None
     if (frame := frame_of(table)) is not None:
         return frame.columns
     return list(table.dtype.names) if _is_structured(table) else None
@@ -40,7 +40,7 @@ def pick_positions(table: Any, positions: Sequence[int] | np.ndarray) -> Any:
         return table.iloc[:, positions]
     if (frame := frame_of(table)) is not None:
         if not positions:  # selecting no columns would also lose the rows
-            return frame.drop(frame.columns).to_native()
+            return table.drop(frame.columns)
         if isinstance(frame, nw.LazyFrame):
             return frame.select(nw.nth(*positions)).to_native()
         return frame[:, positions].to_native()

@@ -10,7 +10,7 @@ import tempfile
 import weakref
 from typing import TYPE_CHECKING, Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 
 from featsift.data.labels import names_columns
 from featsift.data.sources import LazySource
@@ -39,24 +39,32 @@ def _remove(path: str, owner: int) -> None:
 
 
 def is_dask(value: object) -> bool:
+    """narwhals is giving up Dask, so this is asked first."""
     return hasattr(value, "__dask_graph__")
+
+
+def is_query(table: Any) -> bool:
+    """Whether this is a table that is yet to be computed."""
+    if is_dask(table):
+        return hasattr(table, "columns") and table.ndim == 2
+    return not hasattr(table, "shape") and isinstance(
+        nw.from_native(table, pass_through=True), nw.LazyFrame
+    )
 
 
 def computed(value: Any) -> Any:
     """A lazy table or column in memory, and anything else as it is."""
     if is_dask(value):
         return value.compute()
-    lazy = nw.from_native(value, pass_through=True)
-    return with_polars(_collect, value) if isinstance(lazy, nw.LazyFrame) else value
+    return with_polars(_collect, value) if is_query(value) else value
 
 
 def collected(table: Any, beside: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Any table in memory as its own library holds it, with the values that go with its rows."""
-    query = nw.from_native(table, pass_through=True)
     if is_dask(table):
         table, beside = sys.modules["dask"].compute(table, beside)
-    elif isinstance(query, nw.LazyFrame):
-        source, beside = run_once(query, {k: v for k, v in beside.items() if v is not None})
+    elif is_query(table):
+        source, beside = run_once(table, {k: v for k, v in beside.items() if v is not None})
         table = computed(source.query)
     return table, {role: computed(value) for role, value in beside.items()}
 
@@ -65,26 +73,27 @@ def _collect(query: Any) -> pl.DataFrame:
     return nw.from_native(query).collect("polars").to_native()
 
 
-def run_once(query: nw.LazyFrame[Any], beside: dict[str, Any]) -> tuple[LazySource, dict[str, Any]]:
+def run_once(query: Any, beside: dict[str, Any]) -> tuple[LazySource, dict[str, Any]]:
     """A query's result on disk, and in memory the values that go with its rows.
 
     Dask's own columns are computed with the table. Other values were made by another run, so they
     are refused if the rows come in another order each time.
     """
-    native = query.to_native()
-    if is_dask(native):
-        source, known = _spill(native, {role: v for role, v in beside.items() if is_dask(v)})
-        steps = native.optimize(fuse=False).expr.walk()
+    if is_dask(query):
+        source, known = _spill(query, beside)
+        steps = query.optimize(fuse=False).expr.walk()
         plan = " ".join(type(step).__name__ for step in steps)
     else:
-        plan = native.explain(optimized=False) if query.implementation.is_polars() else "JOIN"
-        source, known = LazySource(native) if PLAIN_SCAN.fullmatch(plan) else _sink(query), {}
+        plan = (
+            query.explain(optimized=False) if nw.dependencies.is_polars_lazyframe(query) else "JOIN"
+        )
+        source, known = LazySource(query) if PLAIN_SCAN.fullmatch(plan) else _sink(query), {}
     given = [
         role for role, v in beside.items() if not names_columns(v, source.names, source.n_rows)
     ]
     apart = [role for role in given if role not in known]
     if apart and REORDERING.search(plan):
-        again = _spill(native, {})[0] if is_dask(native) else _sink(query)
+        again = _spill(query, {})[0] if is_dask(query) else _sink(query)
         if not with_polars(_same_order, source.query, again.query):
             raise InputError(
                 f"the query gives its rows in another order each time, so {apart[0]} cannot be "
@@ -93,12 +102,12 @@ def run_once(query: nw.LazyFrame[Any], beside: dict[str, Any]) -> tuple[LazySour
     return source, beside | known | {role: computed(beside[role]) for role in apart}
 
 
-def _sink(query: nw.LazyFrame[Any]) -> LazySource:
+def _sink(query: Any) -> LazySource:
     import polars as pl
 
     folder = _Folder()
     path = os.path.join(folder.path, "rows.parquet")
-    with_polars(_write, query.to_native(), path)
+    with_polars(_write, query, path)
     return LazySource(pl.scan_parquet(path, glob=False), folder)
 
 
@@ -115,7 +124,9 @@ def _spill(frame: Any, beside: dict[str, Any]) -> tuple[LazySource, dict[str, An
     writing = frame.rename(columns=str).to_parquet(
         folder.path, write_index=False, name_function="{:09}.parquet".format, compute=False
     )
-    _, index, known = dask.compute(writing, frame.index if beside else None, beside)
+    labelled = any(hasattr(value, "loc") for value in beside.values())
+    own = {role: value for role, value in beside.items() if is_dask(value)}
+    _, index, known = dask.compute(writing, frame.index if labelled else None, own)
     source = LazySource(pl.scan_parquet(folder.path), folder)
     source.index = index
     return source, known

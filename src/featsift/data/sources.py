@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from featsift import parallel
@@ -31,14 +31,15 @@ TALL = 20_000
 class Source(ABC):
     """A table that hands out its columns as numbers.
 
-    ``spellings`` holds a file's own words for False and True, by the column's name, and ``index``
-    the row labels of a pandas table.
+    ``spellings`` holds a file's own words for False and True, by the column's name, ``target``
+    the column that its format marks as such, and ``index`` the row labels of a pandas table.
     """
 
     n_rows: int
     kinds: np.ndarray
     given_names: list[str] | None = None
     spellings: Mapping[str, tuple[str, str]] = {}
+    target: str | None = None
     index: Any = None
     on_disk = False
     ticks = False

@@ -39,7 +39,7 @@ def given_options(function: Callable[..., Any], arguments: Mapping[str, Any]) ->
 def describe_run(data: Dataset, X: Any, options: dict[str, Any], reading: Any) -> Run:
     target = data.target
     is_file = isinstance(X, str | os.PathLike) and os.fspath(X) != "-"
-    if is_file and not set(data.targets) <= set(data.source.names):
+    if is_file and not data.targets:
         options = options | {"y": {"object": "values"}}
     read_with = {} if reading is None else dataclasses.asdict(reading)
     return Run(
@@ -59,7 +59,7 @@ def describe_run(data: Dataset, X: Any, options: dict[str, Any], reading: Any) -
         },
         versions=dict(_versions()),
         positive=target.positive,
-        targets=list(data.targets) if len(data.targets) > 1 else [],
+        targets=list(target.names),
         assumed=list(target.assumed),
     )
 
