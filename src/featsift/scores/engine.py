@@ -12,10 +12,11 @@ from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.errors import InputError, unknown
 from featsift.results import Scores
+from featsift.scores.distinct import distinct_rows
 from featsift.scores.exchange import require_units
 from featsift.scores.registry import METHODS, Method, Statistic, joined
 from featsift.scores.sums import column_sums
-from featsift.scores.validity import ANY_LINK, distinct_rows
+from featsift.scores.validity import ANY_LINK
 
 
 @dataclass(frozen=True)

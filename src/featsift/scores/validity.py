@@ -13,7 +13,6 @@ from scipy import special
 
 from featsift.data.blocks import Block
 from featsift.data.dataset import NO_WEIGHTS, Dataset
-from featsift.data.kinds import Kind
 from featsift.kernels.saddlepoint import SUSPECT, atoms_of, is_lopsided, log_tails, misleads, shape
 from featsift.scores import marginal
 from featsift.scores.exchange import (
@@ -32,8 +31,7 @@ from featsift.scores.tails import log_chi2_tail
 from featsift.tasks.regression import Regression
 
 # Beyond this no correction for the number of columns changes a verdict.
-CERTAIN = np.log(1e-10)
-COLUMNS_GLANCED_AT = 4
+CERTAIN = np.log(1e-9)
 
 
 @dataclass(frozen=True)
@@ -80,33 +78,6 @@ def skewed_tails(block: Block, chi2: np.ndarray) -> np.ndarray:
                 mended = log_tails(z, atoms_of(x, NO_WEIGHTS), residual.atoms, n)
                 log_p[j] = max(log_p[j], mended) if mended > CERTAIN else log_p[j]
     return log_p
-
-
-def distinct_rows(data: Dataset) -> Dataset:
-    """`Dataset.without_copies`, after a glance that clears most large tables at little cost.
-
-    Of m rows in n drawn at random, a share s of copies gives s m²/n equal pairs. With m = 10√n,
-    a sample that has none shows that copies are too few to move a p-value.
-    """
-    n, size = data.n_rows, int(10 * np.sqrt(data.n_rows))
-    if data.repeated:
-        return data
-    if (matrix := data.compressed) is not None:
-        keys = matrix @ data.rng("glance").random(data.n_columns)
-        keys = keys[keys != 0]
-        if len(keys) - len(np.unique(keys)) < n / 100:
-            return data
-    elif 4 * size < n and not data.source.on_disk:
-        rows = np.sort(data.rng("glance").choice(n, size, replace=False, shuffle=False))
-        keys = data.target.values[rows]
-        columns = np.flatnonzero(data.kinds != Kind.DATE)[:COLUMNS_GLANCED_AT]
-        for position in data.columns[columns, np.newaxis]:
-            if np.diff(np.sort(keys)).all():
-                return data
-            values = data.source.read(position, rows if data.rows is None else data.rows[rows])[0]
-            if (values != np.floor(values)).any():  # whole numbers may be a key, which copies lack
-                keys = keys * np.pi + np.nan_to_num(values)
-    return data.without_copies()
 
 
 def _outputs(data: Dataset) -> list[Residual]:
