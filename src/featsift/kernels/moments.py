@@ -128,3 +128,20 @@ def sum_stored(
             out[CROSS, j] += weighted * y[row]
             if len(out) > CLASSES:
                 out[CLASSES + codes[row], j] += weighted
+
+
+@kernel(fastmath={"contract"})
+def sum_powers(array: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """For some columns of a C-ordered array, the first four powers' sums about the first row."""
+    out, d = np.zeros((4, len(columns))), np.empty(len(columns))
+    first, second, third, fourth = out[0], out[1], out[2], out[3]
+    for row in array:
+        for j in range(len(columns)):
+            d[j] = float(row[uint64(columns[j])]) - float(array[0, uint64(columns[j])])
+        for j in range(len(columns)):
+            square = d[j] * d[j]
+            first[j] += d[j]
+            second[j] += square
+            third[j] += square * d[j]
+            fourth[j] += square * square
+    return out

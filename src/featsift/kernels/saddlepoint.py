@@ -6,6 +6,7 @@ saddlepoint approximation, whose relative error stays small however far out it i
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -37,10 +38,10 @@ def shape(values: np.ndarray, counts: np.ndarray) -> tuple[float, float, float, 
 
 
 @kernel
-def is_lopsided(n: float, skewness: float, kurtosis: float) -> bool:
+def is_lopsided(n: float, skewness: Any, kurtosis: Any) -> Any:
     """Whether values are more skewed or heavy-tailed than a normal sample, and enough to matter."""
     error = math.sqrt(6 / n)
-    return abs(skewness) > max(2 * error, 0.2) or kurtosis > max(4 * error, 0.4)
+    return (np.abs(skewness) > max(2 * error, 0.2)) | (kurtosis > max(4 * error, 0.4))
 
 
 @kernel

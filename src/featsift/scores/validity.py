@@ -13,6 +13,7 @@ from scipy import special
 
 from featsift.data.blocks import Block
 from featsift.data.dataset import NO_WEIGHTS, Dataset
+from featsift.kernels.moments import sum_powers
 from featsift.kernels.saddlepoint import SUSPECT, atoms_of, is_lopsided, log_tails, misleads, shape
 from featsift.scores import marginal
 from featsift.scores.exchange import (
@@ -27,6 +28,7 @@ from featsift.scores.exchange import (
     value_entries,
 )
 from featsift.scores.partial import covariates
+from featsift.scores.sums import SMALLEST
 from featsift.scores.tails import log_chi2_tail
 from featsift.tasks.regression import Regression
 
@@ -36,10 +38,14 @@ CERTAIN = np.log(1e-9)
 
 @dataclass(frozen=True)
 class Check:
-    """``test(block, residuals)`` gives log p-values that hold, or -inf to let the others stand."""
+    """``test(block, residuals)`` gives log p-values that hold, or -inf to let the others stand.
+
+    ``of_values`` says that the test is of the columns' own values, and not their ranks.
+    """
 
     residuals: Callable[[Dataset], list[Residual]]
     test: Callable[[Block, list[Residual]], np.ndarray]
+    of_values: bool = False
 
     def __call__(self, data: Dataset, log_pvalues: np.ndarray) -> np.ndarray:
         # Where rows are dependent most p-values can be far too small, and elsewhere only the tail.
@@ -47,6 +53,10 @@ class Check:
         with np.errstate(all="ignore"):
             residuals = self.residuals(data) if len(doubted) else []
         if not any(residual.atoms.size or not residual.plain for residual in residuals):
+            return log_pvalues
+        if self.of_values and is_plain(data) and data.weights is None and not data.adjust:
+            doubted = doubted[~_seem_normal(data, doubted)]
+        if not len(doubted):
             return log_pvalues
         part = data.take(columns=doubted)
         found = np.concatenate(part.scan(self._on_block, residuals, dense=bool(data.adjust)))
@@ -59,6 +69,23 @@ class Check:
     def _on_block(self, block: Block, residuals: list[Residual]) -> np.ndarray:
         with np.errstate(all="ignore"):
             return self.test(block, residuals)
+
+
+def _seem_normal(data: Dataset, columns: np.ndarray) -> np.ndarray:
+    """Columns that one pass along the rows clears, where gathering them would cost several."""
+    if data.row_major is None:
+        return np.zeros(len(columns), bool)
+    with np.errstate(all="ignore"):
+        mean, second, third, fourth = (
+            sum_powers(data.row_major, data.columns[columns]) / data.n_rows
+        )
+        variance = second - mean**2
+        skewness = (third - 3 * mean * second + 2 * mean**3) / variance**1.5
+        kurtosis = (
+            fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4
+        ) / variance**2 - 3
+    known = np.isfinite(skewness + kurtosis) & (fourth > SMALLEST)
+    return known & ~is_lopsided(float(data.n_rows), skewness, kurtosis)
 
 
 def skewed_tails(block: Block, chi2: np.ndarray) -> np.ndarray:
@@ -146,10 +173,10 @@ def _over_outputs(data: Dataset, found: list[Tests], residuals: list[Residual]) 
     return np.where(np.any([tests.skewed for tests in found], axis=0), simes(lines), -np.inf)
 
 
-LINE = Check(_outputs, _line)
+LINE = Check(_outputs, _line, of_values=True)
 """A straight line through the column's values, for each class or other output of the target."""
-CORRELATION = Check(_numbers, _line)
-MEANS = Check(_outputs, _means)
+CORRELATION = Check(_numbers, _line, of_values=True)
+MEANS = Check(_outputs, _means, of_values=True)
 RANK_CORRELATION = Check(_ranks, _rank_line)
 RANKS_BY_CLASS = Check(marginal.null_residuals, _rank_line)
 ANY_LINK = Check(_shapes, marginal.any_link)
