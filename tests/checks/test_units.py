@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_classification
 from sklearn.model_selection import KFold
 
 from featsift.checks.screen import screen
@@ -128,6 +129,25 @@ def test_a_sorted_table_is_no_series(rng, by):
     y = 3 * X.a + X.wealth + 0.3 * rng.normal(size=N)
     order = X.assign(y=y, yes=y > 0).sort_values(by).index
     assert inferred(X.iloc[order], y[order] > 0 if "yes" in by else y[order])[2] == {}
+
+
+def test_a_timestamp_may_be_a_number(rng):
+    X = (
+        noise(rng)
+        .cumsum()
+        .assign(timestamp=1.6e9 + 3600 * np.arange(N))
+        .sample(frac=1, random_state=0)
+    )
+    assert inferred(X.drop(columns="a"), X.a)[2] == {"time_order": ["timestamp"]}
+
+
+def test_grids_clusters_and_curves_in_their_own_order_are_no_series(rng):
+    grid = pd.MultiIndex.from_product([rng.permutation(k) for k in (6, 6, 8, 4)]).to_frame(False)
+    y = np.sort(rng.uniform(0, 10, N))
+    curves = noise(rng) / 10 + np.column_stack([np.sin(y), np.cos(y), (y - 5) ** 2])
+    clusters = make_classification(N, n_informative=4, class_sep=3, shuffle=False, random_state=0)
+    for X, target in [(grid, grid.sum(axis=1) + rng.random(len(grid))), (curves, y), clusters]:
+        assert inferred(X, target)[2] == {}
 
 
 def test_slow_columns_without_a_slow_target_are_no_series(rng):

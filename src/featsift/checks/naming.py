@@ -2,12 +2,15 @@
 
 import re
 
-SUBJECTS = "account|customer|client|household|member|participant|patient|person|subject|user"
+PEOPLE = "customer|client|employee|member|participant|patient|person|student|subject|user"
+THINGS = "account|case|device|household|order|session|visit"
+NUMBER = " ?(id|no|nr|nbr|num|number|code|name)"
 KEY = re.compile(
-    rf"(.* )?(id|key|uuid|guid)|id .*|({SUBJECTS}) ?(id|no|nr|nbr|num|number|code|name)?|.*编号"
+    rf"(.* )?(id|key|uuid|guid)|id .*|({PEOPLE})({NUMBER})?|({THINGS})id|account{NUMBER}|.*编号"
 )
-TIMES = "date|datetime|time|timestamp|ts|period|year|yr|quarter|month|week|day"
-TIME = re.compile(rf"(.* )?({TIMES})( .*)?|t|.*(日期|时间)")
+MOMENTS = "date|datetime|timestamp|ts"
+MOMENT = re.compile(rf"(.* )?({MOMENTS}|(unix|event) ?time)|({MOMENTS}) .*|time|t|.*日期")
+TIME = re.compile(r"(.* )?(time|period|year|yr|quarter|month|week|day)( .*)?|.*时间")
 WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 
@@ -18,7 +21,12 @@ def names_a_key(name: str) -> bool:
 
 def names_a_time(name: str) -> bool:
     """Whether it is a name such as month or event_time."""
-    return bool(TIME.fullmatch(_words(name)))
+    return names_a_moment(name) or bool(TIME.fullmatch(_words(name)))
+
+
+def names_a_moment(name: str) -> bool:
+    """Whether it is a name such as timestamp or order_date, rather than of a span or a season."""
+    return bool(MOMENT.fullmatch(_words(name)))
 
 
 def _words(name: str) -> str:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from featsift.checks.naming import names_a_time
+from featsift.checks.naming import names_a_moment, names_a_time
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.data.resampling import renumber
 
 FEWEST_ROWS = 50
-ROWS_READ, RUN_READ, DATES_READ, COLUMNS_READ = 10_000, 20, 5, 64
+ROWS_READ, RUN_READ, DATES_READ, NAMES_READ, COLUMNS_READ = 10_000, 20, 5, 1000, 64
 LEVEL = 1e-4
 """The level of the test that stretches of rows differ in the target."""
 FAINT, PLAIN = 0.01, 0.1
@@ -21,8 +21,11 @@ SLOW = 0.75
 """The rank correlation between neighbouring rows from which a column moves slowly."""
 LOCATED = 0.05
 """Slow columns tell where a row lies if the product of 1 less their correlations is this small."""
-LEFT = 0.02
+LEFT = 0.01
 """The least share of a column's variance that sorting must leave unexplained."""
+FEW_VALUES = 8
+"""A number with fewer values than this is a setting, as in a grid, and is treated as a category."""
+KNOTS, RUNS_A_CLASS = 12, 4
 
 
 class Series(NamedTuple):
@@ -43,7 +46,10 @@ def find_series(data: Dataset, usable: np.ndarray, copies: np.ndarray | None) ->
     if data.n_rows < FEWEST_ROWS:
         return None
     trend = None
-    for date in np.flatnonzero(data.kinds == Kind.DATE)[:DATES_READ].tolist():
+    stamps = [j for j in range(min(data.n_columns, NAMES_READ)) if names_a_moment(data.names[j])]
+    kinds = data.kinds
+    dates = [*np.flatnonzero(kinds == Kind.DATE), *(j for j in stamps if kinds[j] == Kind.NUMBER)]
+    for date in map(int, dates[:DATES_READ]):
         time = data.matrix([date])[:, 0]
         if np.isnan(time).mean() > 0.01:
             continue
@@ -56,6 +62,8 @@ def find_series(data: Dataset, usable: np.ndarray, copies: np.ndarray | None) ->
         if (share := _persistence(y)) < FAINT:
             continue
         slow = _slow_columns(data, rows, usable, by_date=True)
+        if not slow and kinds[date] != Kind.DATE:
+            continue  # a name alone is weak evidence: a "time" may be a duration
         if slow or _persistence(_less(y, _cubic(np.arange(len(rows))))) >= PLAIN:
             return Series(date, time, slow)
         if trend is None and share >= PLAIN:
@@ -76,9 +84,14 @@ def _apart(rows: np.ndarray, *groupings: np.ndarray | None) -> np.ndarray:
 
 
 def _sorted_by_class(data: Dataset) -> bool:
-    """Whether each class comes in a run or two, as when a sorted test set follows the rest."""
-    strata = data.target.strata
-    return strata is not None and bool(np.count_nonzero(np.diff(strata)) < 2 * strata.max() + 2)
+    """Whether each class comes in a few runs, but for the odd stray row."""
+    if (strata := data.target.strata) is None:
+        return False
+    changes = strata[1:] != strata[:-1]
+    in_runs = strata[1:-1][~(changes[1:] & changes[:-1])]
+    sizes = np.bincount(strata[1:-1])
+    most = np.bincount(in_runs, minlength=len(sizes)) >= 0.9 * sizes - 1
+    return bool(most.all() and np.count_nonzero(np.diff(in_runs)) < RUNS_A_CLASS * len(sizes))
 
 
 def _outcomes(data: Dataset, rows: np.ndarray) -> np.ndarray:
@@ -129,10 +142,10 @@ def _slow_columns(data: Dataset, rows: np.ndarray, usable: np.ndarray, by_date: 
     if not by_date:
         terms = [_cubic(ranks[:, j]) for j in np.flatnonzero(keys & ~view.category & ~timely)]
         if _monotone(y := data.target.values[rows], blocks):
-            terms.append(_cubic(renumber(y)))
+            terms.append(_broken_line(renumber(y)))
         left = _less(ranks, np.hstack([np.empty((len(rows), 0)), *terms]), blocks)
     alike = _resemblance(left.T)
-    wanders = ~keys & ~view.category & (ranks.max(axis=0) > 1) & (alike >= SLOW)
+    wanders = ~keys & ~view.category & (ranks.max(axis=0) + 1 >= FEW_VALUES) & (alike >= SLOW)
     wanders &= left.var(axis=0) >= LEFT * ranks.var(axis=0)
     if np.prod(1 - alike[wanders]) > LOCATED:
         return []
@@ -174,7 +187,7 @@ def _sort_keys(
             keys[j] = _monotone(ranks[:, j], runs) and (not runs[-1] or finer[-1] > 1.5 * runs[-1])
         if keys[j] and not timely[j]:
             runs = finer
-            if category[j] or ranks[:, j].max() < 4:
+            if category[j] or ranks[:, j].max() + 1 < FEW_VALUES:
                 blocks = finer
     return keys, blocks
 
@@ -186,6 +199,11 @@ def _monotone(values: np.ndarray, blocks: np.ndarray) -> bool:
 
 def _cubic(ranks: np.ndarray) -> np.ndarray:
     return np.vander(2 * ranks / max(ranks.max(), 1) - 1, 4)[:, :3]
+
+
+def _broken_line(ranks: np.ndarray) -> np.ndarray:
+    """Terms that follow any smooth function closely, but not a random walk."""
+    return np.abs(np.subtract.outer(ranks / max(ranks.max(), 1), np.arange(KNOTS) / KNOTS))
 
 
 def _less(values: np.ndarray, terms: np.ndarray, blocks: np.ndarray | None = None) -> np.ndarray:
