@@ -131,6 +131,12 @@ def test_a_sorted_table_is_no_series(rng, by):
     assert inferred(X.iloc[order], y[order] > 0 if "yes" in by else y[order])[2] == {}
 
 
+def test_series_that_follow_one_another_are_cut_by_their_date(rng):
+    X = pd.concat([noise(rng, 150).cumsum() for _ in range(10)])
+    X["day"] = pd.Timestamp("2020") + pd.to_timedelta(X.index, "D")
+    assert inferred(X.drop(columns="a"), X.a)[2] == {"time_order": ["day"]}
+
+
 def test_a_timestamp_may_be_a_number(rng):
     X = (
         noise(rng)

@@ -1,7 +1,5 @@
 """Columns that all but determine the target."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from featsift.data.dataset import Dataset
@@ -37,8 +35,7 @@ def find_leaks(data: Dataset) -> list[Finding]:
 
 def unqualified(data: Dataset) -> Dataset:
     """The bare rows. A column gives the target away whatever the weights, units or covariates."""
-    bare = replace(data, weights=None, groups=None, time=None, adjust=(), repeated=False)
-    return data._pass_on(bare, None, None)
+    return data.changed(weights=None, groups=None, time=None, adjust=(), repeated=False)
 
 
 def _leaks_of(data: Dataset) -> list[Finding]:
@@ -74,7 +71,8 @@ def _by_bin(data: Dataset) -> tuple[np.ndarray, np.ndarray, float]:
     if not (k := target.n_classes):
         y = target.facts[0]
         sizes = np.array([np.bincount(codes, minlength=width) for codes in bins.codes])
-        return sizes, np.array([[np.bincount(codes, y, width) for codes in bins.codes]]), float(y @ y)
+        sums = np.array([[np.bincount(codes, y, width) for codes in bins.codes]])
+        return sizes, sums, float(y @ y)
     first = target.response * width
     cells = np.array([np.bincount(first + codes, minlength=k * width) for codes in bins.codes])
     cells = cells.reshape(-1, k, width).swapaxes(0, 1)

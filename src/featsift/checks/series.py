@@ -45,34 +45,47 @@ def find_series(data: Dataset, usable: np.ndarray, copies: np.ndarray | None) ->
     """The order of time, if the rows have one that shuffled folds would take advantage of."""
     if data.n_rows < FEWEST_ROWS:
         return None
-    trend = None
-    stamps = [j for j in range(min(data.n_columns, NAMES_READ)) if names_a_moment(data.names[j])]
-    kinds = data.kinds
-    dates = [*np.flatnonzero(kinds == Kind.DATE), *(j for j in stamps if kinds[j] == Kind.NUMBER)]
-    for date in map(int, dates[:DATES_READ]):
-        time = data.matrix([date])[:, 0]
-        if np.isnan(time).mean() > 0.01:
-            continue
-        time = np.nan_to_num(time, nan=np.nanmin(time))
-        if len(np.unique(time)) < 6:
-            continue
+    dates = _dates(data)
+    by_target: Series | None = None
+    for date, time in dates.items():
         shuffle = data.rng("series").permutation(data.n_rows)
         rows = _apart(shuffle[np.argsort(time[shuffle], kind="stable")], data.groups, copies)
         y = _outcomes(data, rows)
         if (share := _persistence(y)) < FAINT:
             continue
-        slow = _slow_columns(data, rows, usable, by_date=True)
-        if not slow and kinds[date] != Kind.DATE:
-            continue  # a name alone is weak evidence: a "time" may be a duration
-        if slow or _persistence(_less(y, _cubic(np.arange(len(rows))))) >= PLAIN:
+        if slow := _slow_columns(data, rows, usable, by_date=True):
             return Series(date, time, slow)
-        if trend is None and share >= PLAIN:
-            trend = Series(date, time, [], certain=False)
+        if data.kinds[date] != Kind.DATE:
+            continue  # a name alone is weak evidence: a "time" may be a duration
+        if _persistence(_less(y, _cubic(np.arange(len(rows))))) >= PLAIN:
+            by_target = by_target if by_target and by_target.certain else Series(date, time, [])
+        elif by_target is None and share >= PLAIN:
+            by_target = Series(date, time, [], certain=False)
     rows = _apart(np.arange(data.n_rows), data.groups, copies)
     if _sorted_by_class(data) or _persistence(_outcomes(data, rows)) < FAINT:
-        return trend
-    slow = _slow_columns(data, rows, usable, by_date=False)
-    return Series(None, np.arange(data.n_rows, dtype=float), slow) if slow else trend
+        return by_target
+    if not (slow := _slow_columns(data, rows, usable, by_date=False)):
+        return by_target
+    # The file may hold one series after another, or the latest row first.
+    for date, time in dates.items():
+        steps = np.sign(np.diff(time))
+        if abs(steps.sum()) >= 0.8 * np.count_nonzero(steps):
+            return Series(date, time, slow)
+    return Series(None, np.arange(data.n_rows, dtype=float), slow)
+
+
+def _dates(data: Dataset) -> dict[int, np.ndarray]:
+    """The dates and timestamps that could cut the rows into folds. A gap counts as earliest."""
+    kinds, dates = data.kinds, {}
+    named = [j for j, name in enumerate(data.names[:NAMES_READ]) if names_a_moment(name)]
+    found = np.flatnonzero(kinds == Kind.DATE).tolist()
+    for j in (found + [j for j in named if kinds[j] == Kind.NUMBER])[:DATES_READ]:
+        time = data.matrix([j])[:, 0]
+        if np.isnan(time).mean() <= 0.01:
+            time = np.nan_to_num(time, nan=np.nanmin(time))
+            if 3 * np.unique(time, return_counts=True)[1].max() <= len(time):
+                dates[j] = time
+    return dates
 
 
 def _apart(rows: np.ndarray, *groupings: np.ndarray | None) -> np.ndarray:

@@ -33,27 +33,23 @@ def infer_units(table: Dataset, screened: Screened, cv: Any = None) -> tuple[Dat
         keys = find_keys(table, eligible, copies)
     key = keys[0] if keys and keys[0].label else None
     if key:
-        inferred = _with(table, groups=groups_of(table.matrix([key.column])[:, 0]))
+        inferred = table.changed(groups=groups_of(table.matrix([key.column])[:, 0]))
     series = None
     if table.time is None and "time" not in table.refused:
         series = find_series(inferred, screened.usable, copies)
     if series:
         findings.append(_time_order(table, series, applies))
     if series and series.certain:
-        inferred = _with(inferred, time=series.time)
+        inferred = inferred.changed(time=series.time)
     elif keys and not key and table.time is None:
         # Measurements that change together mark people, unless they mark periods.
         key = keys[0]
-        inferred = _with(table, groups=groups_of(table.matrix([key.column])[:, 0]))
+        inferred = table.changed(groups=groups_of(table.matrix([key.column])[:, 0]))
     if key:
         findings.insert(0, _repeated_key(inferred, key, applies))
     if key and key.label and applies:
         screened = _without(screened, key.column, table.names[key.column])
     return inferred if applies else table, replace(screened, findings=findings + screened.findings)
-
-
-def _with(table: Dataset, **roles: Any) -> Dataset:
-    return table._pass_on(replace(table, **roles), None, None)
 
 
 def _without(screened: Screened, column: int, name: str) -> Screened:
