@@ -12,7 +12,7 @@ from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.data.memory import require_memory
 from featsift.data.scanning import pieces
-from featsift.kernels.bounds import may_exceed
+from featsift.kernels.association import may_exceed, with_category
 from featsift.kernels.concordance import centred_ranks
 from featsift.kernels.scaling import locate, rescale
 
@@ -62,13 +62,11 @@ class Associations:
         positions = np.arange(len(self.values))[others]
         with np.errstate(all="ignore"):
             result = np.abs(self._correlations(some, others))
-            numbers = ~self.category[positions]
-            for i in np.flatnonzero(self.category[some]):
-                result[i, numbers] = self._ratios(some[i], positions[numbers])
-                result[i, ~numbers] = [self._cramer(some[i], j) for j in positions[~numbers]]
-            if len(rest := np.flatnonzero(~self.category[some])):
-                for k in np.flatnonzero(~numbers):
-                    result[rest, k] = self._ratios(positions[k], some[rest])
+        for i in np.flatnonzero(self.category[some]):
+            result[i] = self._with_category(some[i], positions)
+        if len(numbers := np.flatnonzero(~self.category[some])):
+            for k in np.flatnonzero(self.category[positions]):
+                result[numbers, k] = self._with_category(positions[k], some[numbers])
         return np.minimum(np.nan_to_num(result, posinf=0.0), 1.0)
 
     def absorb(self, order: np.ndarray, threshold: float) -> tuple[list[int], dict[int, int]]:
@@ -125,35 +123,12 @@ class Associations:
             (n >= self.fewest) & (spread > 1e-18), (ab - sum_a * sum_b / n) / np.sqrt(spread), 0
         )
 
-    def _ratios(self, category: int, numbers: np.ndarray) -> np.ndarray:
-        from scipy.sparse import csr_array
-
-        weights, rows = self.weights * self.present[category], np.arange(len(self.weights))
-        members = csr_array((weights, (self.values[category].astype(np.int64), rows)))
-        x = self.values[numbers].T
-        sums, sizes = members @ x, members @ self.present[numbers].T.astype(float)
-        n, levels = sizes.sum(axis=0), np.count_nonzero(sizes, axis=0)
-        grand = sums.sum(axis=0) ** 2 / n
-        total = weights @ (x * x) - grand
-        within = total - (np.sum(sums**2 / sizes, axis=0, where=sizes > 0) - grand)
-        explained = 1 - within / total * (n - 1) / (n - levels)
-        return np.sqrt(np.where((n >= self.fewest) & (n > levels), np.maximum(explained, 0), 0))
-
-    def _cramer(self, first: int, second: int) -> float:
-        both = self.present[first] & self.present[second]
-        a, b = self.values[[first, second]][:, both].astype(np.int64)
-        weights = self.weights[both]
-        if (n := weights.sum()) < max(self.fewest, 2):
-            return 0.0
-        down, across = np.bincount(a, weights), np.bincount(b, weights)
-        cell = a * len(across) + b
-        if len(down) * len(across) > 4 * len(cell):
-            cell = np.unique(cell, return_inverse=True)[1]
-        phi2 = np.sum(weights * np.bincount(cell, weights)[cell] / (down[a] * across[b])) - 1
-        r, c = np.count_nonzero(down) - 1, np.count_nonzero(across) - 1
-        # Bergsma's correction, over the longer side: to reach 1, each must determine the other.
-        most = max(r - r * r / (n - 1), c - c * c / (n - 1))
-        return float(np.sqrt(max(phi2 - r * c / (n - 1), 0) / most)) if most > 0 else 0.0
+    def _with_category(self, category: int, others: np.ndarray) -> np.ndarray:
+        codes, rows = self.values[category], np.flatnonzero(self.present[category])
+        rows = rows[np.argsort(codes[rows].astype(np.min_scalar_type(int(codes.max()))), kind="stable")]
+        table = self.values, self.present, self.category
+        squares = with_category(codes, rows, *table, others, self.weights, self.fewest)
+        return np.sqrt(np.maximum(squares, 0))
 
 
 class _Sketch:

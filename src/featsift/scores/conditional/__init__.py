@@ -9,7 +9,7 @@ from featsift.data.dataset import Dataset
 from featsift.errors import InputError, listed
 from featsift.scores.association import Associations
 from featsift.scores.conditional.model import Fit, Search, largest
-from featsift.scores.conditional.products import promising_pairs
+from featsift.scores.conditional.suggested import with_suggested
 from featsift.scores.conditional.terms import NOBODY, Shape, Terms
 from featsift.scores.conditional.trial import Trials
 from featsift.scores.conditional.units import units_of
@@ -17,7 +17,7 @@ from featsift.scores.registry import EVERY_KIND, Statistic, method
 from featsift.scores.tails import log_chi2_tail
 
 TWINS = 0.95
-CLEARLY_BETTER = 6.0
+TOLD_APART = 0.02
 SCREEN = 0.1
 MOST_SCREENED = 200
 MOST_ROWS = 50_000
@@ -46,12 +46,23 @@ def conditional(data: Dataset) -> Statistic:
     modelled = np.setdiff1d(search.terms.owners[:, fit.active], [NOBODY])
     tested = np.union1d(modelled, largest(-log_p, MOST_SCREENED, -np.log(SCREEN)))
     log_p = np.maximum(log_p, np.log(SCREEN))
-    jobs, notes = _with_twins(rows, trials, tested)
-    results = parallel.run(_test, jobs.items(), trials, label="Testing columns", local=True)
-    for column, (found, determined) in zip(jobs, results, strict=True):
-        log_p[column] = found
-        if determined:
-            notes.setdefault(column, "other columns determine it, so no slope can be its own")
+    notes: dict[int, str] = {}
+
+    def test(jobs: dict[int, list[int]]) -> None:
+        jobs = {j: left_out for j, left_out in jobs.items() if len(trials.own_terms(j))}
+        found = parallel.run(_test, jobs.items(), trials, label="Testing columns", local=True)
+        for j, (log_p[j], determined) in zip(jobs, found, strict=True):
+            if determined:
+                notes[j] = "other columns determine it, so no slope can be its own"
+
+    test({j: [j] for j in tested.tolist()})
+    sets = {_speaker(members, log_p): members for members in _twins(rows)}
+    test({j: members for j, members in sets.items() if np.isin(members, tested).any()})
+    for speaker, members in sets.items():
+        others = [j for j in members if j != speaker]
+        notes[speaker] = f"tested as one with {listed(data.names[j] for j in others)}"
+        said = f"tested as one with {data.names[speaker]!r}; this is only what it adds to that"
+        notes |= dict.fromkeys(others, said)
     if data.n_rows > rows.n_rows and data.copies is None:
         notes = dict.fromkeys(range(len(log_p)), f"on a sample of {rows.n_rows:,} rows") | notes
     return Statistic(np.abs(log_p) / np.log(10), log_p, notes=notes)
@@ -73,20 +84,17 @@ def _observations(data: Dataset) -> Dataset:
     return data
 
 
-def _test(job: tuple[int, np.ndarray], trials: Trials) -> tuple[float, bool]:
-    return trials.log_pvalue(*job)
+def _test(job: tuple[int, list[int]], trials: Trials) -> tuple[float, bool]:
+    return trials.log_pvalue(job[0], np.array(job[1]))
 
 
 def _model(data: Dataset) -> tuple[Search, Fit]:
-    """The target on all the columns: first on their own terms, then with products too."""
+    """The target on all the columns: first on their own terms, then with those it suggests."""
     terms, units = Terms.of(data), units_of(data)
     search = Search(terms, data.target, data.unit_weights, units)
     start = search.start()
     fit = search.improve(start)
-    pairs = promising_pairs(search, [start, fit])
-    if not pairs.size:
-        return search, fit
-    search = Search(terms.with_products(pairs), data.target, data.unit_weights, units)
+    search = Search(with_suggested(search, [start, fit]), data.target, data.unit_weights, units)
     return search, search.improve(fit)
 
 
@@ -94,7 +102,7 @@ def _screen(search: Search, fit: Fit, room: np.ndarray, n_columns: int) -> np.nd
     """Each column's log p-value given the model alone: Bonferroni's, with most for the line."""
     terms = search.terms
     free = np.arange(terms.forced, len(room))
-    free = free[terms.shape[free] != Shape.PRODUCT]
+    free = free[terms.shape[free] < Shape.STEP]
     owner, line = terms.owners[0, free], terms.shape[free] == Shape.LINE
     shares = np.where(line, 2.0, 1 / np.maximum(np.bincount(owner, ~line), 1)[owner])
     shares /= np.bincount(owner, shares)[owner]
@@ -105,33 +113,17 @@ def _screen(search: Search, fit: Fit, room: np.ndarray, n_columns: int) -> np.nd
     return log_p
 
 
-def _with_twins(
-    data: Dataset, trials: Trials, tested: np.ndarray
-) -> tuple[dict[int, np.ndarray], dict[int, str]]:
-    """For each column to test, those to leave out with it; and notes that name the twins."""
+def _twins(data: Dataset) -> list[list[int]]:
+    """The sets of near-twins, each led by its fullest member, or else its earliest."""
     associations = Associations(data, ranked=True)
     order = np.argsort(-associations.present.sum(axis=1), kind="stable")
     sets: dict[int, list[int]] = {}
     for twin, head in associations.absorb(order, TWINS)[1].items():
         sets.setdefault(head, [head]).append(twin)
-    jobs, notes = {j: np.array([j]) for j in tested.tolist()}, {}
-    for members in sets.values():
-        head = members[0]
-        if any(j in jobs for j in members):
-            head = _speaker(trials, members)
-            jobs[head] = np.array(members)
-        others = [j for j in members if j != head]
-        notes[head] = f"tested as one with {listed(data.names[j] for j in others)}"
-        notes |= dict.fromkeys(
-            others, f"tested as one with {data.names[head]!r}; this is for what it adds to that"
-        )
-    return {j: left_out for j, left_out in jobs.items() if len(trials.own_terms(j))}, notes
+    return list(sets.values())
 
 
-def _speaker(trials: Trials, members: list[int]) -> int:
-    """The twin that carries the set's p-value: the first, unless another is clearly better."""
-    search, terms = trials.search, trials.terms
-    fit = search.improve(trials.fit, terms.owned_by(np.array(members)), trials.room)
-    leads = search.gains(fit, search.room(fit)) - search.bars(fit)
-    merits = np.array([leads[trials.own_terms(j)].max(initial=-np.inf) for j in members])
-    return members[int(np.argmax(merits >= merits.max() - CLEARLY_BETTER))]
+def _speaker(members: list[int], log_p: np.ndarray) -> int:
+    """The twin that carries the set's p-value: the first, unless one matters given the rest."""
+    best = members[int(np.argmin(log_p[members]))]
+    return best if log_p[best] < np.log(TOLD_APART / len(members)) else members[0]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -49,6 +49,7 @@ class Search:
         self.most = terms.forced + min((len(weights) - terms.forced) // ROWS_A_TERM, MOST_TERMS)
         self.likeness = [each.likeness(terms.values) for each in units]
         self.choices = np.bincount(terms.shape[terms.forced :], minlength=len(Shape)) + 1.0
+        self.choices[Shape.STEP] = 10 * self.choices[Shape.LINE]
         self.choices[Shape.PRODUCT] = len(terms.factors) ** 2 / 2 + 1
         self.scale = np.sqrt(np.square(task.null_gradients(weights)[0]).sum(axis=0)) + 1e-150
         self.known_white: np.ndarray | None = None
@@ -123,7 +124,7 @@ class Search:
         tally = np.bincount(terms.owners[0, chosen[main[chosen]]], minlength=terms.owners.max() + 2)
         others = tally[terms.owners[0]]
         others[chosen] -= 1
-        family = np.where(main & (others > 0), KIN, terms.shape)
+        family = np.where((terms.shape < Shape.STEP) & (others > 0), KIN, terms.shape)
         choices = np.append(self.choices, np.count_nonzero(family == KIN) + 1)
         taken = np.bincount(family[chosen], minlength=len(choices))
         bars = np.maximum(2 + 2 * np.log(choices / (taken + 1)), LEAST_BAR)[family]
@@ -157,19 +158,17 @@ class Search:
             fit = self.fit(pool[inside], slopes[inside])
         return fit
 
-    def near_misses(self, fit: Fit, barred: np.ndarray, room: np.ndarray) -> np.ndarray:
-        """Outputs x rows: what the terms that nearly entered explain, each by its chance."""
-        gains = self.gains(fit, room)
-        chance = special.expit((gains - self.bars(fit)) / 2 - 1)
+    def hedged(self, fit: Fit, barred: np.ndarray, room: np.ndarray) -> tuple[Fit, np.ndarray]:
+        """The fit less what the terms that nearly entered explain, each by its chance; and those."""
+        chance = special.expit((self.gains(fit, room) - self.bars(fit)) / 2 - 1)
         chance[fit.active] = chance[barred] = 0
         near = largest(chance, MOST_NEAR_MISSES, 0.02)
         design = self.terms.values[near]
         raw = (fit.residual @ design.T * chance[near] / room[near]) @ design
         explained = raw * fit.curvature
         # Terms that repeat each other would explain the same thing twice.
-        return explained * min(
-            1, np.vdot(raw, fit.residual) / (2 * np.vdot(raw, explained) + 1e-300)
-        )
+        explained *= min(1, np.vdot(raw, fit.residual) / (2 * np.vdot(raw, explained) + 1e-300))
+        return replace(fit, residual=fit.residual - explained), near
 
     def _choose(self, fit: Fit, pool: np.ndarray, bars: np.ndarray) -> np.ndarray:
         """Stepwise least squares on the loss's quadratic approximation at the fit."""

@@ -23,12 +23,13 @@ NOBODY = -1
 
 
 class Shape(IntEnum):
-    """A column has at most one LINE. A LEVEL marks some rows, and a PRODUCT has two owners."""
+    """A column has at most one LINE. A LEVEL marks some rows. The last two are suggested."""
 
     LINE = 0
     CURVE = 1
     LEVEL = 2
-    PRODUCT = 3
+    STEP = 3
+    PRODUCT = 4
 
 
 @dataclass(frozen=True)
@@ -74,16 +75,12 @@ class Terms:
         marked[columns] = True
         return marked[self.owners[0]] | marked[self.owners[1]]
 
-    def with_products(self, pairs: np.ndarray) -> Terms:
-        """These terms, and the product of each pair of them (2 x pairs)."""
-        if not pairs.size:
-            return self
-        products = self.values[pairs[0]] * self.values[pairs[1]]
-        varied = _standardize(products)
+    def extended(self, values: np.ndarray, owners: np.ndarray, shape: np.ndarray) -> Terms:
+        varied = _standardize(values)
         return Terms(
-            np.vstack([self.values, products[varied]]),
-            np.hstack([self.owners, self.owners[0][pairs[:, varied]]]),
-            np.append(self.shape, np.full(varied.sum(), Shape.PRODUCT)),
+            np.vstack([self.values, values[varied]]),
+            np.hstack([self.owners, owners[:, varied]]),
+            np.append(self.shape, shape[varied]),
             self.forced,
         )
 

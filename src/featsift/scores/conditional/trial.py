@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -57,14 +57,14 @@ class Trials:
 
     def own_terms(self, column: int) -> np.ndarray:
         terms = self.terms
-        return np.flatnonzero((terms.owners[0] == column) & (terms.shape != Shape.PRODUCT))
+        return np.flatnonzero((terms.owners[0] == column) & (terms.shape < Shape.STEP))
 
     def log_pvalue(self, column: int, left_out: np.ndarray) -> tuple[float, bool]:
         """Test a column given all but those ``left_out``; and say if the rest determine it."""
         terms, own, barred = self.terms, self.own_terms(column), self.terms.owned_by(left_out)
         fit = self.search.improve(self.fit, barred, self.room)
-        fit = replace(fit, residual=fit.residual - self.search.near_misses(fit, barred, self.room))
-        given = self._conditioning(own, barred, fit)
+        fit, near = self.search.hedged(fit, barred, self.room)
+        given = self._conditioning(own, barred, fit, near)
         parted = self._part(own, given, fit)
         has_line = terms.shape[own[0]] == Shape.LINE
         shares = self._shares(fit) * [has_line, len(own) > has_line, 1]
@@ -92,26 +92,28 @@ class Trials:
                 simplest[owner] = min(simplest[owner], shape, 1)
         return np.bincount(list(simplest.values()), minlength=3) + PRIOR_COUNTS
 
-    def _conditioning(self, own: np.ndarray, barred: np.ndarray, fit: Fit) -> np.ndarray:
-        """The fit's terms, and those that predict the column's: Belloni's double selection."""
+    def _conditioning(
+        self, own: np.ndarray, barred: np.ndarray, fit: Fit, near: np.ndarray
+    ) -> np.ndarray:
+        """The fit's terms, and those that predict the column's: Belloni's double selection.
+
+        A term that may well bear on the target needs less of a link to the column to be taken.
+        """
         terms, n = self.terms, len(fit.curvature)
         mine = terms.values[own]
-        chance = 2 * np.log(len(terms.values) * len(own))
-        crowding = self.search.crowding(mine) * np.ones(len(barred))
-        links = np.square(mine @ terms.values.T) / n / crowding
-        links[:, barred] = 0
-        link = links.max(axis=0)
-        close = largest(links[0], min(CANDIDATES, n // 20), chance)
-        start = np.union1d(fit.active, close)
-        link[start] = 0
         kin = terms.owned_by(terms.owners[:, fit.active[terms.forced :]].ravel())
-        link[kin] *= chance / KIN_BAR
-        pool = np.append(start, largest(link, CANDIDATES, chance / 2))
-        design = terms.values[np.append(pool, own)]
-        bars = np.where(kin[pool], KIN_BAR + 2 * np.log(len(own)), chance) * crowding[pool]
-        bars[: len(start)] = -np.inf
-        inside = np.zeros(len(pool), bool)
-        stepwise(design @ design.T, len(start), bars, len(start) + n // 5, float(n), inside)
+        kin[near] = True
+        bars = np.where(kin, KIN_BAR, 2 * np.log(len(kin))) + 2 * np.log(len(own))
+        bars = np.where(barred, np.inf, bars * self.search.crowding(mine))
+        links = np.square(mine @ terms.values.T) / (n * bars)
+        close = largest(np.where(kin, 0.5, 1) * links[0], min(CANDIDATES, n // 20), 1)
+        given = np.union1d(fit.active, close)
+        link = links.max(axis=0)
+        link[given] = 0
+        pool = np.append(given, largest(link, CANDIDATES, 0.5))
+        design, inside = terms.values[np.append(pool, own)], np.zeros(len(pool), bool)
+        bars[given] = -np.inf
+        stepwise(design @ design.T, len(given), bars[pool], len(given) + n // 5, float(n), inside)
         return pool[inside]
 
     def _part(self, own: np.ndarray, given: np.ndarray, fit: Fit) -> Parted:
