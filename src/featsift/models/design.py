@@ -64,7 +64,7 @@ class Design:
         matrix = _encode(data, owner, levels, one_hot)
 
         fills, centers = np.full(len(owner), np.nan), np.zeros(len(owner))
-        scales = units_of(matrix)
+        scales = np.ones(len(owner)) if standardize and not data.is_sparse else units_of(matrix)
         if standardize or impute:
             means, spreads = _locate(matrix, data.weights, scales)
             numbers = np.ones(len(owner), bool) if one_hot else ~data.category[owner]

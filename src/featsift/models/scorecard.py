@@ -18,6 +18,7 @@ from featsift.models.linear.learner import Linear
 from featsift.models.steps import STEPS, Steps, learn_steps
 
 LEAST_SHARE = 0.01
+EVENTS_EACH = 20
 
 
 def class_counts(block: Block, bins: int = STEPS) -> list[tuple[Steps, np.ndarray]]:
@@ -34,13 +35,16 @@ def class_counts(block: Block, bins: int = STEPS) -> list[tuple[Steps, np.ndarra
 class Scorecard(Learner):
     """Each column becomes the log odds of its step, less those of all rows.
 
-    A step's rate is first drawn toward the whole table's, as far as chance could explain how the
-    column's steps differ. An empty step, and so a new level, has no evidence either way.
+    A number has from 3 to 10 steps, with about 20 rows of the rarer class for each. A step's rate
+    is drawn toward the whole table's, as far as chance could explain how the column's steps differ.
+    An empty step has no evidence either way.
     """
 
     def __init__(self, train: Dataset) -> None:
         super().__init__(train)
-        found = [each for block in _blocks(train) for each in class_counts(block)]
+        rarer = np.bincount(train.target.response, train.weights if train.repeated else None, 2).min()
+        bins = int(np.clip(rarer // EVENTS_EACH, 3, STEPS))
+        found = [each for block in _blocks(train) for each in class_counts(block, bins)]
         self.steps = [steps for steps, _ in found]
         self.evidence = [_shrunken_evidence(counts) for _, counts in found]
         self.linear = Linear(self._as_evidence(train))
