@@ -72,3 +72,20 @@ def test_one_odd_row_makes_a_column_vary(form):
     X = np.tile([7.0, 0, np.nan, 0, 1], (200, 1))
     X[101, 3:] = 1, np.nan
     assert varying(make_dataset(form(X))).tolist() == [False, False, False, True, True]
+
+
+@pytest.mark.parametrize("tick", [0.0, 1.0, 1e-200])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_ticks_and_blanks_stay_two_values(form, tick):
+    ticked = np.arange(20) % 4 == 0
+    data = make_dataset(form(np.where(ticked, tick, np.nan)[:, np.newaxis]))
+    matrix = sparse.csr_array(Design.learn(data, standardize=True)[1]).toarray()[:, 0]
+    assert matrix.std() == pytest.approx(1)
+    assert len(set(matrix[ticked])) == len(set(matrix[~ticked])) == 1
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_sparse_column_in_extreme_units_is_standardised(unit):
+    column = np.array([[0.0], [0], [1], [3]])
+    matrix = Design.learn(make_dataset(sparse.csr_array(column * unit)), standardize=True)[1]
+    np.testing.assert_allclose(matrix.toarray(), column / column.std())

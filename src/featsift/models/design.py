@@ -49,11 +49,12 @@ class Design:
     ) -> tuple[Design, Any]:
         """The design for these training rows, and their matrix.
 
-        A missing number becomes the mean, unless ``impute`` is off. A category becomes a 0/1 column
-        for each of its commonest recurring levels or, given ``most_codes``, one column of at most
-        that many codes. ``standardize`` gives weighted variance 1 and, with ``center``, mean 0;
-        a sparse column is centred only if it has no zeros to lose. Otherwise a number keeps its
-        units, unless they are extreme.
+        Unless ``impute`` is off, a missing number becomes the mean, or in a column of ticks and
+        blanks another value than the tick. A category becomes a 0/1 column for each of its
+        commonest recurring levels or, given ``most_codes``, one column of at most that many codes.
+        ``standardize`` gives weighted variance 1 and, with ``center``, mean 0; a sparse column is
+        centred only if it has no zeros to lose. Otherwise a number keeps its units, unless they are
+        extreme.
         """
         one_hot = most_codes is None
         categories = np.flatnonzero(data.category).tolist()
@@ -69,6 +70,13 @@ class Design:
             means, spreads = _locate(matrix, data.weights, scales)
             numbers = np.ones(len(owner), bool) if one_hot else ~data.category[owner]
             fills = np.where(numbers & impute, means, fills)
+            if impute and len(
+                ticks := _with_gaps(matrix, np.flatnonzero(numbers & (spreads == 0)))
+            ):
+                fills[ticks] = means[ticks] == 0
+                filled = _dense(matrix[:, ticks])
+                filled = np.asfortranarray(np.where(np.isnan(filled), fills[ticks], filled))
+                means[ticks], spreads[ticks] = _locate(filled, data.weights, scales[ticks])
             if standardize:
                 full = np.diff(matrix.indptr) == data.n_rows if data.is_sparse else True
                 centers = np.where(numbers & full & center, means, centers)
@@ -120,6 +128,19 @@ class Design:
             matrix.indices = matrix.indices.astype(np.int32, copy=False)
             matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
         return matrix
+
+
+def _dense(matrix: Any) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def _with_gaps(matrix: Any, places: np.ndarray) -> np.ndarray:
+    """Those of these places that have both gaps and values."""
+    if isinstance(matrix, np.ndarray):
+        gaps = np.isnan(matrix[:, places]).sum(axis=0)
+    else:
+        gaps = np.bincount(_entry_columns(matrix), np.isnan(matrix.data), matrix.shape[1])[places]
+    return places[(gaps > 0) & (gaps < matrix.shape[0])]
 
 
 def units_of(matrix: Any) -> np.ndarray:

@@ -54,14 +54,13 @@ def _group_rows(data: Dataset) -> int:
 
 
 def settings_for(data: Dataset) -> dict[str, Any]:
-    """LightGBM's defaults on a tall table, with smaller trees and steps as the rows get fewer.
+    """Near LightGBM's defaults on a tall table, with smaller trees as the rows get fewer.
 
     The columns have no say, so that every subset of them is judged by the same model.
     """
-    reach = np.sqrt(data.n_rows / TALL)
     return {
-        "num_leaves": int(np.clip(31 * reach, 4, 31)),
-        "learning_rate": float(np.clip(0.1 * np.sqrt(reach), 0.05, 0.1)),
+        "num_leaves": int(np.clip(31 * np.sqrt(data.n_rows / TALL), 8, 31)),
+        "learning_rate": 0.08,
         "lambda_l2": 1.0,  # unpenalised leaves of a rare class overshoot without bound
         "max_bin": 63,
         "force_row_wise": True,

@@ -42,7 +42,9 @@ class Scorecard(Learner):
 
     def __init__(self, train: Dataset) -> None:
         super().__init__(train)
-        rarer = np.bincount(train.target.response, train.weights if train.repeated else None, 2).min()
+        rarer = np.bincount(
+            train.target.response, train.weights if train.repeated else None, 2
+        ).min()
         bins = int(np.clip(rarer // EVENTS_EACH, 3, STEPS))
         found = [each for block in _blocks(train) for each in class_counts(block, bins)]
         self.steps = [steps for steps, _ in found]
