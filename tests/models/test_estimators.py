@@ -48,7 +48,7 @@ def test_weights_reach_the_fit_and_the_score():
     data = make_dataset(X, y, repeats=weights)
     fitted = fit_estimator(make_pipeline(Ridge()), data)
     peer = Ridge().fit(X, y, sample_weight=weights)
-    np.testing.assert_allclose(fitted.importances(), abs(peer.coef_))
+    np.testing.assert_allclose(fitted.read_importances(), abs(peer.coef_))
     error = mean_absolute_error(y, peer.predict(X), sample_weight=weights)
     assert fitted.score(data, "neg_mean_absolute_error") == pytest.approx(-error)
 

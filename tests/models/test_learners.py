@@ -41,7 +41,8 @@ def test_an_estimators_answers_follow_the_tasks_classes(kind):
     np.testing.assert_allclose(predicted.values, shares[:, -data.target.outputs :])
     np.testing.assert_array_equal(predicted.labels, peer.predict(X[TEST][:, SOME]))
     np.testing.assert_allclose(data.target.predictions(predicted.margins), predicted.values)
-    np.testing.assert_allclose(fitted.importances(), np.linalg.norm(peer.coef_, axis=0))
+    sizes = np.linalg.norm(peer.coef_, axis=0) * X[TRAIN][:, SOME].std(axis=0)
+    np.testing.assert_allclose(fitted.importances(), sizes)
 
 
 def test_labels_come_from_the_estimators_own_threshold():

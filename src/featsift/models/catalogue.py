@@ -13,7 +13,7 @@ from featsift.models.learner import Model
 from featsift.models.lightgbm import Boosted
 from featsift.models.metrics import prior
 from featsift.models.own.blueprint import Blueprint
-from featsift.models.own.nesting import fresh
+from featsift.models.own.nesting import fresh, is_estimator
 from featsift.tasks import CLASSIFICATION
 
 # Each is imported only when it is asked for.
@@ -46,7 +46,7 @@ def check_model(model: Any, data: Dataset) -> None:
                 "use model='linear' or 'boosting'"
             )
         return
-    if isinstance(model, type) or not all(hasattr(model, a) for a in ("predict", "get_params")):
+    if not is_estimator(model) or not hasattr(type(model), "predict"):
         raise InputError(f"model must be {listed(MODELS)} or an estimator, not {model!r}")
     made_for, target = task_of(model), data.target
     labels = all(part.n_classes for part in [task for _, task in target.parts] or [target])

@@ -10,6 +10,7 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
+from featsift.data.inputs import is_sparse
 from featsift.data.memory import require_memory
 from featsift.data.scanning import pieces
 from featsift.kernels.scaling import locate, rescale
@@ -157,6 +158,12 @@ def units_of(matrix: Any) -> np.ndarray:
         if not low <= (typical := 2.0 ** max(int(exponent) - 1, -1022)) <= high:
             units[j] = typical
     return units
+
+
+def spreads_of(table: Any) -> np.ndarray:
+    """The standard deviation of each column of any table of numbers."""
+    matrix = table.tocsc() if is_sparse(table) else np.array(table, float, order="F")
+    return _locate(matrix, None, np.ones(matrix.shape[1]))[1]
 
 
 def coefficient_sizes(coefficients: np.ndarray, owner: np.ndarray) -> np.ndarray:

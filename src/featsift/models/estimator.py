@@ -14,7 +14,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
 from featsift.errors import InputError, unknown
 from featsift.lazy import lazy
-from featsift.models.design import Design, coefficient_sizes, units_of, varying
+from featsift.models.design import Design, coefficient_sizes, spreads_of, units_of, varying
 from featsift.models.learner import Learner, Predictions
 from featsift.models.own.blueprint import Blueprint
 from featsift.models.own.narrowing import NothingLeft
@@ -84,7 +84,7 @@ class Trainer(Learner):
                 model = self._build(columns, design, matrix).fit(matrix, self.y, **self.options)
             if model is None:
                 model = self.without_columns()
-        return Fitted(model, design, places, self.train.known_target, self.threads)
+        return Fitted(model, design, places, self.train.known_target, self.threads, self.matrix)
 
     def without_columns(self) -> Any:
         """A fitted estimator that knows only the target's mean, or the shares of its classes."""
@@ -155,7 +155,8 @@ class Trainer(Learner):
 class Fitted:
     """A fitted estimator, and the design that turns other rows into what it expects.
 
-    ``places`` says where its columns are in the matrices that its Trainer encodes.
+    ``places`` says where its columns are in the matrices that its Trainer encodes, such as that
+    of the ``training`` rows.
     """
 
     estimator: Any
@@ -163,6 +164,7 @@ class Fitted:
     places: np.ndarray | slice = field(default_factory=lambda: slice(None))
     target: Task | None = None
     threads: int = 1
+    training: Any = None
 
     def predict(self, encoded: Any) -> Predictions:
         """Margins, like values, are rows x outputs: of two classes, for the positive one."""
@@ -200,10 +202,11 @@ class Fitted:
         return matrix if self.own is self.estimator else self.estimator.inputs(matrix)
 
     def importances(self, getter: Getter | None = None) -> Any:
+        """Coefficients count by the spread of what they multiply, so that units decide nothing."""
         if getter is not None:
             return self.read_importances(getter)
         try:
-            sizes = self.read_importances()
+            sizes = _pooled([self._without_units(core) for core in fitted_cores(self.own)])
         except InputError:
             return None
         return np.abs(sizes) if np.isfinite(sizes).all() else None
@@ -216,10 +219,14 @@ class Fitted:
         found = fitted_cores(self.own)
         if getter != "auto":
             return self._by_column(_get(self.own, getter), False, found[0])
-        each = [self._by_column(*_own_importances(core.model), core) for core in found]
-        if len(each) == 1:
-            return each[0]
-        return np.mean([sizes / (sizes.sum() or 1) for sizes in each], axis=0)
+        return _pooled([self._by_column(*_own_importances(core.model), core) for core in found])
+
+    def _without_units(self, core: Core) -> np.ndarray:
+        values, additive = _own_importances(core.model)
+        if not additive:
+            X = core.inputs(self.own_inputs(self.training[:, self.places]))
+            values = (values.toarray() if is_sparse(values) else values) * spreads_of(X)
+        return self._by_column(values, additive, core)
 
     def owners(self, core: Core) -> np.ndarray:
         """The column behind each input of one of the models inside."""
@@ -243,6 +250,11 @@ class Fitted:
         order = np.argsort(owner, kind="stable")
         sizes[np.unique(owner)] = coefficient_sizes(values[..., order], owner[order])
         return sizes
+
+
+def _pooled(each: list[np.ndarray]) -> np.ndarray:
+    """The importances of one model, or the mean of several models' shares."""
+    return each[0] if len(each) == 1 else np.mean([s / (s.sum() or 1) for s in each], axis=0)
 
 
 def _class_predictions(model: Any, X: Any, labels: np.ndarray, classes: np.ndarray) -> Predictions:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from featsift.data.dataset import Dataset
-from featsift.data.kinds import Kind
 from featsift.models.design import EVERY_LEVEL, Design
 from featsift.models.own.columns import Columns
 from featsift.models.own.constraints import column_options, declare_categories, takes_categories
@@ -113,21 +112,22 @@ class Blueprint:
         def rows() -> tuple[Any, Any]:
             places = np.array([data.source.positions[name] for name in names])
             whole = replace(data, columns=places, adjust=())
-            matrix = self.design(whole, standardize=False)[1]
-            X = Frame(fields_of(whole))(matrix) if self.reads_table else matrix
+            if self.reads_table:
+                X = Frame(fields_of(whole))(Design.as_given(whole)[1])
+            else:  # a category counts as one column
+                design, matrix = self.design(whole, standardize=False)
+                X = matrix[:, np.searchsorted(design.owner, np.arange(len(names)))]
             return X, None if data.known_target is None else data.target.labels
 
         at_hand = data.source.positions.keys() >= set(names)
-        one_each = self.reads_table or not (data.source.kinds == Kind.CATEGORY).any()
-        return Columns(names, rows if at_hand and one_each else None, roles)
+        return Columns(names, rows if at_hand else None, roles)
 
 
 def _like(field: Field, original: Field | None) -> Field:
     """A column of a copy of the table, with the type that it had in the table itself."""
     if original is None:
         return field
-    typed = {str(label): label for label in original.labels}
-    return replace(original, labels=[typed.get(str(label), label) for label in field.labels])
+    return replace(field, form=original.form).typed_like(original.labels)
 
 
 def _reads_table(estimator: Any, data: Dataset) -> bool:

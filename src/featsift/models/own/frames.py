@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from featsift.data.columns import text_of
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.models.own.columns import distinct
@@ -27,23 +28,24 @@ class Field:
     labels: Sequence[Any] = ()
     blank: Any = np.nan
 
+    def typed_like(self, originals: Sequence[Any]) -> Field:
+        """With each label as the number or other value that it is the text of."""
+        typed = {text_of(label): label for label in originals}
+        return replace(self, labels=[typed.get(text_of(label), label) for label in self.labels])
+
 
 def fields_of(data: Dataset) -> list[Field]:
     """Each column as the caller had it, as far as the Dataset's source still knows."""
-    import polars as pl
-
     fields = []
     for j, (name, kind) in enumerate(zip(data.names, data.kinds.tolist(), strict=True)):
-        dtype = data.source.series(data.columns[j]).dtype
-        if kind == Kind.ORDINAL:
-            fields.append(Field(name, "ordinal", data.levels(j)))
-        elif kind == Kind.CATEGORY:
-            labels = pl.Series(data.levels(j), dtype=pl.String)
-            typed = labels.cast(dtype) if dtype.is_numeric() else labels
-            form = "category" if dtype == pl.Categorical else "text"
-            fields.append(Field(name, form, typed.to_list()))
+        column = data.source.column(data.columns[j])
+        if kind in (Kind.ORDINAL, Kind.CATEGORY):
+            declared = "category" if column.labels and not column.is_text else "text"
+            own = np.unique(column.values).tolist() if column.labels is None else column.labels
+            form = "ordinal" if kind == Kind.ORDINAL else declared
+            fields.append(Field(name, form, data.levels(j)).typed_like(own))
         else:
-            number = "int" if dtype.is_integer() else "float"
+            number = "int" if column.values.dtype.kind in "iu" else "float"
             fields.append(Field(name, {Kind.DATE: "date", Kind.BOOLEAN: "bool"}.get(kind, number)))
     return fields
 

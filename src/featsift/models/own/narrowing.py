@@ -19,6 +19,8 @@ from featsift.models.own.nesting import (
 )
 
 GRIDS = ("param_grid", "param_distributions")
+# How the transformers of feature-engine, skrub and others name the columns that they work on.
+NAMED = ("variables", "cols")
 
 
 class NothingLeft(Exception):
@@ -27,7 +29,7 @@ class NothingLeft(Exception):
 
 def depends_on_columns(estimator: Any) -> bool:
     return any(
-        is_column_transformer(part) or column_options(part) or vars(part).keys() & GRIDS
+        is_column_transformer(part) or column_options(part) or vars(part).keys() & {*GRIDS, *NAMED}
         for part in everything_in(estimator)
     )
 
@@ -47,6 +49,12 @@ def narrowed(estimator: Any, before: Columns, after: Columns, path: str = "") ->
             raise NothingLeft
         return _holding(estimator, transformers=branches, remainder=fresh(estimator.remainder))
     changes = rewritten(estimator, before, after)
+    for option in vars(estimator).keys() & NAMED:
+        names = getattr(estimator, option)
+        if hasattr(estimator, "transform") and isinstance(names, str | list):
+            changes[option] = [name for name in np.ravel(names).tolist() if name in after.names]
+            if not changes[option]:
+                return "passthrough"
     for option, held in wrapped(estimator):
         if isinstance(held, list):
             changes[option] = _members(held, before, after, path)
@@ -72,7 +80,9 @@ def _steps(steps: list[Any], before: Columns, after: Columns, path: str) -> list
         key = f"{path}/{name}"
         found.append((name, narrowed(step, before, after, key)))
         if is_estimator(step):
-            before, after = before.through(key, step), after.through(key, found[-1][1])
+            before = before.through(key, step)
+        if is_estimator(found[-1][1]):
+            after = after.through(key, found[-1][1])
     return found
 
 
