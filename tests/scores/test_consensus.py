@@ -27,4 +27,6 @@ def test_a_method_without_a_score_neither_helps_nor_hurts():
 
 
 def test_scaling_puts_an_infinite_score_alone_at_the_top():
-    np.testing.assert_array_equal(unit_scale(np.array([1, 3, np.inf, np.nan])), [0, 0.5, 1, np.nan])
+    np.testing.assert_array_equal(
+        unit_scale(np.array([-1, 3, np.inf, np.nan])), [0, 0.5, 1, np.nan]
+    )

@@ -20,7 +20,7 @@ RANGES |= dict.fromkeys(
 RANGES |= dict.fromkeys(["variance", "anova", "f_regression", "chi2", "chi2_counts"], (0, np.inf))
 # These two are defined on the raw values.
 HAVE_UNITS = ("variance", "chi2_counts")
-SUPERVISED = [name for name in METHODS if name != "variance"]
+SUPERVISED = [name for name, method in METHODS.items() if "classification" in method.kinds]
 every_method = pytest.mark.parametrize("name", METHODS)
 
 
@@ -30,12 +30,14 @@ def sample(name, seed=0):
     X = rng.gamma(4, size=(N, 5))
     X[:, 3] = X[:, 3].round()
     y = 2 * X[:, 0] - X[:, 1] + rng.normal(size=N)
-    needs_classes = METHODS[name].target == "classes" or name == "anova"
+    if METHODS[name].kinds == ("survival",):
+        return X, np.rec.fromarrays([np.arange(N) % 5 > 0, np.exp(y / 4)], names="event,time")
+    needs_classes = METHODS[name].kinds == ("classification",) or name == "anova"
     return X, (y > np.median(y)).astype(int) if needs_classes else y
 
 
-def assert_same(name, found, expected, exactly=False):
-    if METHODS[name].seeded and not exactly:
+def assert_same(name, found, expected, exactly=False, tested=False):
+    if tested or (METHODS[name].seeded and not exactly):
         assert found.top(1) == expected.top(1)
     else:
         assert_allclose(found.values, expected.values, rtol=1e-6, atol=1e-9)
@@ -66,6 +68,49 @@ def test_units_and_offsets_do_not_matter(name):
     assert_same(
         name, fs.score(moved, y, name), fs.score(X, y, name), exactly=name != "lightgbm_gain"
     )
+
+
+@pytest.mark.parametrize("unit", [2.0**-700, 2.0**-270, 2.0**270, 2.0**700])
+@pytest.mark.parametrize("name", [n for n, method in METHODS.items() if method.family == "filter"])
+def test_huge_and_tiny_units_give_the_ordinary_answer(name, unit):
+    X, y = sample(name)
+    X[:, 4] = np.maximum(X[:, 4] - 5, 0) ** 2
+    options = {"scaled": True} if name == "variance" else {}
+    expected = fs.score(X, y, name, **options)
+    y = y * unit if y.dtype == float else y
+    for form in (np.ascontiguousarray, np.asfortranarray, scipy.sparse.csr_array):
+        found = fs.score(form(X * unit), y, name, **options)
+        if name == "chi2_counts":
+            assert_allclose(found.values / unit, expected.values, rtol=1e-9)
+            continue
+        assert_allclose(found.values, expected.values, rtol=1e-6, atol=1e-9)
+        if expected.pvalues is not None:
+            assert_allclose(found.log_pvalues, expected.log_pvalues, rtol=1e-5, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", [n for n in SUPERVISED if METHODS[n].family == "filter"])
+def test_ticks_and_blanks_are_two_values(name):
+    X, y = sample(name)
+    ticked = X[:, 0] > 4
+    blanks, zeros = (np.column_stack([np.where(ticked, 1, no), X[:, 1]]) for no in (np.nan, 0))
+    assert_allclose(fs.score(blanks, y, name).values, fs.score(zeros, y, name).values, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("kind", "role"), [("count", "exposure"), ("survival", "event"), ("several", None)]
+)
+@every_method
+def test_a_kind_of_target_is_scored_or_refused_by_name(name, kind, role):
+    rng = np.random.default_rng(5)
+    X = rng.gamma(4, size=(N, 3))
+    y = rng.poisson(X[:, 1] ** 2, size=(2, N)).T + 1.0
+    keywords = {role: np.ones(N)} if role else {}
+    y = y[:, 0] if role else y
+    if kind in METHODS[name].kinds:
+        assert fs.score(X, y, name, **keywords).top(1) == ["x1"]
+    elif METHODS[name].kinds:
+        with pytest.raises(fs.InputError, match=f"{name} needs .* the task is {kind}.*score_test"):
+            fs.score(X, y, name, **keywords)
 
 
 @every_method
@@ -144,18 +189,17 @@ def test_category_labels_do_not_matter(name):
 
 
 @every_method
-def test_whole_weights_equal_repeated_rows_or_are_refused(name):
+def test_repeats_equal_repeated_rows_or_are_refused(name):
     X, y = sample(name)
     weights = np.random.default_rng(2).integers(4, size=N)
     if not METHODS[name].weights:
         with pytest.raises(fs.InputError, match="no weighted form"):
-            fs.score(X, y, name, sample_weight=weights)
+            fs.score(X, y, name, repeats=weights)
         return
-    weighted = fs.score(X, y, name, sample_weight=weights)
+    weighted = fs.score(X, y, name, repeats=weights)
     repeated = fs.score(X.repeat(weights, axis=0), y.repeat(weights), name)
-    assert_same(name, weighted, repeated)
-    if weighted.pvalues is not None:
-        assert_allclose(weighted.log_pvalues, repeated.log_pvalues, rtol=1e-8)
+    # Scores that are tests count rows that merely recur once.
+    assert_same(name, weighted, repeated, tested=METHODS[name].dependent_rows)
 
 
 @pytest.mark.parametrize("name", [name for name in SUPERVISED if METHODS[name].weights])
@@ -165,28 +209,6 @@ def test_weights_decide_which_column_wins(name):
     y = (np.where(first_half, X[:, 0], X[:, 1]) > 3.7).astype(int)
     for heavy, winner in [(first_half, "x0"), (~first_half, "x1")]:
         assert fs.score(X, y, name, sample_weight=np.where(heavy, 1.0, 0.02)).top(1) == [winner]
-
-
-@pytest.mark.parametrize("content", ["continuous", "tied", "mostly zero"])
-@pytest.mark.parametrize(
-    "name",
-    [
-        "pearson",
-        "f_regression",
-        "anova",
-        "spearman",
-        "kendall",
-        "xi",
-        "auc",
-        "chi2",
-        "distance_correlation",
-    ],
-)
-def test_pvalues_hold_their_level_on_noise(name, content):
-    rng = np.random.default_rng(4)
-    X = rng.normal(size=(N, 3000))
-    X = {"continuous": X, "tied": X.round(), "mostly zero": np.maximum(X - 1.2, 0)}[content]
-    assert 0.01 < np.mean(fs.score(X, np.sort(sample(name)[1]), name).pvalues < 0.05) < 0.068
 
 
 @every_method

@@ -71,10 +71,11 @@ def test_a_constant_target_is_an_error():
 
 
 @pytest.mark.parametrize("method", ["pearson", "spearman", "distance_correlation", "mic"])
-def test_infinity_counts_as_missing_and_is_named(method):
-    scores = fs.score(np.where(np.arange(2000) == 7, np.inf, X)[:, None], Y, method)
-    assert scores.values[0] == pytest.approx(one(np.delete(X, 7), np.delete(Y, 7), method)[0])
-    assert scores.counts[0] == 1999 and "1 infinite" in scores.notes[0]
+def test_infinity_is_the_largest_value(method):
+    top = X.argmax()
+    scores = fs.score(np.column_stack([np.where(np.arange(2000) == top, np.inf, X), X]), Y, method)
+    assert scores.values[0] == pytest.approx(scores.values[1], rel=1e-3)
+    assert scores.counts[0] == 2000 and not scores.notes[0]
 
 
 def test_ties_against_a_sorted_target_do_not_inflate_xi():
@@ -145,12 +146,6 @@ def test_three_rows_in_order_are_no_proof():
 def test_a_category_gets_a_note_and_does_not_stop_the_table():
     scores = fs.score(pd.DataFrame({"x": X, "c": RNG.choice(list("abc"), 2000)}), Y, "pearson")
     assert scores.top() == ["x"] and "category" in scores.notes[1]
-
-
-@pytest.mark.parametrize("role", ["groups", "time"])
-def test_pvalues_are_withheld_where_rows_depend_on_each_other(role):
-    scores = fs.score(X[:, None], Y, "pearson", **{role: np.arange(2000) // 50})
-    assert np.isnan(scores.pvalues[0]) and "not independent" in scores.notes[0]
 
 
 def test_the_adapter_ranks_a_negative_correlation_by_its_size():

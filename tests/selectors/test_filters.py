@@ -17,7 +17,9 @@ Y = X[:, :12] @ np.linspace(1, 0.3, 12) + RNG.normal(size=150)
     ids=repr,
 )
 def test_estimator_checks(selector):
-    assert_passes_estimator_checks(selector)
+    relative = "weights are relative, so chi2 sees fewer rows than if they were repeated"
+    checks = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
+    assert_passes_estimator_checks(selector, dict.fromkeys(checks, relative))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +67,7 @@ def test_a_constant_column_is_never_selected():
     [
         (fs.ScoreSelector(k=1, fdr=0.1), {}, "one cut-off"),
         (fs.ScoreSelector("mic", fdr=0.1), {}, "no p-values"),
-        (fs.ScoreSelector("pearson", fwer=0.1), {"groups": np.arange(150) // 5}, "groups"),
+        (fs.ScoreSelector("pearson", fwer=0.1), {"groups": np.arange(150) // 50}, "too few groups"),
         (fs.ScoreSelector("pearsen"), {}, "did you mean 'pearson'"),
         (fs.ConsensusSelector(["pearson"], weights=[1, 2]), {}, "weights"),
     ],
@@ -81,3 +83,17 @@ def test_copied_rows_are_no_extra_evidence():
         noise = rng.normal(size=(100, 6)).repeat(4, axis=0)
         picks += fs.ScoreSelector("spearman", fdr=0.05).fit(noise[:, 1:], noise[:, 0]).n_features_
     assert picks <= 3
+
+
+def test_a_cut_off_by_size_needs_no_test():
+    selector = fs.ScoreSelector("pearson", k=3).fit(X, Y, groups=np.arange(150) // 50)
+    assert selector.n_features_ == 3 and selector.pvalues_ is None
+
+
+def test_an_adjusted_column_is_not_kept_and_takes_its_proxy_with_it():
+    rng = np.random.default_rng(1)
+    table = rng.normal(size=(300, 4))
+    table[:, 1] += table[:, 0]
+    y = 2 * table[:, 0] + table[:, 2] + rng.normal(size=300)
+    selector = fs.ScoreSelector("pearson", fdr=0.01, adjust=[0]).fit(table, y)
+    assert selector.get_support().tolist() == [False, False, True, False]

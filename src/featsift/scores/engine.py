@@ -69,7 +69,7 @@ def _those(able: Callable[[Method], bool]) -> str:
 
 def compute(data: Dataset, name: str, **options: Any) -> Scores:
     """One method's score for every column, with p-values that hold if it has a test."""
-    method = find_method(name)
+    method, data = find_method(name), data.with_ticks()
     scores = _textbook(data, [(method, options)])[0]
     if scores.log_pvalues is None:
         return scores
@@ -89,7 +89,7 @@ def measure(data: Dataset, name: str, **options: Any) -> Scores:
 
 def compute_all(data: Dataset, jobs: Sequence[Job]) -> list[Scores]:
     """`measure` for several methods. Each column is read and sorted once for all of them."""
-    return [replace(scores, log_pvalues=None) for scores in _textbook(data, jobs)]
+    return [replace(scores, log_pvalues=None) for scores in _textbook(data.with_ticks(), jobs)]
 
 
 def _textbook(data: Dataset, jobs: Sequence[Job]) -> list[Scores]:
@@ -215,7 +215,7 @@ def _unscorable(
         "a category; use chi2, anova or mutual_info": category & (levels > 2) & (not categories),
         "an identifier: every value differs": category & (levels >= counts) & (levels > 2),
         f"fewer than {fewest_rows} rows": counts < fewest_rows,
-        "one value and blanks; only trees can use that": (levels < 2) & (not blanks),
+        "one value on the rows that have a target": (levels < 2) & (not blanks),
         "constant": (levels < 2) & (counts == data.n_rows),
         "all missing": counts == 0,
         "holds neither numbers, dates nor text": data.kinds == Kind.OTHER,

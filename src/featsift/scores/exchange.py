@@ -137,6 +137,7 @@ class Residual:
             line.append(log_f_tail(t * t, 1.0, t_freedom))
         if cuts is not None:
             freedom, *statistics = exchange.cell_tests(binned, cuts, *common)
+            freedom[freedom < 1] = np.nan
             cells = [log_chi2_tail(statistic, freedom) for statistic in statistics]
             skewed = cells[1] > cells[0] + np.log(saddlepoint.TOLERANCE)
         for unit, by_unit, in_order in self.by_unit:

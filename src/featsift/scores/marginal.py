@@ -70,7 +70,7 @@ def marginal_log_pvalues(data: Dataset) -> np.ndarray:
         residuals = null_residuals(data)
     if not (residuals and data.n_columns):
         return np.zeros(data.n_columns)
-    if not _has_bins(data):
+    if not data.has_bins:
         return np.concatenate(data.scan(_test_block, residuals, dense=bool(data.adjust)))
     shared: dict[Any, Any] = {}
 
@@ -81,10 +81,6 @@ def marginal_log_pvalues(data: Dataset) -> np.ndarray:
 
     spans = pieces(data.n_columns, data.n_rows)
     return np.concatenate(parallel.run(from_bins, spans, local=True))
-
-
-def _has_bins(data: Dataset) -> bool:
-    return "bins" in vars(data) or "_inherited_bins" in vars(data)
 
 
 def _test_block(block: Block, residuals: list[Residual], bins: Entries | None = None) -> np.ndarray:

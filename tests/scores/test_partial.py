@@ -1,0 +1,72 @@
+"""Scores with columns held fixed, against regressions that include those columns."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+
+import featsift as fs
+
+RNG = np.random.default_rng(0)
+N = 200
+FRAME = pd.DataFrame({"age": RNG.normal(50, 9, N), "batch": RNG.choice(list("pqrs"), N)})
+SHIFT = FRAME["age"] / 9 + (FRAME["batch"] == "q")
+FRAME["a"] = SHIFT + RNG.normal(size=N)
+FRAME["gaps"] = (SHIFT + RNG.normal(size=N)).mask(RNG.random(N) < 0.3)
+FRAME["level"] = RNG.choice(list("xyz"), N)
+FRAME["y"] = SHIFT - 0.2 * FRAME["a"] + RNG.normal(size=N)
+FIXED = ["age", "batch"]
+
+
+def t_as_r(fit, name):
+    return fit.tvalues[name] / np.hypot(fit.tvalues[name], np.sqrt(fit.df_resid))
+
+
+def test_pearson_is_the_partial_correlation():
+    fits = {name: smf.ols(f"y ~ {name} + age + batch", FRAME).fit() for name in ("a", "gaps")}
+    scores = fs.score(FRAME, "y", "pearson", adjust=FIXED)
+    assert scores.names == ["a", "gaps", "level"]
+    assert_allclose(scores.values, [*(t_as_r(fit, name) for name, fit in fits.items()), np.nan])
+    assert_allclose(scores.pvalues[:2], [fit.pvalues[name] for name, fit in fits.items()])
+    f = fs.score(FRAME, "y", "f_regression", adjust=FIXED).values[0]
+    assert f == pytest.approx(fits["a"].tvalues["a"] ** 2)
+
+
+def test_weights_weigh_the_adjustment_too():
+    weights = RNG.integers(1, 9, N)
+    fit = smf.wls("y ~ a + age + batch", FRAME, weights=weights).fit()
+    found = fs.score(FRAME, "y", "pearson", adjust=FIXED, sample_weight=weights).values[0]
+    assert found == pytest.approx(t_as_r(fit, "a"))
+
+
+def test_spearman_is_the_partial_correlation_of_ranks():
+    ranked = FRAME.assign(**FRAME[["a", "age", "y"]].rank())
+    expected = t_as_r(smf.ols("y ~ a + age + batch", ranked).fit(), "a")
+    assert fs.score(FRAME, "y", "spearman", adjust=FIXED).values[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("target", "column", "number"), [("y", 2, "y"), ("level", 1, "gaps")])
+def test_anova_is_the_analysis_of_covariance(target, column, number):
+    whole, less = (smf.ols(f"{number} ~ age + batch{t}", FRAME).fit() for t in (" + level", ""))
+    scores = fs.score(FRAME, target, "anova", adjust=FIXED)
+    assert_allclose([scores.values[column], scores.pvalues[column]], whole.compare_f_test(less)[:2])
+
+
+def test_units_and_repeated_covariates_change_nothing():
+    moved = FRAME.assign(age=FRAME["age"] * 1e-200, twin=FRAME["age"] + 1e6, a=FRAME["a"] * 1e200)
+    found = fs.score(moved, "y", "pearson", adjust=[*FIXED, "twin"])
+    expected = fs.score(FRAME, "y", "pearson", adjust=FIXED)
+    assert_allclose([found.values, found.pvalues], [expected.values, expected.pvalues], rtol=1e-6)
+
+
+def test_a_column_that_the_covariates_make_has_no_score():
+    scores = fs.score(FRAME.assign(a=3 * FRAME["age"] + 1), "y", "pearson", adjust=FIXED)
+    assert np.isnan(scores.values[0]) and "adjusted columns" in scores.notes[0]
+
+
+def test_what_cannot_be_adjusted_is_refused():
+    with pytest.raises(fs.InputError, match=r"mic has no adjusted form.*pearson"):
+        fs.score(FRAME, "y", "mic", adjust=FIXED)
+    with pytest.raises(fs.InputError, match="use groups"):
+        fs.score(FRAME.assign(batch=[f"r{i}" for i in range(N)]), "y", "pearson", adjust=FIXED)
