@@ -8,7 +8,7 @@ import numpy as np
 from featsift.data.dataset import Dataset
 from featsift.kernels import boosting
 from featsift.kernels.boosting import Nodes, Rules
-from featsift.models.learner import Learner, Predictions
+from featsift.models.learner import Learner, Predictions, mean_loss
 from featsift.models.views import Views
 
 T = dict(rounds=40, depth=5, rate=0.25, l2=6.0, least=2.0, bar=4.5, tries=2.0, patience=3, power=1.,look=1.)
@@ -16,6 +16,8 @@ T = dict(rounds=40, depth=5, rate=0.25, l2=6.0, least=2.0, bar=4.5, tries=2.0, p
 
 class Boosting(Learner):
     """Boosted trees. ``rules`` replaces those that follow from the table's size."""
+
+    restrained = True
 
     def __init__(self, train: Dataset, rules: Rules | None = None) -> None:
         super().__init__(train)
@@ -60,6 +62,9 @@ class Boosting(Learner):
             self.views.codes, views, *loss, raw, rules, self.train.seed, nodes, gains
         )
         return Trees(self, nodes, count, np.bincount(owner, gains)[columns], raw)
+
+    def training_loss(self, fitted: "Trees") -> float:
+        return mean_loss(self.train, self.train.target.predictions(fitted.raw.T))
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,6 +19,9 @@ class Predictions(NamedTuple):
     values: np.ndarray
     labels: np.ndarray | None = None
     margins: np.ndarray | None = None
+
+    def take(self, rows: np.ndarray) -> "Predictions":
+        return Predictions._make(None if part is None else part[rows] for part in self)
 
 
 class Fitted(Protocol):
@@ -37,6 +40,9 @@ class Learner(ABC):
     Fits may run at the same time on several threads, so none may write to the Learner.
     """
 
+    restrained: ClassVar[bool] = False
+    """Whether fits are quick, and so regularised that `training_loss` can compare columns."""
+
     def __init__(self, train: Dataset) -> None:
         self.train = train
 
@@ -47,6 +53,15 @@ class Learner(ABC):
     @abstractmethod
     def fit(self, columns: np.ndarray) -> Fitted:
         """Fit on one or more columns, given by ascending position."""
+
+    def training_loss(self, fitted: Any) -> float:
+        """One of its fits' mean loss on the training rows."""
+        return mean_loss(self.train, fitted.predict(self.encode(self.train)).values)
+
+
+def mean_loss(rows: Dataset, predictions: np.ndarray) -> float:
+    losses = rows.target.losses(predictions)
+    return float(losses.mean() if rows.weights is None else losses @ rows.unit_weights / len(losses))
 
 
 Model = Callable[[Dataset], Learner]

@@ -1,4 +1,4 @@
-"""What `select` asks of a search, and what every search hands back."""
+"""What every search hands back."""
 
 from dataclasses import dataclass, field
 
@@ -8,23 +8,8 @@ from featsift.records import Trace
 
 
 @dataclass(frozen=True)
-class Goal:
-    """The sizes to be scored, ascending; the columns that all must hold; the size asked for."""
-
-    sizes: list[int]
-    forced: np.ndarray
-    k: int | None
-
-    @property
-    def refined_up_to(self) -> int:
-        """The largest size at which single columns matter enough to be searched one by one."""
-        spare = 12 if self.k is None or self.k > 20 else max(12, self.k + 2)
-        return min(len(self.forced) + spare, self.sizes[-1])
-
-
-@dataclass(frozen=True)
 class Choice:
-    """Column positions, best first. ``order`` need not hold them all.
+    """Columns or units, best first. ``order`` need not hold them all.
 
     A method that settles its own size sets ``size``; otherwise `select` finds one by held-out
     score. ``subsets`` holds, best first, the sets that are not simply the front of the order.

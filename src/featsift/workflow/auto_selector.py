@@ -1,8 +1,10 @@
 """`select` as a scikit-learn selector."""
 
+from dataclasses import replace
 from typing import Any
 
 from featsift.data.dataset import Dataset
+from featsift.errors import InputError
 from featsift.search.choice import Choice
 from featsift.selectors.base import Selector
 from featsift.workflow.procedure import Request, carry_out
@@ -15,12 +17,14 @@ class AutoSelector(Selector):
 
     Parameters
     ----------
-    method, k, tolerance, keep, drop, model, scoring, cv, max_rows
+    method, k, tolerance, fdr, keep, drop, adjust, families, costs, budget, test, model, scoring, cv
         As in `select`.
     options : dict, optional
         The method's own options.
-    task, categorical, random_state, n_jobs, progress, memory_limit
-        As in `select`. Give ``groups``, ``time`` and ``sample_weight`` to `fit`.
+    groups, time : False, optional
+        Do not infer them. Their values, like those of every keyword about rows, go to `fit`.
+    max_rows, task, positive, categorical, random_state, n_jobs, progress, memory_limit
+        As in `select`.
 
     Attributes
     ----------
@@ -41,14 +45,23 @@ class AutoSelector(Selector):
         *,
         k: int | None = None,
         tolerance: float | None = None,
+        fdr: float | None = None,
         keep: Any = None,
         drop: Any = None,
-        model: Any = "lightgbm",
+        adjust: Any = None,
+        families: Any = None,
+        costs: Any = None,
+        budget: float | None = None,
+        test: Any = None,
+        model: Any = "boosting",
         scoring: Any = None,
         cv: Any = None,
         max_rows: int = 50_000,
         options: dict[str, Any] | None = None,
         task: str | None = None,
+        positive: Any = None,
+        groups: bool | None = None,
+        time: bool | None = None,
         categorical: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -58,14 +71,23 @@ class AutoSelector(Selector):
         self.method = method
         self.k = k
         self.tolerance = tolerance
+        self.fdr = fdr
         self.keep = keep
         self.drop = drop
+        self.adjust = adjust
+        self.families = families
+        self.costs = costs
+        self.budget = budget
+        self.test = test
         self.model = model
         self.scoring = scoring
         self.cv = cv
         self.max_rows = max_rows
         self.options = options
         self.task = task
+        self.positive = positive
+        self.groups = groups
+        self.time = time
         self.categorical = categorical
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -74,10 +96,15 @@ class AutoSelector(Selector):
 
     def _choose(self, data: Dataset) -> Choice:
         given = self.get_params(deep=False) | {"options": self.options or {}}
-        roles = {"groups": data.groups, "time": data.time, "sample_weight": data.weights}
-        run = describe_run(
-            data, None, given_options(select, roles | dict(data.roles) | given), None
-        )
-        request = Request(**{name: given[name] for name in Request.__dataclass_fields__})
+        refused = {role for role in ("groups", "time") if given.pop(role) is False}
+        if any(getattr(self, role) is not None for role in {"groups", "time"} - refused):
+            raise InputError("AutoSelector takes groups and time as False; give values to fit")
+        data = replace(data, refused=data.refused | refused)
+        roles = dict.fromkeys(("event", "exposure", "sample_weight", "repeats"))
+        roles |= {"repeats" if data.repeated else "sample_weight": data.weights}
+        roles |= {"groups": data.groups, "time": data.time} | dict.fromkeys(data.refused, False)
+        options = given_options(select, roles | dict(data.roles) | given)
+        run = describe_run(data, None, options, None)
+        request = Request.of(given)
         self.selection_ = carry_out(data, request, run)
         return Choice(data.find(self.selection_.kept, "kept"), len(self.selection_.kept))

@@ -1,114 +1,100 @@
-"""From the folds' predictions to a size, and to an estimate that the choice cannot flatter."""
+"""From the folds' trials to a size, and to an estimate that the choice cannot flatter."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from featsift.data.dataset import Dataset
-from featsift.errors import InputError
-from featsift.models.metrics import Metric
+from featsift.models.crossfit import CrossFit, FoldScores
+from featsift.models.learner import Predictions
 from featsift.records import Curve, Estimate
-from featsift.workflow.sizing import Scoreboard, standard_error
-from featsift.workflow.trials import Candidate, Trial
-
-JACKKNIFE_PARTS = 20
-T_95 = 2.09
-UP_TO_ONE = ("r2", "roc_auc", "accuracy", "balanced_accuracy", "f1", "average_precision")
+from featsift.search.ground import Goal
+from featsift.workflow.signal import has_signal
+from featsift.workflow.size import Scoreboard, others_of
+from featsift.workflow.trials import EVERYTHING, FORCED, NOTHING, OWN_SIZE, Trial
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The winning candidate, its estimate, and each fold's list."""
+    """``size`` is the key of the chosen list in every Trial."""
 
-    winner: Candidate | None
+    size: int
+    signal: bool
     estimate: Estimate
-    curve: Curve
-    lists: list[np.ndarray]
-
-    @property
-    def gains(self) -> bool:
-        return self.estimate.selected > self.estimate.no_features
+    board: Scoreboard
 
 
-class Contest:
-    """The folds on which the metric is defined, and every candidate's score on them."""
+def settle(
+    crossfit: CrossFit,
+    final: Trial,
+    trials: list[Trial],
+    goal: Goal,
+    tolerance: float | None,
+    tested: bool,
+) -> Outcome:
+    """Choose the size, and score each fold at the size that the others chose.
 
-    def __init__(self, data: Dataset, trials: list[Trial], metric: Metric) -> None:
-        self.data, self.metric = data, metric
-        self.trials = [t for t in trials if not np.isnan(metric(data, t.rows, t.nothing))]
-        if len(self.trials) < 2:
-            raise InputError(
-                f"the estimate needs 2 folds on which {metric.name} is defined, and has "
-                f"{len(self.trials)} of {len(trials)}; change cv, or add rows of each class"
-            )
-        self.candidates = sorted(trials[0].predictions, key=lambda candidate: candidate[::-1])
-        self.board = self.scored_by(metric)
+    A method that is ``tested`` holds an error rate of its own, so its list needs no other test.
+    """
 
-    def scored_by(self, metric: Metric) -> Scoreboard:
-        rows = [
-            [
-                metric(self.data, t.rows, p)
-                for p in (t.nothing, t.everything, *map(t.predictions.__getitem__, self.candidates))
-            ]
-            for t in self.trials
-        ]
-        scores, evident = np.array(rows), np.array([trial.evident for trial in self.trials])
-        return Scoreboard(
-            scores[:, 2:], np.array(self.candidates)[:, 1], scores[:, 0], scores[:, 1], evident
-        )
+    def at(sizes: Sequence[int]) -> list[Predictions]:
+        return [trial.predictions[size] for trial, size in zip(trials, sizes, strict=True)]
 
-    def settle(self, board: Scoreboard, k: int | None, tolerance: float | None) -> Outcome:
-        """Choose by ``board``, and score each fold at the candidate that the other folds chose."""
-        honest = [
-            trial.predictions[self.candidates[board.without(fold).choose(k, tolerance)]]
-            for fold, trial in enumerate(self.trials)
-        ]
-        winner = self.candidates[board.choose(k, tolerance)]
-        return self._outcome(winner, honest, [trial.subsets[winner] for trial in self.trials])
-
-    def concede(self, forced: np.ndarray) -> Outcome:
-        """The outcome of keeping only the forced columns."""
-        alone = [t.predictions[0, len(forced)] if len(forced) else t.nothing for t in self.trials]
-        return self._outcome(None, alone, [forced] * len(self.trials))
-
-    def _outcome(
-        self, winner: Candidate | None, predictions: list[np.ndarray], lists: list[np.ndarray]
-    ) -> Outcome:
-        board = self.board
-        selected, interval = _with_interval(self.data, self.trials, predictions, self.metric)
-        baselines = float(board.everything.mean()), float(board.nothing.mean())
-        sizes = np.unique(board.sizes[board.sizes > 0]).tolist()
-        by_size = np.array(
-            [
-                scores[[board.without(fold).best_of(size) for size in sizes]]
-                for fold, scores in enumerate(board.scores)
-            ]
-        )
-        mean, error = by_size.mean(axis=0), T_95 * standard_error(by_size)
-        curve = Curve(sizes, mean.tolist(), (mean - error).tolist(), (mean + error).tolist())
-        return Outcome(
-            winner, Estimate(self.metric.name, selected, interval, *baselines), curve, lists
-        )
+    count = len(trials)
+    scores = np.transpose([crossfit.values(at([size] * count)) for size in goal.sizes])
+    board = Scoreboard(goal.sizes, scores, crossfit.values(at([NOTHING] * count)))
+    if tested:
+        signal = len(final.lists[OWN_SIZE]) > len(goal.units.forced)
+    else:
+        signal = has_signal(crossfit, trials, goal.sizes)
+    if goal.k is not None:
+        size, *sizes = [min(goal.k, goal.sizes[-1])] * (count + 1)
+    elif not signal or OWN_SIZE in final.lists:
+        size, *sizes = [OWN_SIZE if signal else FORCED] * (count + 1)
+    else:
+        size = board.choose(tolerance)
+        sizes = [board.of(others).choose(tolerance) for others in others_of(crossfit.folds)]
+    found = estimate(crossfit, at(sizes), at([EVERYTHING] * count), float(board.nothing.mean()))
+    return Outcome(size, signal, found, board)
 
 
-def _with_interval(
-    data: Dataset, trials: list[Trial], predictions: list[np.ndarray], metric: Metric
-) -> tuple[float, list[float]]:
-    """The mean score, and the wider of the folds' interval and a jackknife's over the rows."""
-    count = min(JACKKNIFE_PARTS, data.resampler.n_units)
-    parts = data.resampler.deal(count, data.rng("jackknife"))
-    by_fold, without = np.empty(len(trials)), np.empty((count, len(trials)))
-    for fold, (trial, predicted) in enumerate(zip(trials, predictions, strict=True)):
-        by_fold[fold] = metric(data, trial.rows, predicted)
-        for part in range(count):
-            rest = parts[trial.rows] != part
-            without[part, fold] = metric(data, trial.rows[rest], predicted[rest])
-    jackknife = np.sqrt(
-        (count - 1) * np.where(np.isnan(without), by_fold, without).mean(axis=1).var()
+def estimate(
+    crossfit: CrossFit,
+    selected: list[Predictions],
+    everything: list[Predictions] | None,
+    nothing: float,
+) -> Estimate:
+    """The Estimate of a list's predictions, beside those of all columns if there are any."""
+    own = crossfit.scores(selected)
+    lost: FoldScores | None = None if everything is None else crossfit.scores(everything) - own
+    each = [
+        rows.target.by_target(made.values, rows.unit_weights)
+        for rows, made in zip(crossfit.held_out, selected, strict=True)
+    ]
+    by_target = {name: np.ma.masked_invalid([fold[name] for fold in each]) for name in each[0]}
+    return Estimate(
+        crossfit.metric.name,
+        own.mean,
+        crossfit.interval(own, crossfit.metric.ceiling),
+        np.nan if everything is None else float(crossfit.values(everything).mean()),
+        nothing,
+        None if lost is None else lost.mean,
+        None if lost is None else crossfit.interval(lost),
+        by_target={name: float(np.ma.filled(own.mean(), np.nan)) for name, own in by_target.items()},
     )
-    mean, error = float(by_fold.mean()), T_95 * float(max(jackknife, standard_error(by_fold)))
-    ceiling = 0.0 if metric.name.startswith("neg_") else 1.0 if metric.name in UP_TO_ONE else np.inf
-    return mean, [mean - error, min(mean + error, ceiling)]
+
+
+def curve_of(crossfit: CrossFit, board: Scoreboard, final: Trial, goal: Goal) -> Curve:
+    """The score at each size that has a list of its own, with a band from the folds' spread."""
+    lists = [final.lists[size] for size in board.sizes]
+    lengths = [len(units) for units in lists]
+    shown = [i for i, length in enumerate(lengths) if length and length not in lengths[:i]]
+    scores = board.scores[:, shown]
+    reach = crossfit.quantile * scores.std(axis=0, ddof=1) * np.sqrt(crossfit.repeats / len(scores))
+    mean = scores.mean(axis=0)
+    costs = [] if goal.units.costs is None else [goal.units.cost(lists[i]) for i in shown]
+    band = (mean - reach).tolist(), (mean + reach).tolist()
+    return Curve([lengths[i] for i in shown], mean.tolist(), *band, costs)
 
 
 def stability(lists: list[np.ndarray], width: int) -> float | None:
@@ -122,5 +108,5 @@ def stability(lists: list[np.ndarray], width: int) -> float | None:
 
 
 def frequencies(lists: list[np.ndarray], width: int) -> np.ndarray:
-    """The share of the lists that hold each column."""
+    """The share of the lists that hold each unit."""
     return np.bincount(np.concatenate(lists).astype(np.int64), minlength=width) / len(lists)

@@ -1,111 +1,153 @@
-"""A verdict and a reason for every usable column."""
+"""A verdict, a reason and a worth for every usable column."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
+from featsift.data.units import first_of_each
 from featsift.errors import listed
-from featsift.models.linear.relations import EXACT, correlations, explain
-from featsift.records import Column, Trace
-from featsift.scores.association import Associations
+from featsift.models.crossfit import CrossFit
+from featsift.records import Column
+from featsift.records.selection import format_score
 from featsift.scores.cutoffs import significant
-from featsift.search.boruta import CONFIRMED, run_boruta
-from featsift.search.shortlist import merged
+from featsift.scores.marginal import marginal_log_pvalues
+from featsift.search.ground import Goal
+from featsift.workflow.direction import MOST_COLUMNS, directions
+from featsift.workflow.estimate import Outcome, frequencies
+from featsift.workflow.stand_ins import Carried, find_stand_ins
+from featsift.workflow.trials import EVERYTHING, Trial
+from featsift.workflow.worth import Refits, Worth, refit, unflattered
 
-ROWS_COMPARED = 10_000
 COLUMNS_COMPARED = 500
-EVIDENCE_ROUNDS = 20
-CLOSE = 0.5
+# How many of the units left out are refitted: a few, and more where a limit may have cut them.
+CLOSE, CLOSE_AT_A_LIMIT = 3, 20
 
 
-def evidence_for(
-    data: Dataset, pool: np.ndarray, alone: np.ndarray | None
-) -> tuple[np.ndarray, Trace | None]:
-    """The columns that bear on the target, strongest first, and Boruta's record of them."""
-    verdicts = run_boruta(data.take(columns=pool), alpha=0.05, max_iter=EVIDENCE_ROUNDS, effort=0.4)
-    found = [pool[verdicts.order[: np.sum(verdicts.status == CONFIRMED)]]]
-    if alone is not None:
-        found.append(significant(alone, 0.05, family_wise=True))
-    informative = merged(np.concatenate(found))
-    return informative, verdicts.choice([data.names[j] for j in pool]).trace
+@dataclass(frozen=True)
+class Explanation:
+    """``kept`` and ``informative`` are positions of columns, best first."""
+
+    kept: np.ndarray
+    informative: np.ndarray
+    columns: list[Column]
 
 
-def verdicts(
-    data: Dataset,
+def explain(
+    crossfit: CrossFit, goal: Goal, final: Trial, trials: list[Trial], outcome: Outcome, limit: str
+) -> Explanation:
+    """``limit`` names what, other than the default tolerance, may have left useful columns out."""
+    units, data = goal.units, goal.units.candidates(crossfit.data)
+    kept = final.lists[outcome.size]
+    frequency = frequencies([trial.lists[outcome.size] for trial in trials], len(units))
+    alone = significant(marginal_log_pvalues(data), 0.05, family_wise=True)
+    # What most folds would keep, were there no limit, bears on the target even if not alone.
+    natural = outcome.board.choose(None)
+    often = frequencies([trial.order[:natural] for trial in trials], len(units)) > 0.5
+    often = np.flatnonzero((often | (frequency > 0.5)) & outcome.signal)
+    informative = first_of_each(units.members(often), alone)
+
+    rest = first_of_each(kept, final.order, units.holding(informative))[len(kept) :]
+    spare = first_of_each(informative, units.members(rest))
+    spare = spare[~np.isin(units.owner[spare], kept)][:COLUMNS_COMPARED]
+    carried, formulas = find_stand_ins(data, units.members(kept)[:COLUMNS_COMPARED], spare)
+    suspects = units.holding([j for j in informative.tolist() if j not in carried])
+    close = first_of_each(rest[:CLOSE], rest[np.isin(rest, suspects) & bool(limit)])
+    close = close[np.isin(close, final.lists[EVERYTHING])][: CLOSE_AT_A_LIMIT * bool(len(kept))]
+    refits = refit(crossfit, units, kept, close)
+    worth = _honest_worth(refits, goal, kept, close, trials, outcome)
+    kept = np.array(sorted(kept.tolist(), key=lambda unit: -worth[unit].value), np.int64)
+
+    judge = _Judge(data.names, limit, outcome, set(informative.tolist()), carried, formulas)
+    said = dict.fromkeys(range(data.n_columns), UNINFORMATIVE)
+    for j in first_of_each(informative, spare, units.members(close)).tolist() if len(kept) else ():
+        said[j] = judge.left_out(j, worth.get(units.owner[j]))
+    said |= {} if len(kept) else dict.fromkeys(informative.tolist(), UNUSED)
+    for place, unit in enumerate(kept.tolist(), start=1):
+        lost = f"the list loses {format_score(worth[unit].value)} without it"
+        reason = "kept on request" if unit in units.forced else f"number {place} by worth: {lost}"
+        said |= dict.fromkeys(units.members([unit]).tolist(), ("kept", reason, []))
+
+    labels = [Kind(kind).label for kind in range(len(Kind))]
+    facts = zip(data.names, data.kinds.tolist(), frequency[units.owner].tolist(), strict=True)
+    columns = [
+        Column(name, labels[kind], *said[j][:2], share, list(said[j][2]))
+        for j, (name, kind, share) in enumerate(facts)
+    ]
+    for j, more in _details(crossfit, goal, kept, worth, refits).items():
+        columns[j] = replace(columns[j], **more)
+    return Explanation(units.members(kept), informative, columns)
+
+
+def _honest_worth(
+    refits: Refits,
+    goal: Goal,
     kept: np.ndarray,
-    forced: np.ndarray,
-    informative: np.ndarray,
-    frequency: np.ndarray,
-) -> list[Column]:
-    """The columns in the Dataset's order."""
-    spare = informative[~np.isin(informative, kept)]
-    said = dict.fromkeys(
-        range(data.n_columns),
-        ("uninformative", "no clear evidence that it bears on the target", kept[:0]),
-    )
-    if len(kept):
-        said |= dict.fromkeys(
-            spare.tolist(),
-            ("redundant", "informative, but adds too little beside the kept columns", kept[:0]),
-        )
-        said |= _stand_ins(
-            data.sample(ROWS_COMPARED), kept[:COLUMNS_COMPARED], spare[:COLUMNS_COMPARED]
-        )
-    else:
-        said |= dict.fromkeys(
-            spare.tolist(),
-            ("uninformative", "linked to the target, but no list predicted it", kept),
-        )
-    for place, j in enumerate(kept.tolist(), start=1):
-        reason = f"number {place} of the {len(kept)} that predict best together"
-        said[j] = "kept", "kept on request" if j in forced else reason, kept[:0]
-    names, kinds = data.names, [Kind(kind).label for kind in range(len(Kind))]
-    return [
-        Column(names[j], kinds[kind], said[j][0], said[j][1], share, [names[i] for i in said[j][2]])
-        for j, (kind, share) in enumerate(zip(data.kinds.tolist(), frequency.tolist(), strict=True))
-    ]
+    close: np.ndarray,
+    trials: list[Trial],
+    outcome: Outcome,
+) -> dict[int, Worth]:
+    """The kept units' luck is what the list scores above the estimate; the others', all of theirs."""
+    width, reach = len(goal.units), len(kept) + len(close)
+    chosen = frequencies([trial.lists[outcome.size] for trial in trials], width)
+    fronts = [first_of_each(trial.lists[outcome.size], trial.order[:reach]) for trial in trials]
+    near = frequencies(fronts, width)
+    excess = refits.score - outcome.estimate.selected
+    worth = unflattered(refits.worth, {unit: 1 - chosen[unit] for unit in kept.tolist()}, excess)
+    return worth | unflattered(refits.worth, {u: 1 - near[u] for u in close.tolist()}, np.inf)
 
 
-def _stand_ins(
-    data: Dataset, kept: np.ndarray, spare: np.ndarray
-) -> dict[int, tuple[str, str, np.ndarray]]:
-    """For each spare column, the kept ones that carry it: a formula, a few, or the closest."""
-    if not len(spare):
-        return {}
-    shown = np.concatenate([kept, spare])
-    rest = np.setdiff1d(np.arange(data.n_columns), shown)[
-        : max(0, COLUMNS_COMPARED // 2 - len(shown))
-    ]
-    columns = np.concatenate([shown, rest])
-    local = data.take(columns=columns).in_memory()
-    closeness = Associations(local, ranked=True).between(
-        np.arange(len(kept), len(shown)), slice(len(kept))
-    )
-    numbers = np.flatnonzero(~local.category)
-    usable, gram = correlations(local.matrix(numbers))
-    linear = numbers[usable]
-    said = {}
-    for i, j in enumerate(spare.tolist()):
-        nearest = int(closeness[i].argmax())
-        stand_ins, strength = kept[[nearest]], closeness[i, nearest]
-        formula = stand_ins[:0]
-        for target in np.flatnonzero(linear == len(kept) + i).tolist():
-            candidates = np.flatnonzero(linear < len(kept))
-            terms, left = explain(gram, target, candidates)
-            if left >= EXACT:
-                terms, left = explain(gram, target, candidates, least_gain=0.05)
-            if np.sqrt(max(1 - left, 0)) > strength + 0.05 or left < EXACT:
-                stand_ins, strength = columns[linear[terms]], np.sqrt(1 - left)
-            if left >= EXACT:
-                terms, left = explain(gram, target, np.delete(np.arange(len(linear)), target))
-            formula = columns[linear[terms]] if left < EXACT and len(terms) > 1 else formula
-        carriers = listed(data.names[k] for k in stand_ins)
-        if strength >= CLOSE:
-            reason = f"informative, but carried by {carriers} (association {strength:.2f})"
-        else:
-            reason = f"informative, but adds too little; nearest is {carriers} ({strength:.2f})"
-        if len(formula):
-            exact = f"an exact linear function of {listed(data.names[k] for k in formula)}"
-            reason = exact if set(formula) == set(stand_ins) else f"{reason}; {exact}"
-        said[j] = "redundant", reason, stand_ins
-    return said
+def _details(
+    crossfit: CrossFit, goal: Goal, kept: np.ndarray, worth: dict[int, Worth], refits: Refits
+) -> dict[int, dict[str, object]]:
+    """For the columns that have any: worth, direction, family and cost."""
+    units = goal.units
+    details: dict[int, dict[str, object]] = {}
+    for unit in range(len(units)) if units.costs is not None else {*worth, *units.families}:
+        own: dict[str, object] = {"family": units.names[unit] if unit in units.families else None}
+        own["cost"] = None if units.costs is None else float(units.costs[unit])
+        own |= zip(("worth", "worth_low", "worth_high"), worth.get(unit, ()), strict=False)
+        details |= {j: dict(own) for j in units.members([unit]).tolist()}
+    if len(shown := units.members(kept)[:MOST_COLUMNS]):
+        rows = np.concatenate([test for _, test in crossfit.folds])
+        made = np.concatenate([each.values for each in refits.predictions])
+        modelled = crossfit.data.take(columns=np.concatenate([shown, units.covariates]))
+        for j, direction in zip(shown.tolist(), directions(modelled, rows, made), strict=False):
+            details[j]["direction"] = direction
+    return details
+
+
+Verdict = tuple[str, str, list[str]]
+UNINFORMATIVE: Verdict = "uninformative", "no clear evidence that it bears on the target", []
+UNUSED: Verdict = "uninformative", "linked to the target, but no list predicted it", []
+
+
+@dataclass(frozen=True)
+class _Judge:
+    names: list[str]
+    limit: str
+    outcome: Outcome
+    informative: set[int]
+    carried: dict[int, Carried]
+    formulas: dict[int, list[int]]
+
+    def left_out(self, column: int, worth: Worth | None) -> Verdict:
+        """It is cut if it would add to the list, and redundant if it matters yet would not."""
+        carried, informative = self.carried.get(column), column in self.informative
+        left_out = f"{self.limit or 'the tolerance'} left it out"
+        if worth is not None:
+            clear, large = worth.low > 0, worth.value > self.outcome.board.default_tolerance
+            if (large and (clear or informative)) or (clear and not carried):
+                return "cut", f"would add {format_score(worth.value)}, but {left_out}", []
+        elif self.limit and informative and not carried:
+            return "cut", f"informative, and no kept column carries it, but {left_out}", []
+        if not informative and not carried:
+            return UNINFORMATIVE
+        reason, by = "informative, but adds too little beside the kept columns", []
+        if carried:
+            by = [self.names[j] for j in carried.by]
+            reason = f"carried by {listed(by)} (association {carried.association:.2f})"
+        if terms := self.formulas.get(column):
+            exact = f"an exact linear function of {listed(self.names[j] for j in terms)}"
+            reason = exact if carried and set(terms) == set(carried.by) else f"{reason}; {exact}"
+        return "redundant", reason, by

@@ -12,21 +12,31 @@ from featsift.workflow.record import describe_run, given_options
 
 def select(
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
     method: Any = "auto",
     k: int | None = None,
     tolerance: float | None = None,
+    fdr: float | None = None,
     keep: Any = None,
     drop: Any = None,
-    model: Any = "lightgbm",
+    adjust: Any = None,
+    families: Any = None,
+    costs: Any = None,
+    budget: float | None = None,
+    test: Any = None,
+    model: Any = "boosting",
     scoring: Any = None,
     cv: Any = None,
     max_rows: int = 50_000,
     task: str | None = None,
+    positive: Any = None,
+    event: Any = None,
+    exposure: Any = None,
     groups: Any = None,
     time: Any = None,
     sample_weight: Any = None,
+    repeats: Any = None,
     categorical: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
@@ -42,7 +52,8 @@ def select(
     X : array, sparse matrix, table or path
         NumPy, SciPy, pandas, polars, Arrow or Dask. An array's columns are named x0, x1, ...
     y : str or values
-        The target: a column of ``X`` by name, or one value for each row, paired by position.
+        The target: a column of ``X`` by name, or one value for each row. Several names, or a
+        column of values for each, give one list for all of them.
     method : str or selector, default "auto"
         Also any score's name, "consensus", "boruta", "rfe", "rfecv", "forward", "backward",
         "stability", "mrmr", "jmi", "cmim", or a scikit-learn selector.
@@ -52,9 +63,24 @@ def select(
     tolerance : float, optional
         The score that may be given up, in its own units. By default 1% of the gain over a model
         with no columns.
+    fdr : float, optional
+        Keep what passes this false discovery rate, with a method that has p-values, such as
+        "conditional".
     keep, drop : str or list of str, optional
         Columns to keep whatever the evidence, and columns to leave out.
-    model : "lightgbm", "linear" or estimator, default "lightgbm"
+    adjust : str or list of str, optional
+        Covariates, which are in every model and are never candidates.
+    families : dict, optional
+        Columns that are kept or dropped whole, by name: a list, or a pattern such as "race_*".
+        ``k`` counts a family as one.
+    costs : dict, optional
+        The cost of each family or column; the others are free. The list is then the cheapest
+        within the tolerance.
+    budget : float, optional
+        The most that the list may cost.
+    test : table, path or (X, y), optional
+        A later or locked table with the target. It is scored once, and cannot change the list.
+    model : "boosting", "lightgbm", "linear", "scorecard" or estimator, default "boosting"
         The model that the list is for, and whose score is reported.
     scoring : str or scorer, optional
         Any of scikit-learn's. By default AUC for classes and R² for numbers.
@@ -62,10 +88,17 @@ def select(
         By default five folds, which honour ``groups``, ``time`` and copied rows.
     max_rows : int, default 50,000
         A taller table is sampled down to about this many rows, and the result says so.
-    task : {"classification", "regression"}, optional
+    task : {"classification", "regression", "count"}, optional
         By default it is inferred from the target, and stated in the result.
+    positive : label, optional
+        Of two classes, the one that counts as yes. By default 1 or True, or else the rarer.
+    event, exposure : str or values, optional
+        Whether a time ended in the event, and for how long a count was at risk.
     groups, time, sample_weight : str or values, optional
         Rows of a group stay in one fold. With ``time``, no model sees a later row than it scores.
+        By default both are inferred, and stated; False turns that off. Weights are relative.
+    repeats : str or values, optional
+        How many identical rows each row stands for.
     categorical : str or list of str, optional
         Columns whose numbers are really labels.
     random_state : int, default 0
@@ -93,19 +126,24 @@ def select(
     ['x4', 'x1']
     """
     given = given_options(select, locals())
-    request = Request(method, k, tolerance, keep, drop, model, scoring, cv, max_rows, options)
+    request = Request.of(locals())
     with parallel.session(n_jobs, progress):
         data = make_dataset(
             X,
             y,
             task=task or task_of(model),
+            positive=positive,
+            event=event,
+            exposure=exposure,
             groups=groups,
             time=time,
             sample_weight=sample_weight,
+            repeats=repeats,
+            adjust=adjust,
             categorical=categorical,
             random_state=random_state,
             memory_limit=memory_limit,
             reading=reading,
             unread=drop,
         )
-        return carry_out(data, request, describe_run(data, X, given, reading))
+        return carry_out(data, request, describe_run(data, X, given, reading), reading)

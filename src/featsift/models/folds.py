@@ -1,0 +1,118 @@
+"""One fold: a Learner on its training rows, and what each set of columns does there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsift import parallel
+from featsift.data.dataset import Dataset
+from featsift.data.resampling import Fold, renumber
+from featsift.lazy import lazy
+from featsift.models.boosting import Boosting
+from featsift.models.learner import Fitted, Model, Predictions, mean_loss
+
+INNER_FOLDS = 4
+
+
+@dataclass
+class _Known:
+    """What one fit showed. Predictions are large, so they stay only where they were asked for."""
+
+    importances: np.ndarray | None
+    held_out_loss: float
+    training_loss: float
+    predictions: Predictions | None
+
+
+class FoldFits:
+    """Fits a set of columns once, whatever is asked of it.
+
+    If ``data`` holds only some of a table's columns, ``pool`` gives their positions in it.
+    `importances` and `training_loss` never depend on the held-out rows.
+    """
+
+    def __init__(
+        self, model: Model, data: Dataset, fold: Fold, pool: np.ndarray | None = None
+    ) -> None:
+        self.model, self.pool = model, np.arange(data.n_columns) if pool is None else pool
+        self.train, self.test = data.take(fold[0]), data.take(fold[1])
+        self.learner = model(self.train)
+        self._encoded = self.learner.encode(self.test)
+        self._known: dict[bytes, _Known] = {}
+        self._varies = bool(np.ptp(self.train.target.values))
+
+    def predictions(self, columns: np.ndarray) -> Predictions:
+        """The held-out rows' predictions from a model of these columns, which ascend."""
+        found = self._fit(columns, keep=True).predictions
+        assert found is not None
+        return found
+
+    def importances(self, columns: np.ndarray) -> np.ndarray:
+        """The model's own, or the booster's where it has none."""
+        found = self._fit(columns, keep=True).importances
+        return self._booster.fit(self._places(columns)).importances() if found is None else found
+
+    def held_out_loss(self, columns: np.ndarray) -> float:
+        return self._fit(columns).held_out_loss
+
+    def training_loss(self, columns: np.ndarray) -> float:
+        """The loss to expect. A model that may memorise its rows is judged on some set aside."""
+        if self.learner.restrained:
+            return self._fit(columns).training_loss
+        return self._inner.held_out_loss(self._places(columns))
+
+    @lazy
+    def _booster(self) -> Boosting:
+        return Boosting(self.train)
+
+    @lazy
+    def _inner(self) -> "FoldFits":
+        resampler = self.train.resampler
+        fold = resampler.folds(min(INNER_FOLDS, max(resampler.n_units - 1, 2)))[-1]
+        return FoldFits(self.model, self.train, fold)
+
+    def _places(self, columns: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.pool, columns)
+
+    def _fit(self, columns: np.ndarray, keep: bool = False) -> _Known:
+        known = self._known.get(key := columns.tobytes())
+        if known is None or (keep and known.predictions is None):
+            parallel.checkpoint()
+            if len(columns) and self._varies:
+                known = self._learned(self.learner.fit(self._places(columns)))
+            else:
+                known = self._prior(len(columns))
+            known.predictions = known.predictions if keep else None
+            self._known[key] = known
+        return known
+
+    def _learned(self, fitted: Fitted) -> _Known:
+        made = fitted.predict(self._encoded)
+        own = self.learner.training_loss(fitted) if self.learner.restrained else np.nan
+        return _Known(fitted.importances(), mean_loss(self.test, made.values), own, made)
+
+    def _prior(self, width: int) -> _Known:
+        train, test = self.train, self.test
+        constant = train.target.predictions(train.target.baseline(train.unit_weights)[np.newaxis])
+        own, made = (constant.repeat(rows.n_rows, axis=0) for rows in (train, test))
+        return _Known(np.zeros(width), mean_loss(test, made), mean_loss(train, own), Predictions(made))
+
+
+def held(data: Dataset) -> Dataset:
+    """The Dataset where it is quick to read, and binned, so that all its folds share the bins."""
+    data = data if data.is_sparse else data.in_memory()
+    data.keep_bins(data.bins)
+    return data
+
+
+def narrowed(data: Dataset, pool: np.ndarray | None) -> Dataset:
+    """Some ascending columns, ready for many fits."""
+    if pool is None or len(pool) == data.n_columns:
+        return held(data) if data.source.on_disk or data.wants_bins else data
+    return held(data.take(columns=pool))
+
+
+def units_of(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """For each of some rows, its independent unit among them, from 0."""
+    resampler = data.resampler
+    return np.arange(len(rows)) if resampler.independent else renumber(resampler.units[rows])

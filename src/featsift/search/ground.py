@@ -1,0 +1,88 @@
+"""What a search may know, and what `select` asks of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featsift import parallel
+from featsift.data.dataset import Dataset
+from featsift.data.units import Units
+from featsift.lazy import lazy
+from featsift.models.folds import FoldFits
+from featsift.models.learner import Model
+from featsift.models.scoring import Metric
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The sizes to be scored, ascending, and the limits that a list must keep to."""
+
+    units: Units
+    sizes: list[int]
+    k: int | None = None
+    budget: float | None = None
+
+    def affords(self, units: Any) -> bool:
+        # Sums such as 0.1 + 0.2 must fit a budget of 0.3.
+        return self.budget is None or self.units.cost(units) <= self.budget * (1 + 1e-12)
+
+    def allows(self, units: Any) -> bool:
+        return (self.k is None or len(units) <= self.k) and self.affords(units)
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """Some training rows, and the fits that may be made on them.
+
+    A fold's search has that fold alone, and never learns of its held-out rows. The search on all
+    rows is ``pooled``: it hears every fold, held-out rows too. ``rows`` has the covariates as its
+    last columns.
+    """
+
+    rows: Dataset
+    units: Units
+    folds: list[FoldFits]
+    metric: Metric
+    pooled: bool
+
+    @property
+    def model(self) -> Model:
+        return self.folds[0].model
+
+    @lazy
+    def columns(self) -> np.ndarray:
+        """The candidate columns, ascending."""
+        return np.setdiff1d(self.folds[0].pool, self.units.covariates)
+
+    @lazy
+    def candidates(self) -> np.ndarray:
+        return self.units.holding(self.columns)
+
+    @lazy
+    def data(self) -> Dataset:
+        """The candidate columns, adjusted for the covariates, as scores and selectors take them."""
+        return self.units.candidates(self.rows)
+
+    def shares(self, units: np.ndarray) -> np.ndarray:
+        """For every unit, its share of the importance in a model of these."""
+        columns = self.units.columns(units)
+        found = parallel.run(lambda fold: fold.importances(columns), self.folds, local=True)
+        own = slice(len(columns) - len(self.units.covariates))
+        totals = np.bincount(self.units.owner[columns[own]], sum(found)[own], len(self.units))
+        return totals / (totals.sum() or 1.0)
+
+    def losses(self, lists: list[Any]) -> np.ndarray:
+        """The loss to expect from a model of each list of units."""
+        sets = [self.units.columns(units) for units in lists]
+        found = parallel.run(self._losses, self.folds, sets, local=True)
+        return np.mean(found, axis=0)
+
+    def _losses(self, fold: FoldFits, sets: list[np.ndarray]) -> list[float]:
+        if not self.pooled:
+            return [fold.training_loss(columns) for columns in sets]
+        if not fold.learner.restrained:
+            return [fold.held_out_loss(columns) for columns in sets]
+        return [T["mix"] * fold.held_out_loss(c) + (1 - T["mix"]) * fold.training_loss(c) for c in sets]
+
+T = {"mix": 0.5}

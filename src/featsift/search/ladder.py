@@ -1,0 +1,69 @@
+"""The default search: eliminate by importance, then by refitting, and exchange at a limit."""
+
+import numpy as np
+
+from featsift.search.choice import Choice
+from featsift.search.exchange import exchange, prices
+from featsift.search.ground import Goal, Ground
+from featsift.search.registry import search
+
+T = {"refit": 12, "mem": 0.5}
+
+
+@search("auto")
+def descend(ground: Ground, goal: Goal) -> Choice:
+    """One order of all the units, and better lists where ``k`` or a budget binds."""
+    order = eliminate(ground, goal, ground.candidates)
+    if goal.allows(order):
+        return Choice(order)
+    best = exchange(ground, goal, order)
+    within = eliminate(ground, goal, best)
+    if goal.affords(order):
+        return Choice(order, subsets={len(best): within})
+    return Choice(order, subsets={size: within[:size] for size in goal.sizes})
+
+
+def eliminate(ground: Ground, goal: Goal, units: np.ndarray) -> np.ndarray:
+    """The units in the reverse of the order in which they leave."""
+    forced, price = ground.units.forced, prices(ground.units)
+    order, credit = np.array(units), np.zeros(len(price))
+    few = len(forced) + T["refit"]
+    rungs = [size for size in goal.sizes if few < size < len(order)]
+    for size in [len(order), *rungs[::-1]]:
+        # One fit's importances are noisy, so half of what the earlier rungs said is remembered.
+        credit = credit * T["mem"] + ground.shares(order[:size])
+        credit[forced] = np.inf
+        front = order[:size]
+        order[:size] = front[np.argsort(-(credit / price)[front], kind="stable")]
+    order[:few] = _by_refitting(ground, order[:few].tolist(), len(forced), price)
+    return order
+
+
+def _by_refitting(ground: Ground, units: list[int], forced: int, price: np.ndarray) -> list[int]:
+    """Drop, one at a time, the unit whose absence costs least for its price.
+
+    A unit is seldom missed less once others are gone, so an old figure is a lower bound, and only
+    the lowest needs refitting (Minoux 1978).
+    """
+
+    def missed(some: list[int]) -> dict[int, float]:
+        lists = [units, *([other for other in units if other != unit] for unit in some)]
+        whole, *without = ground.losses(lists)
+        return {unit: (loss - whole) / price[unit] for unit, loss in zip(some, without, strict=True)}
+
+    gone: list[int] = []
+    if len(units) <= forced + 1:
+        return units
+    bounds = missed(units[forced:][::-1])
+    fresh = set(bounds)
+    while len(bounds) > 1:
+        unit = min(bounds, key=bounds.__getitem__)
+        if unit in fresh:
+            units.remove(unit)
+            del bounds[unit]
+            gone.append(unit)
+            fresh = set()
+        else:
+            bounds |= missed([unit])
+            fresh.add(unit)
+    return units + gone[::-1]

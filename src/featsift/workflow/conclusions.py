@@ -1,0 +1,74 @@
+"""The findings that only the result can show."""
+
+from featsift.checks.leaks import leak
+from featsift.errors import listed
+from featsift.records import Column, Estimate, Finding
+from featsift.records.selection import format_score
+
+UNSTABLE = 0.4
+PERFECT = {"r2": 0.99, "roc_auc": 0.9995}
+# Shares of the gain over no columns.
+LARGE_LOSS, DOMINANT = 0.1, 0.7
+
+
+def no_signal(target: str, guessed: bool) -> Finding:
+    advice = "the k columns are a guess" if guessed else "k (--k) gives a list regardless"
+    message = (
+        f"On held-out rows no list predicts {target!r} clearly better than no columns do. "
+        f"More rows or another model (--model) may help; {advice}."
+    )
+    return Finding("no_signal", [], message)
+
+
+def conclude(
+    target: str,
+    kept: list[Column],
+    estimate: Estimate,
+    stability: float | None,
+    limit: str,
+    earlier: list[Finding],
+) -> list[Finding]:
+    """What a list with signal calls for, given the findings about its table."""
+    found, names = [], [column.name for column in kept]
+    leaks = [name for finding in earlier if finding.kind == "leak" for name in finding.columns]
+    if not leaks and 0 < len(kept) <= 3 and estimate.selected >= PERFECT.get(estimate.metric, 2):
+        found.append(leak(names, f"From {listed(names)}, {target!r} is predicted all but perfectly"))
+        leaks = names
+    found += _large_loss(estimate, limit)
+    gain = estimate.selected - estimate.no_features
+    if kept and names[0] not in leaks and (kept[0].worth or 0) > DOMINANT * gain > 0:
+        found.append(_dominant(kept))
+    # The index is also low for a steady list of nearly all the columns, so some must be shaky.
+    shaky = [column.name for column in kept if column.frequency <= 0.5]
+    if shaky and stability is not None and stability < UNSTABLE:
+        message = (
+            f"The list changes from fold to fold (stability {stability:.2f}), so other columns "
+            f"may serve as well as {listed(shaky)}. For a steadier list use method='stability' "
+            "(--method)."
+        )
+        found.append(Finding("unstable", shaky, message))
+    return found
+
+
+def _large_loss(estimate: Estimate, limit: str) -> list[Finding]:
+    assert estimate.loss is not None and estimate.loss_interval is not None
+    gain = estimate.all_features - estimate.no_features
+    if estimate.loss_interval[0] <= 0 or not estimate.loss > LARGE_LOSS * gain > 0:
+        return []
+    cause = f"{limit[0].upper()}{limit[1:]} left" if limit else "The search left"
+    message = (
+        f"The list gives up {format_score(estimate.loss)} of {estimate.label}, "
+        f"{min(estimate.loss / gain, 1):.0%} of what all columns gain over none. "
+        f"{cause} useful columns out."
+    )
+    return [Finding("large_loss", [], message)]
+
+
+def _dominant(kept: list[Column]) -> Finding:
+    first = kept[0]
+    names = [c.name for c in kept if c is first or (first.family and c.family == first.family)]
+    message = (
+        f"{first.family or first.name!r} carries most of what the list knows. Is it known at the "
+        "time that you predict? If not, use drop (--drop)."
+    )
+    return Finding("dominant", names, message)

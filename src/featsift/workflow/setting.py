@@ -1,0 +1,61 @@
+"""A table made ready for models: screened, split by independent unit, sampled and binned."""
+
+import numbers
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from featsift.checks.findings import examine
+from featsift.checks.screen import Screened
+from featsift.checks.units import infer_units
+from featsift.data.dataset import Dataset
+from featsift.data.resampling import Fold
+from featsift.errors import InputError, require_count
+from featsift.models.folds import held
+from featsift.records import Finding, Run
+from featsift.search.shortlist import MODEL_CELLS
+
+FEWEST_ROWS = 10
+# The folds are repeated until about this many rows have been scored, but not without end.
+T = {"rows": 1500, "most": 3}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """``data`` has the usable columns of ``table``, and then the covariates."""
+
+    table: Dataset
+    screened: Screened
+    data: Dataset
+    folds: list[Fold]
+    findings: list[Finding]
+    run: Run
+
+
+def set_up(
+    table: Dataset, screened: Screened, run: Run, cv: Any, max_rows: int, repeat: bool
+) -> Setting:
+    """Everything before the first model. ``repeat`` allows repeated folds on few rows."""
+    require_count("max_rows", max_rows, 100)
+    if table.n_rows < FEWEST_ROWS:
+        raise InputError(f"folds need at least {FEWEST_ROWS} rows, not {table.n_rows} (n_samples)")
+    table, screened = infer_units(table, screened, cv)
+    usable = screened.dataset(table)
+    by_count = cv is None or isinstance(cv, numbers.Integral)
+    sampled = usable.sample(max_rows) if by_count else usable
+    data = sampled._with_covariates()
+    data.__dict__["copies"] = sampled.copies
+    if data.n_rows * data.n_columns <= MODEL_CELLS:
+        data = held(data)
+    repeats = min(-(-T["rows"] // data.n_rows), T["most"]) if repeat and cv is None else 1
+    folds = data.resampler.folds(cv, repeats)
+    if not by_count and any(np.isin(test, train).any() for train, test in folds):
+        raise InputError("cv scores rows that it also trains on, so nothing would be held out")
+    notes = list(run.notes)
+    if data.n_rows < table.n_rows:
+        notes.append(f"fitted on a sample of {data.n_rows:,} of {table.n_rows:,} rows (--max-rows)")
+    else:
+        usable = data.take(columns=slice(usable.n_columns))
+    run = replace(run, split=data.resampler.describe(folds, cv), notes=notes)
+    return Setting(table, screened, data, folds, examine(usable) + screened.findings, run)
