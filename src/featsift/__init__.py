@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from featsift import plot
     from featsift.files import read_table
     from featsift.records import Estimate, Finding
-    from featsift.results import Ranking, Scores, Selection
+    from featsift.results import Comparison, Ranking, Scores, Selection
     from featsift.selectors.boruta import Boruta
     from featsift.selectors.elimination import RFE, RFECV
     from featsift.selectors.filters import ConsensusSelector, ScoreSelector
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from featsift.selectors.stability import StabilitySelector
     from featsift.selectors.subsets import ExhaustiveSelector, SequentialFeatureSelector
     from featsift.workflow.auto_selector import AutoSelector
+    from featsift.workflow.compare import compare
     from featsift.workflow.drift import drift
     from featsift.workflow.importance import permutation_importance
     from featsift.workflow.rank import rank
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "files": ["read_table"],
     "records": ["Estimate", "Finding"],
-    "results": ["Ranking", "Scores", "Selection"],
+    "results": ["Comparison", "Ranking", "Scores", "Selection"],
     "selectors.boruta": ["Boruta"],
     "selectors.elimination": ["RFE", "RFECV"],
     "selectors.filters": ["ConsensusSelector", "ScoreSelector"],
@@ -36,6 +37,7 @@ _HOMES = {
     "selectors.stability": ["StabilitySelector"],
     "selectors.subsets": ["ExhaustiveSelector", "SequentialFeatureSelector"],
     "workflow.auto_selector": ["AutoSelector"],
+    "workflow.compare": ["compare"],
     "workflow.drift": ["drift"],
     "workflow.importance": ["permutation_importance"],
     "workflow.rank": ["rank"],
@@ -49,6 +51,7 @@ __all__ = [
     "RFECV",
     "AutoSelector",
     "Boruta",
+    "Comparison",
     "ConsensusSelector",
     "Estimate",
     "ExhaustiveSelector",
@@ -62,6 +65,7 @@ __all__ = [
     "SequentialFeatureSelector",
     "StabilitySelector",
     "__version__",
+    "compare",
     "drift",
     "permutation_importance",
     "plot",

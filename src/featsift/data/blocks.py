@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from featsift.data.sources import SparseSource
-from featsift.kernels.sorting import Ranks, rank_dense, rank_sparse
 from featsift.kernels.binning import bin_columns
+from featsift.kernels.sorting import Ranks, rank_dense, rank_sparse
 from featsift.lazy import lazy
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import fnmatch
 import math
 import numbers
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -89,8 +89,7 @@ class Units:
             return modelled
         first = modelled.n_columns - len(self.covariates)
         view = modelled.take(columns=slice(first))
-        adjusted = replace(view, adjust=tuple(modelled.columns[first:].tolist()))
-        return view._pass_on(adjusted, None, None)
+        return view.changed(adjust=tuple(modelled.columns[first:].tolist()))
 
     def cost(self, units: Any) -> float:
         return 0.0 if self.costs is None else math.fsum(self.costs[np.asarray(units, np.int64)])

@@ -11,7 +11,18 @@ from featsift.kernels.boosting import Nodes, Rules
 from featsift.models.learner import Learner, Predictions, mean_loss
 from featsift.models.views import Views
 
-T = dict(rounds=40, depth=5, rate=0.25, l2=6.0, least=2.0, bar=4.5, tries=2.0, patience=3, power=1.,look=1.)
+T = dict(
+    rounds=40,
+    depth=5,
+    rate=0.25,
+    l2=6.0,
+    least=2.0,
+    bar=4.5,
+    tries=2.0,
+    patience=3,
+    power=1.0,
+    look=1.0,
+)
 
 
 class Boosting(Learner):
@@ -27,7 +38,9 @@ class Boosting(Learner):
         self._dispersion = float(np.square(residual).sum() / (curvature.sum() + 1e-300)) + 1e-12
 
     def rules(self, n_views: int) -> Rules:
-        tries = boosting.ABREAST * math.ceil(max(8, T["tries"] * math.sqrt(n_views)) / boosting.ABREAST)
+        tries = boosting.ABREAST * math.ceil(
+            max(8, T["tries"] * math.sqrt(n_views)) / boosting.ABREAST
+        )
         return self._rules or Rules(
             rounds=T["rounds"],
             depth=T["depth"],
@@ -35,7 +48,9 @@ class Boosting(Learner):
             l2=T["l2"] * self._dispersion,
             least=T["least"] * self._dispersion,
             bar=T["bar"],
-            tries=tries,power=T["power"],look=T["look"],
+            tries=tries,
+            power=T["power"],
+            look=T["look"],
             patience=1 if n_views <= tries else math.ceil(T["patience"] * n_views / tries),
         )
 

@@ -1,15 +1,15 @@
 """One fold: a Learner on its training rows, and what each set of columns does there."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
-from featsift.data.resampling import Fold, renumber
 from featsift.lazy import lazy
 from featsift.models.boosting import Boosting
-from featsift.models.learner import Fitted, Model, Predictions, mean_loss
+from featsift.models.learner import Fitted, Learner, Model, Predictions, mean_loss
 
 INNER_FOLDS = 4
 
@@ -27,19 +27,25 @@ class _Known:
 class FoldFits:
     """Fits a set of columns once, whatever is asked of it.
 
-    If ``data`` holds only some of a table's columns, ``pool`` gives their positions in it.
+    If the rows hold only some of a table's columns, ``pool`` gives their positions in it.
     `importances` and `training_loss` never depend on the held-out rows.
     """
 
     def __init__(
-        self, model: Model, data: Dataset, fold: Fold, pool: np.ndarray | None = None
+        self, model: Model, train: Dataset, test: Dataset, pool: np.ndarray | None = None
     ) -> None:
-        self.model, self.pool = model, np.arange(data.n_columns) if pool is None else pool
-        self.train, self.test = data.take(fold[0]), data.take(fold[1])
-        self.learner = model(self.train)
-        self._encoded = self.learner.encode(self.test)
+        self.model, self.pool = model, np.arange(train.n_columns) if pool is None else pool
+        self.train, self.test = train, test
         self._known: dict[bytes, _Known] = {}
         self._varies = bool(np.ptp(self.train.target.values))
+
+    @lazy
+    def learner(self) -> Learner:
+        return self.model(self.train)
+
+    @lazy
+    def _encoded(self) -> Any:
+        return self.learner.encode(self.test)
 
     def predictions(self, columns: np.ndarray) -> Predictions:
         """The held-out rows' predictions from a model of these columns, which ascend."""
@@ -69,7 +75,7 @@ class FoldFits:
     def _inner(self) -> "FoldFits":
         resampler = self.train.resampler
         fold = resampler.folds(min(INNER_FOLDS, max(resampler.n_units - 1, 2)))[-1]
-        return FoldFits(self.model, self.train, fold)
+        return FoldFits(self.model, *map(self.train.take, fold))
 
     def _places(self, columns: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.pool, columns)
@@ -95,7 +101,9 @@ class FoldFits:
         train, test = self.train, self.test
         constant = train.target.predictions(train.target.baseline(train.unit_weights)[np.newaxis])
         own, made = (constant.repeat(rows.n_rows, axis=0) for rows in (train, test))
-        return _Known(np.zeros(width), mean_loss(test, made), mean_loss(train, own), Predictions(made))
+        return _Known(
+            np.zeros(width), mean_loss(test, made), mean_loss(train, own), Predictions(made)
+        )
 
 
 def held(data: Dataset) -> Dataset:
@@ -105,14 +113,8 @@ def held(data: Dataset) -> Dataset:
     return data
 
 
-def narrowed(data: Dataset, pool: np.ndarray | None) -> Dataset:
+def narrowed(data: Dataset, pool: np.ndarray) -> Dataset:
     """Some ascending columns, ready for many fits."""
-    if pool is None or len(pool) == data.n_columns:
+    if len(pool) == data.n_columns:
         return held(data) if data.source.on_disk or data.wants_bins else data
     return held(data.take(columns=pool))
-
-
-def units_of(data: Dataset, rows: np.ndarray) -> np.ndarray:
-    """For each of some rows, its independent unit among them, from 0."""
-    resampler = data.resampler
-    return np.arange(len(rows)) if resampler.independent else renumber(resampler.units[rows])

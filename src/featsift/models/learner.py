@@ -61,7 +61,9 @@ class Learner(ABC):
 
 def mean_loss(rows: Dataset, predictions: np.ndarray) -> float:
     losses = rows.target.losses(predictions)
-    return float(losses.mean() if rows.weights is None else losses @ rows.unit_weights / len(losses))
+    return float(
+        losses.mean() if rows.weights is None else losses @ rows.unit_weights / len(losses)
+    )
 
 
 Model = Callable[[Dataset], Learner]

@@ -69,7 +69,10 @@ def replay(scorer: Any, rows: Dataset, made: Predictions) -> float:
         weights = rows.unit_weights * target.exposure
     options = {} if weights is None else {"sample_weight": weights}
     try:
-        with warnings.catch_warnings(action="ignore"), config_context(enable_metadata_routing=False):
+        with (
+            warnings.catch_warnings(action="ignore"),
+            config_context(enable_metadata_routing=False),
+        ):
             return float(scorer(model, made.values, target.labels, **options))
     except (ValueError, TypeError) as error:
         if isinstance(error, ValueError) and len(np.unique(target.values)) < target.n_classes:

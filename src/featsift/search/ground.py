@@ -83,6 +83,9 @@ class Ground:
             return [fold.training_loss(columns) for columns in sets]
         if not fold.learner.restrained:
             return [fold.held_out_loss(columns) for columns in sets]
-        return [T["mix"] * fold.held_out_loss(c) + (1 - T["mix"]) * fold.training_loss(c) for c in sets]
+        return [
+            T["mix"] * fold.held_out_loss(c) + (1 - T["mix"]) * fold.training_loss(c) for c in sets
+        ]
+
 
 T = {"mix": 0.5}

@@ -49,7 +49,9 @@ def _by_refitting(ground: Ground, units: list[int], forced: int, price: np.ndarr
     def missed(some: list[int]) -> dict[int, float]:
         lists = [units, *([other for other in units if other != unit] for unit in some)]
         whole, *without = ground.losses(lists)
-        return {unit: (loss - whole) / price[unit] for unit, loss in zip(some, without, strict=True)}
+        return {
+            unit: (loss - whole) / price[unit] for unit, loss in zip(some, without, strict=True)
+        }
 
     gone: list[int] = []
     if len(units) <= forced + 1:

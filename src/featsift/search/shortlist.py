@@ -24,4 +24,6 @@ def shortlist(train: Dataset, units: Units, room: int) -> np.ndarray:
     seen = np.sort(alone[: max(room, BINNED_CELLS // train.n_rows)])
     gains = Boosting(train.take(columns=seen)).fit(np.arange(len(seen))).importances()
     together = seen[np.argsort(-gains, kind="stable")[: min(np.count_nonzero(gains), room // 2)]]
-    return units.columns(first_of_each(units.forced, units.holding([*together, *alone[:room]][:room])))
+    return units.columns(
+        first_of_each(units.forced, units.holding([*together, *alone[:room]][:room]))
+    )

@@ -32,7 +32,9 @@ def conclude(
     found, names = [], [column.name for column in kept]
     leaks = [name for finding in earlier if finding.kind == "leak" for name in finding.columns]
     if not leaks and 0 < len(kept) <= 3 and estimate.selected >= PERFECT.get(estimate.metric, 2):
-        found.append(leak(names, f"From {listed(names)}, {target!r} is predicted all but perfectly"))
+        found.append(
+            leak(names, f"From {listed(names)}, {target!r} is predicted all but perfectly")
+        )
         leaks = names
     found += _large_loss(estimate, limit)
     gain = estimate.selected - estimate.no_features

@@ -20,7 +20,7 @@ def directions(data: Dataset, rows: np.ndarray, predictions: np.ndarray) -> list
     every = slice(None, None, -(-len(rows) // MOST_ROWS))
     bins, made = data.bins.take(rows[every], None), predictions[every]
     target = data.target
-    if made.shape[1] > 1 and not (target.n_classes and (target.numeric or target.ordered)):
+    if made.shape[1] > 1 and not (target.n_classes and target.numeric):
         return [None if category else "mixed" for category in bins.category]
     made = made[:, 0] if made.shape[1] == 1 else made @ np.arange(made.shape[1])
     made = made / (np.abs(made).max() or 1.0)
@@ -31,7 +31,9 @@ def directions(data: Dataset, rows: np.ndarray, predictions: np.ndarray) -> list
     gram = (design.T @ design).astype(float)
     effects = np.linalg.solve(gram + np.eye(len(gram)), design.T @ (made - made.mean()))
     found: list[str | None] = []
-    for effect, sizes in zip(*(a.reshape(-1, STEPS + 1)[:, 1:] for a in (effects, np.diag(gram))), strict=True):
+    for effect, sizes in zip(
+        *(a.reshape(-1, STEPS + 1)[:, 1:] for a in (effects, np.diag(gram))), strict=True
+    ):
         effect, sizes, direction = effect[sizes > 0], sizes[sizes > 0], "mixed"
         effect = effect - effect @ sizes / (sizes.sum() or 1.0)
         for name, increasing in (("up", True), ("down", False)) if len(sizes) > 1 else ():

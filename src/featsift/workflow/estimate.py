@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featsift.models.crossfit import CrossFit, FoldScores
+from featsift.models.crossfit import CrossFit
+from featsift.models.held_out import HeldOut
 from featsift.models.learner import Predictions
 from featsift.records import Curve, Estimate
 from featsift.search.ground import Goal
@@ -59,14 +60,14 @@ def settle(
 
 
 def estimate(
-    crossfit: CrossFit,
+    crossfit: HeldOut,
     selected: list[Predictions],
     everything: list[Predictions] | None,
     nothing: float,
 ) -> Estimate:
     """The Estimate of a list's predictions, beside those of all columns if there are any."""
     own = crossfit.scores(selected)
-    lost: FoldScores | None = None if everything is None else crossfit.scores(everything) - own
+    lost = None if everything is None else crossfit.scores(everything) - own
     each = [
         rows.target.by_target(made.values, rows.unit_weights)
         for rows, made in zip(crossfit.held_out, selected, strict=True)
@@ -80,7 +81,9 @@ def estimate(
         nothing,
         None if lost is None else lost.mean,
         None if lost is None else crossfit.interval(lost),
-        by_target={name: float(np.ma.filled(own.mean(), np.nan)) for name, own in by_target.items()},
+        by_target={
+            name: float(np.ma.filled(own.mean(), np.nan)) for name, own in by_target.items()
+        },
     )
 
 

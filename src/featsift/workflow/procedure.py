@@ -15,10 +15,10 @@ from featsift.models.catalogue import make_model
 from featsift.models.crossfit import CrossFit
 from featsift.models.scoring import make_metric
 from featsift.models.threads import native_threads
-from featsift.records import Column, Run
+from featsift.records import Column, Estimate, Finding, Run
 from featsift.results import Ranking, Selection
 from featsift.scores.consensus import consensus
-from featsift.scores.drift import make_baselines
+from featsift.scores.drift import Drift, make_baselines, measure_drift
 from featsift.scores.engine import find_method, objection
 from featsift.scores.registry import METHODS
 from featsift.search.ground import Goal
@@ -29,6 +29,7 @@ from featsift.workflow.conclusions import conclude, no_signal
 from featsift.workflow.estimate import curve_of, settle, stability
 from featsift.workflow.evidence import summarise
 from featsift.workflow.explain import explain
+from featsift.workflow.holdout import read_test, score_test
 from featsift.workflow.rank import tabulate
 from featsift.workflow.setting import Setting, set_up
 from featsift.workflow.trials import ladder, run_trials
@@ -87,9 +88,11 @@ def carry_out(table: Dataset, request: Request, run: Run, reading: Any = None) -
     model, metric = make_model(request.model, table), make_metric(request.scoring, table.target)
     options = request.options | ({} if request.fdr is None else {"fdr": request.fdr})
     search = make_search(request.method, options, table)
+    positive = run.options.get("positive")
+    later = None if request.test is None else read_test(request.test, table, positive, reading)
     with native_threads(1):
         screened = screen(table, request.keep, request.drop, duplicates=_twins_alike(request))
-        repeat = getattr(model, "restrained", False) and request.method == "auto"
+        repeat = model if request.method == "auto" else None
         setting = set_up(table, screened, run, request.cv, request.max_rows, repeat)
         data, goal = setting.data, _goal(setting, request)
         room = room_for(data, goal.units, request.k)
@@ -102,7 +105,9 @@ def carry_out(table: Dataset, request: Request, run: Run, reading: Any = None) -
         steadiness = stability([trial.lists[outcome.size] for trial in trials], len(goal.units))
         target, estimate, findings = table.target.name, outcome.estimate, setting.findings
         if outcome.signal:
-            findings = findings + conclude(target, kept, estimate, steadiness, request.limit, findings)
+            findings = findings + conclude(
+                target, kept, estimate, steadiness, request.limit, findings
+            )
         else:
             findings = [*findings, no_signal(target, guessed=request.k is not None)]
         ranked = goal.units.members(final.order)
@@ -114,7 +119,7 @@ def carry_out(table: Dataset, request: Request, run: Run, reading: Any = None) -
             )
         run = replace(setting.run, notes=notes)
         top = first_of_each(told.kept, told.informative, ranked)[:COLUMNS_COMPARED]
-        return Selection(
+        result = Selection(
             [column.name for column in kept],
             estimate,
             findings,
@@ -127,6 +132,25 @@ def carry_out(table: Dataset, request: Request, run: Run, reading: Any = None) -
             None if request.costs is None else goal.units.cost(final.lists[outcome.size]),
             make_baselines(table.take(columns=setting.screened.usable[told.kept])),
         )
+        if later is None:
+            return result
+        columns = goal.units.columns(final.lists[outcome.size])
+        scored = score_test(crossfit, columns, goal.units.covariates, later)
+        baselines = make_baselines(table.take(columns=setting.screened.usable))
+        return _tested(result, scored, measure_drift(baselines, later))
+
+
+def _tested(result: Selection, scored: Estimate, drifts: list[Drift]) -> Selection:
+    index = {drift.name: drift.index for drift in drifts}
+    moved = [drift for drift in drifts if drift.sentence and drift.name in result.kept]
+    message = " ".join(f"{str(drift.sentence).rstrip('.')}." for drift in moved)
+    found = [Finding("drift", [drift.name for drift in moved], message)] if moved else []
+    return replace(
+        result,
+        estimate=replace(result.estimate, test=scored),
+        findings=result.findings + found,
+        columns=[replace(column, drift=index.get(column.name)) for column in result.columns],
+    )
 
 
 def _twins_alike(request: Request) -> bool:
@@ -147,7 +171,9 @@ def _goal(setting: Setting, request: Request) -> Goal:
             f"{units.cost(units.forced):g}, over the budget of {request.budget:g}"
         )
     if units.costs is not None and not goal.affords([units.costs.argmin()]):
-        raise InputError(f"the budget of {request.budget:g} buys nothing: the cheapest costs {units.costs.min():g}")
+        raise InputError(
+            f"the budget of {request.budget:g} buys nothing: the cheapest costs {units.costs.min():g}"
+        )
     return goal
 
 
@@ -155,7 +181,9 @@ def _notes(setting: Setting, request: Request, room: int, missed: np.ndarray) ->
     """What was set aside: to make a wide table affordable, or as not of a score's kind."""
     notes, method = list(setting.run.notes), request.method
     if len(setting.screened.usable) > room:
-        notes.append(f"each fold screened the columns down to {room:,}, which stand for all columns")
+        notes.append(
+            f"each fold screened the columns down to {room:,}, which stand for all columns"
+        )
     elif len(missed) and isinstance(method, str) and method in METHODS and method not in SEARCHES:
         names = listed(setting.data.names[j] for j in missed)
         notes.append(f"{method} cannot score {names}, though informative")

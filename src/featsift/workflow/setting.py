@@ -13,6 +13,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
 from featsift.errors import InputError, require_count
 from featsift.models.folds import held
+from featsift.models.learner import Model
 from featsift.records import Finding, Run
 from featsift.search.shortlist import MODEL_CELLS
 
@@ -34,9 +35,9 @@ class Setting:
 
 
 def set_up(
-    table: Dataset, screened: Screened, run: Run, cv: Any, max_rows: int, repeat: bool
+    table: Dataset, screened: Screened, run: Run, cv: Any, max_rows: int, model: Model | None
 ) -> Setting:
-    """Everything before the first model. ``repeat`` allows repeated folds on few rows."""
+    """Everything before the first model. On few rows, folds are repeated for a quick ``model``."""
     require_count("max_rows", max_rows, 100)
     if table.n_rows < FEWEST_ROWS:
         raise InputError(f"folds need at least {FEWEST_ROWS} rows, not {table.n_rows} (n_samples)")
@@ -44,10 +45,12 @@ def set_up(
     usable = screened.dataset(table)
     by_count = cv is None or isinstance(cv, numbers.Integral)
     sampled = usable.sample(max_rows) if by_count else usable
-    data = sampled._with_covariates()
-    data.__dict__["copies"] = sampled.copies
+    data = replace(
+        sampled, columns=np.append(sampled.columns, sampled.covariates.columns), adjust=()
+    )
     if data.n_rows * data.n_columns <= MODEL_CELLS:
         data = held(data)
+    repeat = getattr(model, "restrained", False)
     repeats = min(-(-T["rows"] // data.n_rows), T["most"]) if repeat and cv is None else 1
     folds = data.resampler.folds(cv, repeats)
     if not by_count and any(np.isin(test, train).any() for train, test in folds):

@@ -44,4 +44,6 @@ def others_of(folds: list[Fold]) -> list[np.ndarray]:
     for marks, (_, test) in zip(scored, folds, strict=True):
         marks[test] = 1
     apart, others = scored @ scored.T == 0, ~np.eye(len(folds), dtype=bool)
-    return [np.flatnonzero(own if own.any() else rest) for own, rest in zip(apart, others, strict=True)]
+    return [
+        np.flatnonzero(own if own.any() else rest) for own, rest in zip(apart, others, strict=True)
+    ]

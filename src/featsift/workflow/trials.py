@@ -45,20 +45,23 @@ def run_trials(
 ) -> tuple[Trial, list[Trial]]:
     """The search on all rows, and that of each fold."""
     tasks = [None, *range(len(crossfit))]
-    final, *trials = parallel.run(_run, tasks, crossfit, search, goal, room, label="Searching folds")
+    final, *trials = parallel.run(
+        _run, tasks, crossfit, search, goal, room, label="Searching folds"
+    )
     return final, trials
 
 
 def _run(fold: int | None, crossfit: CrossFit, search: Searching, goal: Goal, room: int) -> Trial:
     units, data = goal.units, crossfit.data
     if fold is None:
-        folds, rows = [crossfit.fits(each) for each in range(len(crossfit))], crossfit.pooled
+        folds = [crossfit.fits(each) for each in range(len(crossfit))]
     elif len(units.owner) <= room:
         folds = [crossfit.fits(fold)]
     else:  # the shortlist of all rows has seen this fold's targets
         pool = shortlist(data.take(crossfit.folds[fold][0]), units, room)
-        folds = [FoldFits(crossfit.model, narrowed(data, pool), crossfit.folds[fold], pool)]
-    rows = rows if fold is None else folds[0].train
+        train, test = map(narrowed(data, pool).take, crossfit.folds[fold])
+        folds = [FoldFits(crossfit.model, train, test, pool)]
+    rows = crossfit.pooled if fold is None else folds[0].train
     ground = Ground(rows, units, folds, crossfit.metric, pooled=fold is None)
     choice = search(ground, goal)
     lists = {size: _within_limits(choice, size, goal) for size in goal.sizes}

@@ -35,7 +35,9 @@ def refit(crossfit: CrossFit, units: Units, kept: np.ndarray, close: np.ndarray)
     return Refits(worth, made[0], own.mean)
 
 
-def unflattered(worth: dict[int, Worth], doubt: dict[int, float], excess: float) -> dict[int, Worth]:
+def unflattered(
+    worth: dict[int, Worth], doubt: dict[int, float], excess: float
+) -> dict[int, Worth]:
     """Take back from these units what their being chosen added to the score.
 
     The list was chosen on the rows that now score it, so it beats the folds' own lists by some
@@ -45,6 +47,8 @@ def unflattered(worth: dict[int, Worth], doubt: dict[int, float], excess: float)
     lucky = {unit: max(worth[unit].value, 0.0) * share for unit, share in doubt.items()}
     part = min(max(excess, 0.0) / (sum(lucky.values()) or 1.0), 1.0)
     return {
-        unit: Worth(worth[unit].value - part * luck, worth[unit].low - part * luck, worth[unit].high)
+        unit: Worth(
+            worth[unit].value - part * luck, worth[unit].low - part * luck, worth[unit].high
+        )
         for unit, luck in lucky.items()
     }
