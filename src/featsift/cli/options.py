@@ -5,6 +5,11 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from featsift.errors import InputError
+
+Flag = Annotated[bool, Parameter(negative=())]
+Data = Annotated[str, Parameter(allow_leading_hyphen=True)]
+Model = Literal["boosting", "lightgbm", "linear", "scorecard"]
 Names = Annotated[list[str], Parameter(negative=(), allow_leading_hyphen=True, json_list=False)]
 
 
@@ -31,6 +36,10 @@ class Reading:
     """Whether the first row holds names."""
     sheet: str | None = None
     """The workbook's sheet."""
+    transpose: Annotated[bool | None, Parameter(negative=())] = None
+    """The file has a row for each variable, such as a gene, and a column for each sample."""
+    join: str | None = None
+    """A second table, whose rows are matched to these by the first column of each."""
 
     def options(self) -> Any:
         from featsift.files import ReadOptions
@@ -39,41 +48,96 @@ class Reading:
         return ReadOptions(**given)
 
 
+@Parameter(name="*", group="The target")
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    target: Names = field(default_factory=list)
+    """The column to predict. Repeat the flag for several. A libsvm file marks its own."""
+    task: Literal["classification", "regression", "count", "survival"] | None = None
+    """By default it is inferred from the target."""
+    positive: Data | None = None
+    """The class that counts as yes. By default 1 or true, or else the rarer class."""
+    event: str | None = None
+    """The column that says whether the event happened, where the target is a censored time."""
+    exposure: str | None = None
+    """The column of how long, or over how much, each count was taken."""
+
+    def keywords(self) -> dict[str, Any]:
+        given: dict[str, Any] = dict(vars(self))
+        names = given.pop("target")
+        return {"y": names[0] if len(names) == 1 else names or None, **given}
+
+
 @Parameter(name="*", group="Rows and columns")
 @dataclass(frozen=True, kw_only=True)
-class Roles:
+class Candidates:
     keep: Names = field(default_factory=list)
     """Columns to keep whatever the evidence, as a,b. Repeat the flag for names with commas."""
     drop: Names = field(default_factory=list)
     """Columns to leave out."""
-    categorical: Names = field(default_factory=list)
-    """Columns whose numbers are really labels."""
-    task: Literal["classification", "regression"] | None = None
-    """By default it is inferred from the target."""
-    groups: str | None = None
-    """The column whose rows must stay in one fold, such as a patient."""
-    time: str | None = None
-    """The column that orders the rows. No model sees a later row than it scores."""
-    weights: str | None = None
-    """The column of row weights."""
 
     def keywords(self) -> dict[str, Any]:
-        lists = {
-            name: split(getattr(self, name)) or None for name in ("keep", "drop", "categorical")
-        }
-        return lists | {
-            "task": self.task,
-            "groups": self.groups,
-            "time": self.time,
+        return {name: split(names) or None for name, names in vars(self).items()}
+
+
+@Parameter(name="*", group="Rows and columns")
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    adjust: Names = field(default_factory=list)
+    """Columns that are in every model and test, and never candidates."""
+    categorical: Names = field(default_factory=list)
+    """Columns whose numbers are really labels."""
+    groups: str | None = None
+    """The column whose rows must stay in one fold, such as a patient. By default it is inferred."""
+    no_groups: Flag = False
+    """Infer no groups."""
+    time: str | None = None
+    """The column that orders the rows. No model sees a later row than it scores."""
+    no_time: Flag = False
+    """Infer no order of the rows."""
+    weights: str | None = None
+    """The column of how much each row matters. Its scale does not count."""
+    repeats: str | None = None
+    """The column of how many identical rows each row stands for."""
+
+    def keywords(self) -> dict[str, Any]:
+        return {
+            "adjust": split(self.adjust) or None,
+            "categorical": split(self.categorical) or None,
+            "groups": _or_refused("groups", self.groups, self.no_groups),
+            "time": _or_refused("time", self.time, self.no_time),
             "sample_weight": self.weights,
+            "repeats": self.repeats,
+        }
+
+
+def _or_refused(role: str, column: str | None, refused: bool) -> str | bool | None:
+    if refused and column is not None:
+        raise InputError(f"give --{role} or --no-{role}, but not both")
+    return False if refused else column
+
+
+@Parameter(name="*", group="Scoring")
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    model: Model = "boosting"
+    """The model that a list is for."""
+    scoring: str | None = None
+    """A scikit-learn scorer's name. By default AUC for classes and R² for numbers."""
+    cv: int | None = None
+    """The number of folds. By default 5."""
+    max_rows: int = 50_000
+    """A taller table is sampled down to about this many rows."""
+
+    def keywords(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in vars(self).items() if value != getattr(Scoring, name)
         }
 
 
 @Parameter(name="*", group="Running")
 @dataclass(frozen=True, kw_only=True)
-class Running:
-    seed: int = 0
-    """The same seed gives the same result."""
+class Machine:
     jobs: int | None = None
     """How many cores to use. By default all."""
     memory_limit: str | None = None
@@ -84,9 +148,18 @@ class Running:
     """Show progress. By default on in a terminal."""
 
     def keywords(self) -> dict[str, Any]:
-        return {
-            "random_state": self.seed,
-            "n_jobs": self.jobs,
-            "memory_limit": self.memory_limit,
-            "progress": self.progress,
-        }
+        return {"n_jobs": self.jobs, "memory_limit": self.memory_limit, "progress": self.progress}
+
+
+@Parameter(name="*", group="Running")
+@dataclass(frozen=True, kw_only=True)
+class Running(Machine):
+    seed: int = 0
+    """The same seed gives the same result."""
+
+    def keywords(self) -> dict[str, Any]:
+        return {"random_state": self.seed, **super().keywords()}
+
+
+OUTCOME, CANDIDATES, ROLES, SCORING = Outcome(), Candidates(), Roles(), Scoring()
+READING, MACHINE, RUNNING = Reading(), Machine(), Running()

@@ -109,7 +109,9 @@ class Dataset:
     @property
     def target(self) -> Task:
         if self.known_target is None:
-            raise InputError("this method requires y to be passed, but the target y is None")
+            raise InputError(
+                "this method requires y to be passed, but the target y is None (--target)"
+            )
         return self.known_target
 
     @property

@@ -86,6 +86,9 @@ def read_outcome(source: Source, y: Any, event: Any) -> tuple[list[Role], Role |
 
 
 def _several(source: Source, y: Any) -> list[tuple[str | None, Any]]:
+    if isinstance(y, str) and y not in source.positions:  # as in --target a,b
+        parts = [part.strip() for part in y.split(",")]
+        y = parts if names_columns(parts, source.names, -1) else y
     if source.is_label(y):
         return [(None, y)]
     if isinstance(y, list | tuple) and names_columns(y, source.names, source.n_rows):
