@@ -1,4 +1,7 @@
+import _thread
 import multiprocessing
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -40,7 +43,7 @@ def test_nested_calls_never_exceed_the_limit():
 
     with parallel.session(3):
         parallel.run(lambda _: parallel.run(leaf, range(8)), range(4))
-    assert max(counts) == 3 and parallel._cores.busy == 0
+    assert max(counts) == 3
 
 
 @pytest.mark.parametrize("backend", ["loky", "threading"])
@@ -64,10 +67,10 @@ def test_threads_and_forked_processes_get_the_same_answer():
 def test_an_interrupt_stops_the_other_workers():
     stopped = threading.Event()
 
-    def task(_):
-        if threading.current_thread() is caller:
+    def task(number):
+        if number:
             time.sleep(0.05)
-            raise KeyboardInterrupt
+            return _thread.interrupt_main()
         try:
             for _ in range(5000):
                 time.sleep(0.002)
@@ -76,10 +79,30 @@ def test_an_interrupt_stops_the_other_workers():
             stopped.set()
             raise
 
-    caller = threading.current_thread()
     with parallel.session(2), pytest.raises(KeyboardInterrupt):
         parallel.run(task, range(2))
     assert stopped.wait(30)
+
+
+def test_a_call_may_outlive_the_main_thread():
+    program = (
+        "import threading; from featsift import parallel\n"
+        "def work():\n"
+        "    threading.main_thread().join()\n"
+        "    with parallel.session(2): print(parallel.run(abs, [-1, -2]))\n"
+        "threading.Thread(target=work).start()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[1, 2]"
+
+
+def test_a_free_worker_helps_with_the_last_tasks_own_tasks():
+    meeting = threading.Barrier(2)
+
+    def task(count):
+        return parallel.run(lambda _: meeting.wait(20), range(count))
+
+    with parallel.session(2):
+        assert sorted(parallel.run(task, [0, 2])[1]) == [0, 1]
 
 
 def test_progress_goes_to_standard_error_when_asked(monkeypatch, capsys):
@@ -88,4 +111,4 @@ def test_progress_goes_to_standard_error_when_asked(monkeypatch, capsys):
     assert capsys.readouterr() == ("", "")
     fs.score(X, X[:, 0], "spearman", progress=True)
     shown = capsys.readouterr()
-    assert "Scoring 0/" in shown.err and not shown.out
+    assert "Scoring" in shown.err and "-:--:--" in shown.err and not shown.out

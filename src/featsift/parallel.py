@@ -12,9 +12,9 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from featsift.errors import InputError
@@ -22,6 +22,8 @@ from featsift.progress import Display, wanted
 
 Result = TypeVar("Result")
 ATTEMPTS = 3
+# Once polars is loaded, Ctrl-C no longer ends a wait, so waits wake this often.
+WAKE_SECONDS = 0.1
 
 
 @dataclass
@@ -29,40 +31,16 @@ class _Session:
     limit: int
     display: Display | None = None
     remote: bool = False
+    pool: ThreadPoolExecutor | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
+    in_task: bool = False
 
 
-class _Cores:
-    """Counts busy workers across the process, so nested and concurrent calls share the cores."""
-
-    def __init__(self) -> None:
-        self.reset(forked=False)
-
-    def reset(self, forked: bool = True) -> None:
-        self.lock, self.busy, self.forked = threading.Lock(), 0, forked
-
-    @contextmanager
-    def claim(self, wish: int, limit: int, own: int) -> Iterator[int]:
-        """Take up to ``wish`` cores, the caller's among them. Each helper gives back its own."""
-        with self.lock:
-            granted = max(1, min(wish, limit - self.busy + own))
-            self.busy += granted - own
-        try:
-            yield granted
-        finally:
-            self.add(own - 1)
-
-    def add(self, count: int) -> None:
-        with self.lock:
-            self.busy += count
-
-
-_cores = _Cores()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_cores.reset)
 _session: contextvars.ContextVar[_Session | None] = contextvars.ContextVar("session", default=None)
-_in_task = contextvars.ContextVar("in_task", default=False)
+_FIRST_PROCESS = os.getpid()
 _in_stage = contextvars.ContextVar("in_stage", default=False)
+if hasattr(os, "register_at_fork"):  # a child has none of the pool's threads
+    os.register_at_fork(after_in_child=lambda: _session.set(None))
 
 
 @contextmanager
@@ -72,12 +50,15 @@ def session(n_jobs: int | None = None, progress: bool | None = None) -> Iterator
         yield
         return
     nested, remote = _joblib_state()
+    limit = _resolve(n_jobs, nested)
     display = Display() if wanted(progress) and (progress or not nested) else None
-    token = _session.set(_Session(_resolve(n_jobs, nested), display, remote))
+    pool = ThreadPoolExecutor(limit, "featsift")  # its threads start when they are first needed
+    token = _session.set(_Session(limit, display, remote, pool))
     try:
         yield
     finally:
         _session.reset(token)
+        pool.shutdown(wait=False)
 
 
 def workers() -> int:
@@ -142,14 +123,12 @@ def run(
     """
     tasks = list(tasks)
     current = _session.get() or _Session(1)
-    nested = _in_task.get()
     with stage(label, len(tasks)) as advance:
-        spawn = processes and current.limit > 1 and not nested
+        spawn = processes and current.limit > 1 and not current.in_task
         if len(tasks) > 1 and not local and (current.remote or spawn):
             return _on_joblib(function, tasks, shared, current, advance)
         if min(len(tasks), current.limit) > 1:
-            with _cores.claim(min(len(tasks), current.limit), current.limit, nested) as granted:
-                return _on_threads(function, tasks, shared, current, advance, granted)
+            return _on_threads(function, tasks, shared, current, advance)
         return _in_turn(function, tasks, shared, advance)
 
 
@@ -173,17 +152,19 @@ def _on_threads(
     shared: tuple[Any, ...],
     current: _Session,
     advance: Callable[[], None],
-    count: int,
 ) -> list[Result]:
-    # joblib's own threading back end polls every 10 ms, longer than many of these calls last.
+    """A few jobs share a queue of the tasks, since a future for each task costs some 30 µs.
+
+    A task that calls `run` works on that queue itself, so it never waits for a full pool.
+    """
+    assert current.pool is not None
     results: list[Any] = [None] * len(tasks)
     failures: dict[int, BaseException] = {}
     queue = iter(list(enumerate(tasks)))
-    share = _Session(current.limit, current.display, False, current.cancelled)
+    inner = replace(current, remote=False, in_task=True)
 
     def work() -> None:
-        _in_task.set(True)
-        _session.set(share)
+        _session.set(inner)
         for index, task in queue:
             if failures:
                 break
@@ -194,47 +175,24 @@ def _on_threads(
             except BaseException as error:
                 failures[index] = error
 
-    def assist() -> None:
-        work()
-        _cores.add(-1)
-
-    helpers = [
-        threading.Thread(target=contextvars.copy_context().run, args=(assist,), daemon=True)
-        for _ in range(count - 1)
-    ]
+    jobs = []
     try:
-        for helper in helpers:
-            helper.start()
-        contextvars.copy_context().run(work)
-        for error in list(failures.values()):
-            if isinstance(error, KeyboardInterrupt):
-                raise error
-        _wait(helpers)
+        with suppress(RuntimeError):  # once the main thread has ended, no pool takes jobs
+            for _ in range(min(len(tasks), current.limit) - current.in_task):
+                jobs.append(current.pool.submit(contextvars.copy_context().run, work))
+        if current.in_task or not jobs:
+            contextvars.copy_context().run(work)
+            jobs = [job for job in jobs if not job.cancel()]
+        while wait(jobs, WAKE_SECONDS).not_done:
+            pass
     except KeyboardInterrupt:
-        # The helpers hold the old flag; a caller that catches the interrupt may go on working.
+        # The workers hold the old flag; a caller that catches the interrupt may go on working.
         current.cancelled.set()
-        if not _in_task.get():
-            current.cancelled = threading.Event()
+        current.cancelled = threading.Event()
         raise
     if failures:
         raise failures[min(failures)]
     return results
-
-
-def wait_for(thread: threading.Thread) -> None:
-    """Join a thread, waking now and then: once polars is loaded, Ctrl-C no longer ends a wait."""
-    while thread.is_alive():
-        thread.join(0.1)
-
-
-def _wait(helpers: list[threading.Thread]) -> None:
-    """Join the helpers, lending this thread's core to their nested calls meanwhile."""
-    _cores.add(-1)
-    try:
-        for helper in helpers:
-            wait_for(helper)
-    finally:
-        _cores.add(1)
 
 
 def _on_joblib(
@@ -272,7 +230,7 @@ def _alone(function: Callable[..., Result], task: Any, *shared: Any) -> Result:
 
 def _joblib_state() -> tuple[bool, bool]:
     """Whether this is another library's worker, and whether a cluster back end is active."""
-    nested = _cores.forked or multiprocessing.parent_process() is not None
+    nested = os.getpid() != _FIRST_PROCESS or multiprocessing.parent_process() is not None
     if "joblib" not in sys.modules:
         return nested, False
     from joblib.parallel import BACKENDS, get_active_backend

@@ -1,10 +1,12 @@
-"""A one-line progress display on standard error, for work that turns out to be long."""
+"""A progress bar on standard error or in a notebook, for work that turns out to be long."""
 
+import atexit
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 QUIET_SECONDS = 0.5
 REDRAW_SECONDS = 0.1
@@ -21,36 +23,77 @@ class Display:
     """Shows the outermost running stage, once the call has lasted long enough to need it."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock, self._closing = threading.Lock(), ExitStack()
         self._next_draw = time.monotonic() + QUIET_SECONDS
-        self._width = 0
-        self.label = ""
-        self.done = 0
-        self.total: int | None = None
+        self._label, self._done = "", 0
+        self._total: int | None = None
+        self._draw: Callable[[int], None] | None = None
 
     @contextmanager
     def stage(self, label: str, total: int | None) -> Iterator[None]:
-        self.label, self.done, self.total = label, 0, total
+        self._label, self._done, self._total = label, 0, total
         try:
             self.advance(0)
             yield
         finally:
-            self.label = ""
-            self._draw("")
+            with self._lock:
+                self._label, self._draw = "", None
+                self._closing.close()
 
     def advance(self, steps: int = 1) -> None:
         with self._lock:
-            self.done += steps
-            if self.label and time.monotonic() >= self._next_draw:
+            self._done += steps
+            if self._label and time.monotonic() >= self._next_draw:
                 self._next_draw = time.monotonic() + REDRAW_SECONDS
-                self._draw(f"{self.label} {self.done}" + (f"/{self.total}" if self.total else ""))
+                self._draw = self._draw or self._closing.enter_context(self._bar())
+                self._draw(self._done)
 
-    def _draw(self, text: str) -> None:
-        if text or self._width:
-            print(f"\r{text:<{self._width}}\r{text}", end="", file=sys.stderr, flush=True)
-        self._width = len(text)
+    @contextmanager
+    def _bar(self) -> Iterator[Callable[[int], None]]:
+        from rich import progress
+        from rich.console import Console
+
+        bar = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True, force_terminal=True, force_interactive=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        task = bar.add_task(self._label, total=self._total, completed=self._done)
+        with (_in_notebook if bar.console.is_jupyter else _in_terminal)(bar) as refresh:
+
+            def draw(done: int) -> None:
+                bar.update(task, completed=done)
+                refresh()
+
+            yield draw
+
+
+@contextmanager
+def _in_terminal(bar: Any) -> Iterator[Callable[[], None]]:
+    atexit.register(bar.stop)  # the command ends at Ctrl-C without unwinding, cursor hidden
+    try:
+        with bar:
+            yield bar.refresh
+    finally:
+        atexit.unregister(bar.stop)
+
+
+@contextmanager
+def _in_notebook(bar: Any) -> Iterator[Callable[[], None]]:
+    """rich's own live display needs ipywidgets there, and shows nothing without."""
+    from IPython.display import HTML, display
+
+    shown = display(HTML(""), display_id=True)
+    try:
+        yield lambda: shown.update(bar.get_renderable())
+    finally:
+        shown.update(HTML(""))
 
 
 def remark(text: str) -> None:
-    """Print a line that stays, above the progress display."""
-    print(f"\r{text}" if sys.stderr.isatty() else text, file=sys.stderr, flush=True)
+    """Print a line that stays, above the progress bar."""
+    print(text, file=sys.stderr, flush=True)

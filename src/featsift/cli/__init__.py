@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 
 from featsift.errors import InputError
-from featsift.parallel import wait_for
+from featsift.parallel import WAKE_SECONDS
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -20,7 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     worker = threading.Thread(target=lambda: outcome.append(run(arguments)), daemon=True)
     try:
         worker.start()
-        wait_for(worker)
+        while worker.is_alive():
+            worker.join(WAKE_SECONDS)
     except KeyboardInterrupt:
         import atexit
 

@@ -36,15 +36,14 @@ def select(
     Parameters
     ----------
     data
-        CSV or other delimited text, Excel, Parquet, Arrow, JSON Lines, ARFF, libsvm, SPSS, Stata
-        or SAS; - for standard input.
+        CSV, Excel, Parquet, Arrow, JSON Lines, ARFF, libsvm, SPSS, Stata or SAS.
+        Give - for standard input.
     out
         A folder for selection.json, columns.csv and report.html.
     json
         Print selection.json's content, and nothing else.
     method
-        auto, any score, consensus, boruta, rfe, rfecv, forward, backward, stability, mrmr, jmi
-        or cmim.
+        A score, consensus, boruta, rfe, rfecv, forward, backward, stability, mrmr, jmi or cmim.
     k
         How many columns to keep. By default the fewest that score about as well as any list.
     tolerance
@@ -52,8 +51,8 @@ def select(
     fdr
         Keep the columns that a score's test finds at this false discovery rate.
     families
-        Columns that are kept or dropped whole: a table headed family,column, or a JSON object
-        such as {"race": "race_*"}, in a file or typed out.
+        Columns that are kept or dropped whole.
+        A table headed family,column, or JSON such as {"race": "race_*"}, in a file or typed out.
     costs
         What each family or column costs: a table headed name,cost, or a JSON object.
     budget

@@ -3,14 +3,22 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from featsift.errors import InputError
 
-Flag = Annotated[bool, Parameter(negative=())]
+Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 Data = Annotated[str, Parameter(allow_leading_hyphen=True)]
 Model = Literal["boosting", "lightgbm", "linear", "scorecard"]
-Names = Annotated[list[str], Parameter(negative=(), allow_leading_hyphen=True, json_list=False)]
+Names = Annotated[
+    list[str],
+    Parameter(negative=(), allow_leading_hyphen=True, json_list=False, show_default=False),
+]
+
+TARGET, COLUMNS, MODEL, FILE, RUN = map(
+    Group.create_ordered,
+    ["The target", "Rows and columns", "Scoring", "Reading the file", "Running"],
+)
 
 
 def split(values: list[str]) -> list[str]:
@@ -19,7 +27,7 @@ def split(values: list[str]) -> list[str]:
     return [part.strip() if len(values) == 1 else part for part in parts if part.strip()]
 
 
-@Parameter(name="*", group="Reading the file")
+@Parameter(name="*", group=FILE)
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     missing: Names = field(default_factory=list)
@@ -48,7 +56,7 @@ class Reading:
         return ReadOptions(**given)
 
 
-@Parameter(name="*", group="The target")
+@Parameter(name="*", group=TARGET)
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
     target: Names = field(default_factory=list)
@@ -68,7 +76,7 @@ class Outcome:
         return {"y": names[0] if len(names) == 1 else names or None, **given}
 
 
-@Parameter(name="*", group="Rows and columns")
+@Parameter(name="*", group=COLUMNS)
 @dataclass(frozen=True, kw_only=True)
 class Candidates:
     keep: Names = field(default_factory=list)
@@ -80,7 +88,7 @@ class Candidates:
         return {name: split(names) or None for name, names in vars(self).items()}
 
 
-@Parameter(name="*", group="Rows and columns")
+@Parameter(name="*", group=COLUMNS)
 @dataclass(frozen=True, kw_only=True)
 class Roles:
     adjust: Names = field(default_factory=list)
@@ -117,7 +125,7 @@ def _or_refused(role: str, column: str | None, refused: bool) -> str | bool | No
     return False if refused else column
 
 
-@Parameter(name="*", group="Scoring")
+@Parameter(name="*", group=MODEL)
 @dataclass(frozen=True, kw_only=True)
 class Scoring:
     model: Model = "boosting"
@@ -135,7 +143,7 @@ class Scoring:
         }
 
 
-@Parameter(name="*", group="Running")
+@Parameter(name="*", group=RUN)
 @dataclass(frozen=True, kw_only=True)
 class Machine:
     jobs: int | None = None
@@ -151,7 +159,7 @@ class Machine:
         return {"n_jobs": self.jobs, "memory_limit": self.memory_limit, "progress": self.progress}
 
 
-@Parameter(name="*", group="Running")
+@Parameter(name="*", group=RUN)
 @dataclass(frozen=True, kw_only=True)
 class Running(Machine):
     seed: int = 0

@@ -31,6 +31,8 @@ def is_sparse(value: object) -> bool:
 
 def frame_of(table: Any) -> nw.DataFrame[Any] | nw.LazyFrame[Any] | None:
     """Any library's dataframe behind one face, or None for anything else."""
+    if isinstance(table, np.ndarray):  # narwhals takes 30 µs to say so
+        return None
     try:
         frame = nw.from_native(table, pass_through=True)
     except nw.exceptions.DuplicateError:

@@ -63,12 +63,14 @@ def make_dataset(
     memory_limit: int | str | None = None,
     reading: ReadOptions | None = None,
     unread: Any = None,
+    weights_as_given: bool = False,
 ) -> Dataset:
     """Check the input and build its Dataset.
 
     Columns named as a target or in a role are not features. Rows without a target or with no
     weight are left out, and ``notes`` says so. Columns in ``unread`` are about to be dropped, so
-    they are taken as text if they cannot be read otherwise.
+    they are taken as text if they cannot be read otherwise. ``weights_as_given`` is for a caller's
+    estimator, whose penalty is measured against the weights' size.
     """
     limit = parse_limit(memory_limit)
     given = {"target": y, "event": event, "exposure": exposure, "groups": groups, "time": time}
@@ -111,7 +113,8 @@ def make_dataset(
     rows = None if usable.all() else np.flatnonzero(usable)
     pick = slice(None) if rows is None else rows
     if weights is not None:
-        weights = np.array(weights[pick]) if "repeats" in roles else relative_weights(weights[pick])
+        as_given = weights_as_given or "repeats" in roles
+        weights = np.array(weights[pick]) if as_given else relative_weights(weights[pick])
 
     def used(response: Response) -> Response:
         return response._replace(values=response.values[pick])

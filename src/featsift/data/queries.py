@@ -47,9 +47,8 @@ def is_query(table: Any) -> bool:
     """Whether this is a table that is yet to be computed."""
     if is_dask(table):
         return hasattr(table, "columns") and table.ndim == 2
-    return not hasattr(table, "shape") and isinstance(
-        nw.from_native(table, pass_through=True), nw.LazyFrame
-    )
+    lazy = hasattr(table, "collect") or not hasattr(table, "__len__")
+    return lazy and isinstance(nw.from_native(table, pass_through=True), nw.LazyFrame)
 
 
 def computed(value: Any) -> Any:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import copy
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from featsift import parallel
-from featsift.data.columns import Column, column_of, from_series, text_of
+from featsift.data.columns import Column, column_of, from_polars, from_series, text_of
 from featsift.data.kinds import Kind, as_floats, infinite_stand_ins, kind_of
 from featsift.data.labels import is_label, locate
 from featsift.data.text import parse_text
@@ -277,12 +277,14 @@ class FrameSource(Source):
 
     @classmethod
     def of(cls, frame: nw.DataFrame[Any]) -> Self:
-        series, n_rows = list(frame.iter_columns()), len(frame)
-        if n_rows < TALL:
-            columns = [from_series(each) for each in series]
+        convert: Callable[[Any], Column]
+        if frame.implementation.is_polars():
+            convert, series = from_polars, frame.to_native().get_columns()
         else:
-            columns = parallel.run(from_series, series, local=True)
-        return cls(columns, [str(each.name) for each in series], n_rows)
+            convert, series = from_series, list(frame.iter_columns())
+        tall = len(frame) >= TALL
+        columns = parallel.run(convert, series, local=True) if tall else list(map(convert, series))
+        return cls(columns, [str(name) for name in frame.columns], len(frame))
 
     def parse_text(self, columns: np.ndarray) -> None:
         """Give their own type to those of these columns that hold numbers or dates as text."""

@@ -47,6 +47,8 @@ class Selector(SelectorMixin, BaseEstimator):
         ("sample_weight", "repeats", "groups", "time", "event", "exposure"), True
     )
 
+    _weights_as_given = False
+
     def fit(
         self,
         X: Any,
@@ -96,6 +98,7 @@ class Selector(SelectorMixin, BaseEstimator):
                 random_state=getattr(self, "random_state", 0),
                 memory_limit=getattr(self, "memory_limit", None),
                 unread=getattr(self, "drop", None),
+                weights_as_given=self._weights_as_given,
             )
             self.n_features_in_ = len(data.source.kinds)
             self._labels = data.source.given_names
