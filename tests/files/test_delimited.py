@@ -170,3 +170,8 @@ def test_random_table_in_a_random_dialect_reads_back(save, seed):
 
     table = read_table(save(out.getvalue().encode(encoding)))
     assert (table.columns, table.rows()) == (names, rows)
+
+
+def test_spaces_in_every_line_do_not_outweigh_a_delimiter(read):
+    text = "Sales report 2026\nfull name,home town\nJo Smith,New York\nAnn Lee,San Jose\n"
+    assert read(text)["home town"] == ["New York", "San Jose"]

@@ -54,7 +54,7 @@ def test_json_lines_as_python_writes_them(read):
     text = "\n".join(map(json.dumps, records))
     assert read(text) == {"v": [None, 1.5], "t": ["a NaN", "b"], "late": [None, 1]}
     with pytest.raises(InputError, match="line 3 is not valid JSON"):
-        read(text + '\n{"v": 2,')
+        read(text + '\n{"v": ,}')
 
 
 def test_large_table_equals_the_loaded_one_and_cleans_up(save, temporary):

@@ -67,3 +67,7 @@ def test_copy_is_upright_and_joined_with_cells_as_typed(save, tmp_path):
     assert (tmp_path / "out.csv").read_text() == "TP53,sick\n1.50,No\n2,\nNA,Yes\n"
     with pytest.raises(InputError, match="is an input"):
         copy_columns(save(GENES), options.join, ["TP53"], options)
+
+
+def test_matrix_without_names_loses_no_number(loaded, save):
+    assert loaded(save("1.5,9,3\n4,5.5,2\n"), transpose=True).rows() == [(1.5, 4), (9, 5.5), (3, 2)]

@@ -24,7 +24,8 @@ _FIELDS |= {"HH": "%H", "H": "%H", "hh": "%I", "a": "%p", "mm": "%M", "ss": "%S"
 
 def read_arff(path: Path, job: Job) -> pl.LazyFrame:
     """The instances. Nominal attributes are categories, even where their levels are digits."""
-    lines, names, dtypes, zeros, layouts = _tokens(path), [], [], {}, {}
+    lines, names, dtypes, layouts = _tokens(path), [], [], {}
+    zeros: dict[str, str] = {}
     for number, (keyword, *words) in lines:
         if keyword.lower() == "@data":
             break
@@ -52,7 +53,7 @@ def read_arff(path: Path, job: Job) -> pl.LazyFrame:
                 raise InputError(f"line {number} does not fit the {len(names):,} attributes")
             writer.writerow(map(_value, cells))
     schema = dict(zip(name_columns(names), dtypes, strict=True))
-    frame = pl.scan_csv(copy, has_header=False, schema=schema, raise_if_empty=False)
+    frame = pl.scan_csv(copy, has_header=False, schema=schema, null_values="")
     return job.hold(frame.with_columns(pl.col(n).str.to_datetime(f) for n, f in layouts.items()))
 
 

@@ -22,10 +22,9 @@ def with_types(frame: pl.LazyFrame, job: Job) -> pl.LazyFrame:
     if job.copied and job.typed:
         return frame
     text = [n for n in job.options.categorical if n in schema and not schema[n].is_nested()]
-    if text:
-        frame = frame.with_columns(exactly(*text).cast(pl.String))
     dtypes = set(map(type, schema.values()))
     if text or pl.String in dtypes:
+        frame = frame.with_columns(exactly(name).cast(pl.String) for name in text)
         frame = _from_text(frame, job, saw_points=bool(job.delimiter) and pl.Float64 in dtypes)
     if missing and not job.copied:
         labels, numbers = pl.col(pl.Categorical, pl.Enum), pl.selectors.numeric().as_expr()
@@ -51,12 +50,12 @@ def _from_text(frame: pl.LazyFrame, job: Job, saw_points: bool) -> pl.LazyFrame:
         if name in parsed:
             if (truth := _truth(tally, cell, job)) is not None:
                 return truth
-            value = (
-                pl.when(~spellings.is_placeholder(cell)).then(cell) if tally.placeholders else cell
-            )
+            known = pl.when(~spellings.is_placeholder(cell)).then(cell)
             with suppress(*[InputError] if job.copied else []):
                 for kind in kinds:
-                    if (typed := kind.parse(tally, value)) is not None:
+                    if (
+                        typed := kind.parse(tally, known if tally.placeholders else cell)
+                    ) is not None:
                         return typed
         if job.copied:
             return None
@@ -74,8 +73,7 @@ def _truth(tally: Tally, cell: pl.Expr, job: Job) -> pl.Expr | None:
         return None
     if job.copied and {level.lower() for level in tally.levels} - {"true", "false"}:
         return None
-    commonest = {
-        meaning[word]: word for word in sorted(meaning, key=lambda w: (tally.levels[w], w))
-    }
+    by_count = sorted(meaning, key=lambda word: (tally.levels[word], word))
+    commonest = {meaning[word]: word for word in by_count}
     job.spellings[tally.name] = commonest.get(False, "False"), commonest.get(True, "True")
     return cell.replace_strict(meaning, default=None, return_dtype=pl.Boolean)

@@ -55,8 +55,5 @@ def duration(cell: pl.Expr) -> pl.Expr:
     parts = cell.str.extract_groups(r"^-?([0-9]{1,6}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?$")
     hours, minutes, seconds = (parts.struct[n].cast(pl.Float64) for n in range(3))
     unit = pl.when(cell.str.starts_with("-")).then(-1e6).otherwise(1e6)
-    return (
-        ((3600 * hours + 60 * minutes + seconds.fill_null(0)) * unit)
-        .round()
-        .cast(pl.Duration("us"))
-    )
+    total = 3600 * hours + 60 * minutes + seconds.fill_null(0)
+    return (total * unit).round().cast(pl.Duration("us"))

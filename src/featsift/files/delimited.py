@@ -67,10 +67,10 @@ def _sniff(path: Path, job: Job) -> tuple[Path, dict[str, Any]]:
     declared = re.match(r'"?sep=([,;\t|])"?\n', text)
     if not (mark := job.options.delimiter or (declared and declared[1])):
         text = re.sub(r"(?m)^.*\d  +-?\d.*", lambda aligned: " ".join(aligned[0].split()), text)
-        # Spaces are a candidate if most lines have them and no other mark is on every line.
-        found = {mark: [mark in line for line in text.splitlines()] for mark in ",;\t| "}
-        spaces = 2 * sum(found.pop(" ")) > len(lines) and not any(map(all, found.values()))
-        marks = [*found, " "] if spaces else [*found]
+        # Spaces are a candidate if no other mark parts the rows, quotes and 1,5 aside.
+        rows = re.sub(r'"[^"\n]*"?|(?<!\S)-?\d+,\d+(?!\S)', "x", text).splitlines()[len(lines) // 2 :]
+        common = {mark for mark in DELIMITERS if 2 * sum(mark in row for row in rows) > len(rows)}
+        marks = [mark for mark in DELIMITERS if mark != " " or common == {" "}]
         guess = text and clevercsv.Sniffer().sniff(re.sub(" +", " ", text), delimiters=marks)
         mark = (guess and guess.delimiter) or ","
     job.delimiter = mark

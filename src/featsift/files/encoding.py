@@ -64,5 +64,5 @@ def _guess(start: bytes) -> str:
     text = start.decode(guess, "ignore")
     thin = guess != "gb18030" and sum(not sign.isascii() for sign in set(text)) < 4
     if re.search(_NOT_WESTERN, text) if guess == "windows-1252" else thin:
-        raise InputError(f"the encoding may be {guess}, but is in doubt; name it with --encoding")
+        raise InputError(f"the file may be {guess}, but that is in doubt; {_ADVICE}")
     return guess

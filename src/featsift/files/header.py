@@ -18,10 +18,10 @@ _COLUMNS_SEEN = 300
 JUNK = " \t\r\xa0,;"  # what a spreadsheet leaves in the cells around a table
 _NUMBER = r"^[^\w<>#]{0,3}\d[\d.,'’ \xa0\u202f]*([eE][+-]?\d+)?\W{0,2}$|^-?inf$"
 _VALUE = re.compile(f"{_NUMBER}|{dates.SHAPE}")
-_CODE = re.compile(r"[A-Za-z]{0,3}[_. ]?\d+([_.]?\w)?")
+_CODE = re.compile(r"[A-Za-z]{0,3}[_. ]?\d+([_.]?\w)?|[A-Z]")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|\w*[^\w\s.,'?:&<>+-]\S*|-|[kmcnµμ]?[gmlLsWVJ][23²³]?|USD|EUR|GBP|元|万元|岁|"
-    r"ppm|mmHg|k?Pa|lbs?|(year|yr|month|day|hour|minute|min|second|dollar|euro|count)s?"
+    r"[(\[].*[)\]]|\w*[^\w\s.,'?:&<>+-]\S*|-+|[kmcnµμ]?[gmlLsWVJ][23²³]?|USD|EUR|GBP|元|万元|岁|"
+    r"ppm|mmHg|k?Pa|lbs?|(year|yr|month|day|hour|minute|min|second|dollar|euro|count|met(er|re))s?"
 )
 
 
@@ -32,7 +32,8 @@ def find_header(rows: Sequence[Row], job: Job) -> tuple[list[str], int]:
     top, given = _Top(rows, job.options.missing), job.options.header
     sideways = bool(job.options.transpose)  # Its rows are of any kind, so they say nothing.
     start = top.start()
-    if (sideways or top.is_header(start)) if given is None else given:
+    samples = sideways and not _is_value(top.rows[start][0])
+    if (samples or top.is_header(start)) if given is None else given:
         start += not sideways and top.has_names_below(start)
         if units := not sideways and top.is_units(start + 1):
             job.note("skipped a row of units")
@@ -41,7 +42,8 @@ def find_header(rows: Sequence[Row], job: Job) -> tuple[list[str], int]:
         body = start + 1 + units
         cells = _fitted(_with_titles(rows[start], rows[:start]), rows[body:], top.width, job)
     else:
-        start = body = next((n for n in range(start) if top.could_be_data(n)), start)
+        sparse = (n for n in range(start) if len(rows[n]) == top.width and not top.worded(n))
+        start = body = next(sparse, start)
         if given is None and (titles := [r[0] for r in top.rows[:start] if r[0][:1] != "#"]):
             raise InputError(
                 f"the line that starts {titles[-1][:60]!r} has fewer cells than the rows below it; "
@@ -128,16 +130,15 @@ class _Top:
         names = self._over_values(self.rows[full])
         return full if full > start and names and all(map(self._is_word, names)) else start
 
-    def could_be_data(self, number: int) -> bool:
-        row = self.rows[number]
-        return len(row) == self.span and not any(map(self._is_word, self._over_values(row)))
+    def worded(self, number: int) -> bool:
+        return any(map(self._is_word, self._over_values(self.rows[number])))
 
     def is_header(self, number: int) -> bool:
         first, *below = self.rows[number:]
         over_values = self._over_values(first)
         if not below:
             return any(map(self._is_word, first))
-        if any(map(self._is_word, over_values)):
+        if self.worded(number):
             return True
         below = [row for row in below if row != first] or below
         columns = list(itertools.zip_longest(*below, fillvalue=""))
@@ -178,10 +179,10 @@ class _Top:
         return coded and len(set(names.values())) >= len(filled)
 
     def is_units(self, number: int) -> bool:
-        """Whether a row has only known units, or else several words, each above numbers."""
+        """Whether a row is mostly known units, or else several words that are all above numbers."""
         cells = self._words(number)
         unknown = {position for position, cell in cells.items() if not _UNIT.fullmatch(cell)}
-        return bool(cells) and (not unknown or (len(cells) > 1 and unknown <= {*self.valued}))
+        return 2 * len(unknown) < len(cells) or (len(cells) > 1 and unknown <= {*self.valued})
 
     def _words(self, number: int) -> dict[int, str]:
         """The cells of a row unlike those below: words or dashes of its own, and no values."""
@@ -189,8 +190,8 @@ class _Top:
         cells = {position: cell for position, cell in enumerate(row) if cell}
         over = self._over_values(row)
         recur = any(other[n : n + 1] == [cell] for other in below for n, cell in cells.items())
-        worded = any(map(self._is_word, over)) or over.count("-") > 1
-        return cells if worded and not recur and not any(map(_is_value, over)) else {}
+        marked = sum(not cell.strip("-") for cell in cells.values()) > 1 or any(map(self._is_word, over))
+        return cells if marked and not recur and not any(map(_is_value, over)) else {}
 
     def _is_word(self, cell: str) -> bool:
         return not (cell in self.gaps or cell.lower() in self.gaps or _is_value(cell))
@@ -213,11 +214,8 @@ def _is_value(cell: str) -> bool:
 
 def _is_series(row: Row) -> bool:
     """Whether numbers rise as positions, years and wavelengths do: evenly, or for long."""
-    try:
-        numbers = [float(cell) for cell in row if cell]
-    except ValueError:
-        return False
-    steps = {after - before for before, after in itertools.pairwise(numbers)}
+    numbers = pl.Series([cell for cell in row if cell], dtype=pl.String).cast(float, strict=False)
+    steps = {step or 0 for step in numbers.diff()[1:]}
     return min(steps, default=0) > 0 and (len(steps) == 1 or len(numbers) >= 10)
 
 

@@ -19,7 +19,7 @@ from featsift.files.options import ReadOptions
 
 @dataclass
 class Job:
-    """What the stages of a reading share. Its folder goes on `clear`, with it, or at exit."""
+    """What the stages of a reading share. Its folder goes on `close`, with it, or at exit."""
 
     options: ReadOptions
     memory_limit: int | None = None  # None once the table is known to fit
@@ -32,7 +32,7 @@ class Job:
 
     def __post_init__(self) -> None:
         self.folder = Path(tempfile.gettempdir(), f"featsift-{secrets.token_hex(8)}")
-        self.clear = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        self.close = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
     def file(self) -> Path:
         """The path for a new temporary file."""

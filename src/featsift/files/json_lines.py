@@ -1,5 +1,6 @@
 """JSON Lines, and JSON that is an array of records."""
 
+import json
 import re
 from pathlib import Path
 
@@ -22,8 +23,10 @@ def read_json(path: Path, job: Job) -> pl.LazyFrame:
         for number, line in enumerate(lines_of(path), 1):
             if "NaN" in line or "Infinity" in line:
                 line = _STRING_OR_CONSTANT.sub(lambda found: found[1] or f'"{found[2]}"', line)
-            if not is_array and line.rstrip()[-1:] not in "}":
-                raise InputError(f"line {number} is not valid JSON for one whole record")
+            try:
+                json.loads("{}" if is_array or line.isspace() else line)
+            except (ValueError, RecursionError):
+                raise InputError(f"line {number} is not valid JSON for one record") from None
             out.write(line.rstrip("\r\n") + "\n")
     if is_array:
         return pl.read_json(copy, infer_schema_length=None).lazy()

@@ -15,15 +15,15 @@ def respellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Map each level that was typed in another way to its commonest spelling."""
     if len(counts) > _MOST_LEVELS or (len(counts) > 20 and max(counts.values()) == 1):
         return {}  # identifiers or free text
-    groups = defaultdict(list)
+    groups, even = defaultdict(list), {level: _evened(level) for level in counts}
     for level in sorted(counts, key=lambda level: (-counts[level], not level.istitle(), level)):
-        groups[_evened(level).casefold()].append(level)
-    pairs = [(level, usual) for usual, *others in groups.values() for level in others]
+        groups[even[level].casefold()].append(level)
+    usual = {level: first for first, *others in groups.values() for level in others}
+    spaced = {level: first for level, first in usual.items() if even[level] == even[first]}
     # One pair such as aB and Ab shows that case has a meaning in this column.
-    case_is_typing = all(_is_retyped(level, usual, counts) for level, usual in pairs)
-    return {
-        level: usual for level, usual in pairs if case_is_typing or _evened(level) == _evened(usual)
-    }
+    recased = usual.items() - spaced.items()
+    slips = (_is_retyped(even[a], even[b], counts[a] * 10 <= counts[b]) for a, b in recased)
+    return usual if all(slips) else spaced
 
 
 def _evened(level: str) -> str:
@@ -32,12 +32,8 @@ def _evened(level: str) -> str:
     return " ".join(unicodedata.normalize("NFC", narrow).split()).removesuffix(".")
 
 
-def _is_retyped(level: str, usual: str, counts: Mapping[str, int]) -> bool:
+def _is_retyped(level: str, usual: str, rare: bool) -> bool:
     """Whether a level is an ordinary casing of a word, or a rare slip in a short label."""
-    rare = counts[level] * 10 <= counts[usual]
-    level, usual = _evened(level), _evened(usual)
-    if level == usual:
-        return True
     if not _WORD.search(level) and level.lower() not in TRUTH:
         # The genotypes AA, Aa and aa are three levels however rare one of them is.
         return rare and level.swapcase() == usual

@@ -12,7 +12,7 @@ from featsift.files import limits
 from featsift.files.job import Job
 
 LABEL = "label"
-OPENING = r"(\s*(#.*|[-+\d.eE]+[ \t\r]*\n))*+\s*[-+\d.,eE]+([ \t]+qid:\d+)?[ \t]+\d+:[-+\d.eE]+\s"
+OPENING = r"(\s*(#.*|[-+\d.eE]+[ \t\r]*\n))*+\s*[-+\d.,eE]+([ \t]+qid:\d+)?[ \t]+\d+:[-+\w.]+\s"
 
 
 def read_sparse(path: Path) -> tuple[Any, list[str]]:

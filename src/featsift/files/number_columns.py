@@ -119,9 +119,8 @@ class NumberColumns:
         cells = self._survey.cells([tally.name]).drop_nulls()
         distinct = cells.group_by(stray=is_stray(CELL)).agg(CELL.approx_n_unique()).collect()
         kinds = dict(distinct.iter_rows())
-        if tally.numbers >= MOSTLY * tally.values or (
-            kinds[True] <= 5 and kinds.get(False, 0) > 10
-        ):
+        few_words = kinds[True] <= 5 and kinds.get(False, 0) > 10
+        if few_words or tally.numbers >= MOSTLY * tally.values:
             problem = "is not a number; list it in --missing"
             raise self._survey.error(tally.name, is_stray, problem, or_text=True)
         if 2 * tally.numbers > tally.values:

@@ -114,7 +114,7 @@ def load(path: PathLike, options: ReadOptions = DEFAULTS, memory_limit: int | No
                 frame = _finished(assemble(file, kind, job), job, changed)
     finally:
         if not isinstance(frame, pl.LazyFrame):
-            job.clear()
+            job.close()
     notes = tuple(note.format(listed(of, 3)) if of else note for note, of in job.notes.items())
     return Table(
         frame, notes, job.spellings, names, libsvm.LABEL if kind == "libsvm" else None, job

@@ -11,11 +11,13 @@ _KEY = "\0key"  # a name that no file's column has
 
 
 def transposed(frame: pl.LazyFrame, job: Job) -> pl.LazyFrame:
-    """The first column as the names, and the names as the first column."""
+    """The first column as the names, and the names as the first column, unless all is numbers."""
     rows = frame.select(pl.len()).collect().item()
     limits.check_shape(len(frame.collect_schema()), rows, "the transposed table")
     first, *rest = frame.collect()
     corner, *samples = (job.headings.get(column.name, column.name) for column in (first, *rest))
+    if not any(samples) and first.cast(pl.Float64, strict=False).count() == first.count():
+        return pl.DataFrame([first, *rest]).transpose(column_names=name_columns([""] * rows)).lazy()
     names = name_columns([corner, *first.cast(pl.String).fill_null("")], "the first column")
     body = pl.DataFrame(rest).transpose(column_names=names[1:])
     job.typed &= all(column.dtype.is_numeric() for column in rest)

@@ -23,8 +23,8 @@ class Tally:
     name: str
     longest: int = 0
     untidy: int = 0  # padded, or spelled as missing
-    filled: int = 0
     placeholders: int = 0
+    values: int = 0  # the cells that must parse if the column is one of numbers or dates
     plain: int = 0  # numbers as a program writes them
     whole: int = 0  # of those, the ones that Int64 holds
     digits: int = 0  # nothing but digits
@@ -43,11 +43,6 @@ class Tally:
     units: list[str] = field(default_factory=list)
     currencies: list[str] = field(default_factory=list)
     levels: dict[str, int] = field(default_factory=dict)  # Empty where there are many.
-
-    @property
-    def values(self) -> int:
-        """The cells that must parse if the column is one of numbers or dates."""
-        return self.filled - self.placeholders
 
 
 class Survey:
@@ -99,8 +94,8 @@ class Survey:
             self.cells(self.tallies),
             longest=pl.col(_RAW).str.len_chars().max(),
             untidy=rows(CELL.ne_missing(pl.col(_RAW))),
-            filled=rows(CELL.is_not_null()),
             placeholders=rows(is_placeholder(CELL)),
+            values=rows(~is_placeholder(CELL)),
             plain=rows(CELL.cast(pl.Float64, strict=False).is_not_nan()),
             whole=rows(CELL.cast(pl.Int64, strict=False).is_not_null()),
             digits=rows(CELL.str.contains("^[+-]?[0-9]+$")),

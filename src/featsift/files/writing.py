@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -43,8 +43,7 @@ def copy_columns(
         raise InputError(f"{target!r} is inside the input folder; choose another --out")
     wanted = list(dict.fromkeys([*names, *optional]))
     job = Job(options, _MEMORY_LIMIT, copied=wanted)
-    with explained("read", source), ExitStack() as stack:
-        stack.callback(job.clear)
+    with explained("read", source), closing(job):
         frame = assemble(*identify(source, job), job, verbatim=suffix in _DELIMITERS)
         present = frame.collect_schema()
         if absent := [name for name in names if name not in present]:
