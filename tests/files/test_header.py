@@ -87,6 +87,10 @@ def test_names_repeated_under_groups_take_their_titles(read):
     assert list(names) == ["id", "Before mean", "Before sd", "After mean", "After sd"]
 
 
+def test_first_row_with_dashes_for_gaps_is_data(read):
+    assert read("q1,q2,q3,q4,q5\n-,-,Al,Bo,Cy\n" + "1,2,x,y,z\n" * 9)["q3"][0] == "Al"
+
+
 def test_stray_word_in_the_first_row_is_not_a_unit(read):
     with pytest.raises(InputError, match="row 1: 'forty'"):
         read("a,b\nforty,\n" + "1,2\n" * 20)

@@ -5,5 +5,3 @@ from featsift.files.reading import Table, load, read_table
 from featsift.files.writing import copy_columns, write_csv
 
 __all__ = ["ReadOptions", "Table", "copy_columns", "load", "read_table", "write_csv"]
-
-from featsift.files.earlier import is_large, scan  # noqa: F401

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,9 @@ _FIELDS |= {"HH": "%H", "H": "%H", "hh": "%I", "a": "%p", "mm": "%M", "ss": "%S"
 
 def read_arff(path: Path, job: Job) -> pl.LazyFrame:
     """The instances. Nominal attributes are categories, even where their levels are digits."""
-    lines, names, dtypes, layouts = _tokens(path), [], [], {}
+    tokens = ([t for t in _TOKEN.findall(line) if t[0] != "%"] for line in lines_of(path))
+    lines = ((number, found) for number, found in enumerate(tokens, 1) if found)
+    names, dtypes, layouts = [], [], {}
     zeros: dict[str, str] = {}
     for number, (keyword, *words) in lines:
         if keyword.lower() == "@data":
@@ -55,12 +56,6 @@ def read_arff(path: Path, job: Job) -> pl.LazyFrame:
     schema = dict(zip(name_columns(names), dtypes, strict=True))
     frame = pl.scan_csv(copy, has_header=False, schema=schema, null_values="")
     return job.hold(frame.with_columns(pl.col(n).str.to_datetime(f) for n, f in layouts.items()))
-
-
-def _tokens(path: Path) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(lines_of(path), 1):
-        if tokens := [token for token in _TOKEN.findall(line) if token[0] != "%"]:
-            yield number, tokens
 
 
 def _value(token: str) -> str:

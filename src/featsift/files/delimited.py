@@ -68,7 +68,9 @@ def _sniff(path: Path, job: Job) -> tuple[Path, dict[str, Any]]:
     if not (mark := job.options.delimiter or (declared and declared[1])):
         text = re.sub(r"(?m)^.*\d  +-?\d.*", lambda aligned: " ".join(aligned[0].split()), text)
         # Spaces are a candidate if no other mark parts the rows, quotes and 1,5 aside.
-        rows = re.sub(r'"[^"\n]*"?|(?<!\S)-?\d+,\d+(?!\S)', "x", text).splitlines()[len(lines) // 2 :]
+        rows = re.sub(r'"[^"\n]*"?|(?<!\S)-?\d+,\d+(?!\S)', "x", text).splitlines()[
+            len(lines) // 2 :
+        ]
         common = {mark for mark in DELIMITERS if 2 * sum(mark in row for row in rows) > len(rows)}
         marks = [mark for mark in DELIMITERS if mark != " " or common == {" "}]
         guess = text and clevercsv.Sniffer().sniff(re.sub(" +", " ", text), delimiters=marks)

@@ -169,7 +169,8 @@ class _Top:
     def has_names_below(self, number: int) -> bool:
         """Whether a row holds codes or the titles of groups, with the names proper under it."""
         names = self._words(number + 1)
-        if 2 * sum(not _UNIT.fullmatch(name) for name in names.values()) <= len(names):
+        units = sum(bool(_UNIT.fullmatch(name)) for name in names.values())
+        if 2 * units >= len(names) or not self.worded(number + 1):
             return False
         above = dict(enumerate(self.rows[number]))
         filled = [cell for cell in above.values() if cell]
@@ -179,10 +180,11 @@ class _Top:
         return coded and len(set(names.values())) >= len(filled)
 
     def is_units(self, number: int) -> bool:
-        """Whether a row is mostly known units, or else several words that are all above numbers."""
+        """Whether a row has only units, or two of them, or several words all above numbers."""
         cells = self._words(number)
-        unknown = {position for position, cell in cells.items() if not _UNIT.fullmatch(cell)}
-        return 2 * len(unknown) < len(cells) or (len(cells) > 1 and unknown <= {*self.valued})
+        words = {position for position, cell in cells.items() if not _UNIT.fullmatch(cell)}
+        units = sum(bool(cell.strip("-")) for cell in cells.values()) - len(words)
+        return units > 1 or (words <= {*self.valued} and len(cells) > bool(words))
 
     def _words(self, number: int) -> dict[int, str]:
         """The cells of a row unlike those below: words or dashes of its own, and no values."""
@@ -190,7 +192,9 @@ class _Top:
         cells = {position: cell for position, cell in enumerate(row) if cell}
         over = self._over_values(row)
         recur = any(other[n : n + 1] == [cell] for other in below for n, cell in cells.items())
-        marked = sum(not cell.strip("-") for cell in cells.values()) > 1 or any(map(self._is_word, over))
+        marked = sum(not cell.strip("-") for cell in cells.values()) > 1 or any(
+            map(self._is_word, over)
+        )
         return cells if marked and not recur and not any(map(_is_value, over)) else {}
 
     def _is_word(self, cell: str) -> bool:
