@@ -217,13 +217,23 @@ def test_a_searchs_candidates_follow_their_columns():
     assert fitted.own.best_params_["monotone_constraints"] == (-1, 0)
 
 
+def test_a_search_forgets_a_transformer_that_has_no_columns():
+    grid = {"columntransformer__numbers__simpleimputer__strategy": ["mean", "median"]}
+    _, found = on_subset(GridSearchCV(pipeline(Ridge(1e-6)), grid, cv=2), TABLE, RISK, ["town"])
+    expected = pd.Series(RISK).groupby(TABLE.town).transform("mean")
+    np.testing.assert_allclose(found.values[:, 0], expected, atol=1e-5)
+
+
 def test_components_are_capped_and_are_no_columns():
     fitted, _ = on_subset(make_pipeline(PCA(3), Ridge()), NUMBERS, RISK, ["debt", "income"])
     assert fitted.own[0].n_components == 2
     assert fitted.importances() is None
 
 
-@pytest.mark.parametrize("wrap", [lambda model: model, lambda m: CalibratedClassifierCV(m, cv=2)])
+@pytest.mark.parametrize(
+    "wrap",
+    [lambda model: model, lambda m: CalibratedClassifierCV(m, cv=2), FixedThresholdClassifier],
+)
 @pytest.mark.parametrize(
     "model",
     [
@@ -238,7 +248,8 @@ def test_boosters_take_the_callers_labels_and_weights(model, wrap):
     fitted, found = on_subset(wrap(model), TABLE, OUTCOME, names, sample_weight=weights)
     assert np.mean(found.labels == OUTCOME) > 0.8
     assert np.corrcoef(found.values[:, 0], RISK)[0, 1] > 0.7
-    data = make_dataset(TABLE[names], OUTCOME)
+    data = make_dataset(TABLE[names], OUTCOME, sample_weight=weights)
+    assert fitted.score(data) == pytest.approx(np.average(found.labels == OUTCOME, weights=weights))
     assert fitted.score(data, "roc_auc") > 0.88
 
 

@@ -24,6 +24,7 @@ from featsift.models.own.nesting import (
     direct_weights,
     is_lightgbm,
     is_xgboost,
+    own_score,
     prepared,
     tags_of,
 )
@@ -299,7 +300,7 @@ def scoring_function(scoring: Any) -> Callable[..., float]:
     from sklearn.metrics import get_scorer, get_scorer_names
 
     if scoring is None or callable(scoring):
-        return scoring or _own_score
+        return scoring or own_score
     try:
         return get_scorer(str(scoring))
     except ValueError:
@@ -332,10 +333,6 @@ def plain_calls(threads: int = 1, routed: bool = False) -> Iterator[None]:
 
     with native_threads(threads), config_context(enable_metadata_routing=routed):
         yield
-
-
-def _own_score(model: Any, X: Any, y: Any, **options: Any) -> float:
-    return model.score(X, y, **options)
 
 
 def _get(model: Any, getter: Getter) -> Any:

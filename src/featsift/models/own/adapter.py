@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from featsift.models.own.nesting import fresh
+from featsift.models.own.nesting import fresh, own_score
 
 
 def _model_has(method: str) -> Callable[[Any], bool]:
@@ -72,7 +72,7 @@ class Adapter(BaseEstimator):
         return margins[:, order] if margins.ndim == 2 else margins * (order[1] - order[0])
 
     def score(self, X: Any, y: Any, **options: Any) -> float:
-        return self.model.score(self.inputs(X), self._target(y), **options)
+        return own_score(self.model, self.inputs(X), self._target(y), **options)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True

@@ -134,7 +134,12 @@ def _grid(estimator: Any, grid: Any, before: Columns, after: Columns, path: str)
             value is None or isinstance(value, float | int) for value in values
         )
 
+    # A transformer that has lost all its columns is dropped, and its options with it.
+    gone = (
+        estimator.get_params().keys() - narrowed(estimator, before, after, path).get_params().keys()
+    )
     return {
         option: values if is_plain(values) else [follow(option, value) for value in values]
         for option, values in grid.items()
+        if option not in gone
     }

@@ -103,8 +103,18 @@ def _needs_help(part: Any) -> bool:
 
 
 def _help(model: Any) -> Any:
+    """Give a CatBoost what scikit-learn's wrappers need to copy it, and to pass it weights."""
     model.__sklearn_clone__ = functools.partial(_rebuild, model)
+    model.get_metadata_routing = _weights_wanted
     return model
+
+
+def _weights_wanted() -> Any:
+    from sklearn.utils.metadata_routing import MetadataRequest
+
+    request = MetadataRequest(owner="CatBoost")
+    request.fit.add_request(param="sample_weight", alias=True)
+    return request
 
 
 def _rebuild(model: Any) -> Any:
@@ -150,6 +160,17 @@ def accepts_weights(function: Callable[..., Any]) -> bool:
     return any(p.name == "sample_weight" or p.kind == p.VAR_KEYWORD for p in parameters)
 
 
+def own_score(model: Any, X: Any, y: Any, **weights: Any) -> float:
+    """The model's ``score``. Where that takes no weights, as CatBoost's, the accuracy or R²."""
+    if not weights or accepts_weights(model.score):
+        return model.score(X, y, **weights)
+    from sklearn.base import is_classifier
+    from sklearn.metrics import accuracy_score, r2_score
+
+    metric = accuracy_score if is_classifier(model) else r2_score
+    return metric(y, model.predict(X), **weights)
+
+
 def direct_weights(estimator: Any) -> tuple[str, bool]:
     """The keyword that takes weights to the model, and whether it needs metadata routing.
 
@@ -163,9 +184,7 @@ def direct_weights(estimator: Any) -> tuple[str, bool]:
             )
     parts = list(everything_in(estimator))
     modules = ("sklearn.calibration", "sklearn.model_selection")
-    if not any(type(part).__module__.startswith(modules) for part in parts) or any(
-        map(is_catboost, parts)  # which knows nothing of routing
-    ):
+    if not any(type(part).__module__.startswith(modules) for part in parts):
         return _keyword(estimator), False
     _request_weights(estimator, parts)
     return "sample_weight", True
