@@ -74,7 +74,7 @@ def test_repeats_are_fresh_shuffles_side_by_side():
     deals = [np.concatenate([test for _, test in folds[k : k + 4]]) for k in (0, 4, 8)]
     assert all(sorted(deal) == list(range(400)) for deal in deals)
     assert len({tuple(deal) for deal in deals}) == 3
-    assert draws.describe(folds) == "4 stratified folds, repeated 3 times"
+    assert draws.describe(folds) == "4 stratified folds, 3 times"
     assert len(draws.folds(KFold(3), repeats=3)) == 3
     assert len(resampler(0, time=True)[0].folds(4, repeats=3)) == 4
 

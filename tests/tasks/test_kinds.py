@@ -128,3 +128,14 @@ def test_each_of_several_targets_is_scored_on_its_own_rows():
         expected[f"y{k}"] = metric(y[known], predictions[known, k], sample_weight=weights[known])
     assert part.by_target(predictions, weights) == pytest.approx(expected)
     assert part.score(predictions, weights).value == pytest.approx(np.mean([*expected.values()]))
+
+
+@pytest.mark.parametrize("wild", [[], [1e4], [-1e9, 1e5, 1e5]])
+def test_wild_numbers_are_pulled_in_for_training_but_not_for_scoring(wild):
+    y = np.append(np.random.default_rng(0).lognormal(0, 0.7, 600), wild)
+    task = make_task([Response("y", y)])
+    squares = np.square(task.tamed - np.median(y))
+    assert (task.tamed[:600] == y[:600]).all()
+    assert not wild or squares.max() / squares.sum() == pytest.approx(0.2)
+    guess = task.predictions(task.facts.T / 2)
+    assert task.score(guess, np.ones(len(y))).value == pytest.approx(r2_score(y, guess[:, 0]))

@@ -100,7 +100,7 @@ class Resampler:
         repeats = max(1, sum(len(test) for _, test in folds) // self.n)
         return (
             f"{len(folds) // repeats} {manner} folds"
-            + (f", repeated {repeats} times" if repeats > 1 else "")
+            + (f", {repeats} times" if repeats > 1 else "")
             + (whole if self.groups is not None else "")
         )
 

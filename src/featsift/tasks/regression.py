@@ -1,5 +1,6 @@
 """A number, by squared error."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ from featsift.kernels.derivatives import Derivatives
 from featsift.lazy import lazy
 from featsift.tasks.base import Scored, Task
 
+LARGEST_SHARE, WILD = 0.2, 5
 QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
@@ -26,7 +28,10 @@ def _squared_error(
 
 @dataclass(frozen=True)
 class Regression(Task):
-    """Raw scores count standard deviations from the mean of the training rows."""
+    """Raw scores count standard deviations from the mean of the training rows.
+
+    Models are trained with wild values pulled in, and scored on the values as they are.
+    """
 
     kind: ClassVar[str] = "regression"
     metric: ClassVar[str] = "r2"
@@ -34,10 +39,30 @@ class Regression(Task):
     compared: ClassVar[tuple[str, ...]] = ("pearson", "spearman", "chi2")
 
     @lazy
+    def tamed(self) -> np.ndarray:
+        """The values, clipped about their median until none holds a fifth of the sum of squares.
+
+        Nothing within five standard deviations is moved, which spares small samples.
+        """
+        size = float(np.abs(self.values).max()) or 1.0
+        scaled, n = self.values / size, len(self.values)
+        share = max(LARGEST_SHARE, WILD**2 / n)
+        squares = np.square(scaled - scaled.mean())
+        if squares.max() <= share * squares.sum():
+            return self.values
+        middle = np.median(scaled)
+        squares = np.sort(np.square(scaled - middle))
+        for clipped in range(1, math.ceil(1 / share)):
+            reach = squares[:-clipped].sum() / (1 / share - clipped)
+            if reach >= squares[-clipped - 1] > 0:
+                return np.clip(self.values, *size * (middle + np.sqrt(reach) * np.array([-1, 1])))
+        return self.values
+
+    @lazy
     def units(self) -> tuple[float, float]:
         """The mean and the standard deviation, found without squaring a huge or tiny number."""
-        size = float(np.abs(self.values).max()) or 1.0
-        scaled = self.values / size
+        size = float(np.abs(self.tamed).max()) or 1.0
+        scaled = self.tamed / size
         return float(scaled.mean()) * size, float(scaled.std()) * size or size
 
     @property
@@ -47,7 +72,7 @@ class Regression(Task):
     @lazy
     def facts(self) -> np.ndarray:
         centre, spread = self.units
-        return (self.values[np.newaxis] - centre) / spread
+        return (self.tamed[np.newaxis] - centre) / spread
 
     def baseline(self, weights: np.ndarray) -> np.ndarray:
         return self.facts @ weights / weights.sum()
@@ -58,6 +83,11 @@ class Regression(Task):
 
     def losses(self, predictions: np.ndarray) -> np.ndarray:
         return np.square((self.values - predictions[:, 0]) / self.units[1])
+
+    def null_losses(self, weights: np.ndarray) -> np.ndarray:
+        """About the mean of the values as they are, so that the score is R²."""
+        values = (self.values - self.units[0]) / self.units[1]
+        return np.square(values - values @ weights / weights.sum())
 
     def score(self, predictions: np.ndarray, weights: np.ndarray) -> Scored:
         return self.share_explained(predictions, weights)
