@@ -24,7 +24,7 @@ def draw_curves(ax: Axes, profile: Profile, times: list[float]) -> None:
         shares = scales.finite([1.0, *profile.summary[step]])
         ax.step([0.0, *times], shares, where="post", color=colour, lw=1.6)
     scales.quiet(ax, "y")
-    scales.share_axis(ax.yaxis, 4)
+    scales.share_axis(ax.yaxis, 5)
     scales.number_axis(ax.xaxis, 4)
     ax.set_ylim(-0.04, 1.02)
     ax.margins(x=0)
