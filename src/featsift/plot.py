@@ -281,7 +281,7 @@ def trace(result: Selection | Ranking, ax: Axes | None = None) -> Axes:
     --------
     >>> import featsift as fs
     >>> X = np.random.default_rng(0).normal(size=(60, 3))
-    >>> result = fs.select(X, X[:, 0] + X[:, 1], model="linear")
+    >>> result = fs.select(X, X[:, 0] + X[:, 1], model="linear", method="boruta")
     >>> fs.plot.trace(result).get_legend().get_texts()[-1].get_text()
     'best shadow'
     """

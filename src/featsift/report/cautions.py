@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from featsift.records import Comparison, Finding, Ranking, Run, Selection
-from featsift.report.reproduce import recipe
+from featsift.report.reproduce import as_list, recipe
 from featsift.report.terms import named
 
 Result = Selection | Ranking | Comparison
@@ -17,7 +17,7 @@ KINDS = {
     "sentinel": ("Suspect values", "a code for missing may have been read as a real value"),
     "drift": ("Drift", "{columns} changed in the test table"),
     "large_loss": ("Large loss", "it predicts clearly worse than all the columns do"),
-    "rare_class": ("Rare class", "a class has too few rows to be scored well"),
+    "rare_class": ("Rare outcome", "an outcome has too few rows to be scored well"),
     "unstable": ("Unsteady list", "other rows would give other columns"),
     "dominant": ("One column dominates", ""),
     "time_order": ("Rows in time order", ""),
@@ -25,7 +25,7 @@ KINDS = {
     "duplicate_rows": ("Copied rows", ""),
     "identifier": ("Identifiers left out", ""),
 }
-LIMITS_ON_SIZE = ("k", "budget", "tolerance", "method")
+LIMITS_ON_SIZE = ("k", "budget", "tolerance", "method", "fdr")
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,9 @@ def cautions(result: Result, severity: str) -> list[Caution]:
 
 def doubted(result: Result) -> set[str]:
     """The columns that a warning names, without the target."""
+    run = result.run
     warnings = (finding for finding in result.findings if finding.severity == "warning")
-    return {name for finding in warnings for name in finding.columns} - {result.run.target}
+    return {name for finding in warnings for name in finding.columns} - {run.target, *run.targets}
 
 
 def _caution(finding: Finding, result: Result) -> Caution:
@@ -82,20 +83,22 @@ def _remedy(finding: Finding, result: Result) -> tuple[str, Run | None]:
             ask = "Find out what changed. Unless that is harmless"
             return f"{ask}, run without {them}", _without(run, finding.columns)
         case "sentinel" if code := re.search(r"--missing=(-?\d+)", finding.message):
-            reading = run.reading | {"missing": [*_names(run.reading.get("missing")), code[1]]}
+            reading = run.reading | {"missing": [*as_list(run.reading.get("missing")), code[1]]}
             return "If it is such a code, read it as missing", replace(run, reading=reading)
         case "rare_class" if len(run.classes) > 2 and all(map(_is_number, run.classes)):
             advice = "If the classes are really amounts, predict them as numbers"
             return advice, _with(run, task="regression", positive=None)
         case "rare_class":
-            return "Add rows of that class, or merge it with another, and run again", None
+            return "Change the table as that says, and run again", None
         case "large_loss" if any(key in options for key in LIMITS_ON_SIZE):
             advice = "Unless a short list is worth that loss, lift the limit on it"
             return advice, _with(run, **dict.fromkeys(LIMITS_ON_SIZE))
         case "large_loss":
             return "Unless a short list is worth that loss, allow none", _with(run, tolerance=0)
         case "unstable" if options.get("method") != "stability":
-            return "Keep the columns that are chosen steadily", _with(run, method="stability")
+            return "Keep the columns that are chosen steadily", _with(
+                run, method="stability", fdr=None
+            )
         case "unstable":
             return "Add rows, and run again", None
         case "no_signal":
@@ -115,16 +118,12 @@ def _without(run: Run, columns: list[str]) -> Run:
     """The run in which these columns take no part."""
 
     def others(names: Any) -> list[Any]:
-        return [name for name in _names(names) if name not in columns]
+        return [name for name in as_list(names) if name not in columns]
 
     if lists := run.options.get("lists"):
         return _with(run, lists={name: others(names) for name, names in lists.items()})
     changes = {key: others(run.options.get(key)) or None for key in ("keep", "adjust")}
     return _with(run, drop=[*others(run.options.get("drop")), *columns], **changes)
-
-
-def _names(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
 def _is_number(label: str) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from featsift.records import Comparison, Entry, Estimate, Ranking, Scores, Selection
 from featsift.report import terms
 from featsift.report.cautions import Caution, Result, cautions
+from featsift.report.reproduce import as_list
 from featsift.report.terms import counted, figure, known, named, span
 from featsift.report.worth import kept_units
 
@@ -96,8 +97,7 @@ def _selection(selection: Selection, warnings: list[Caution]) -> tuple[str, dict
 
 
 def _baseline(selection: Selection) -> str:
-    if adjusted := selection.run.options.get("adjust"):
-        names = [adjusted] if isinstance(adjusted, str) else adjusted
+    if names := as_list(selection.run.options.get("adjust")):
         return f"a model with only {named(names)}, which every model includes,"
     return "a model with no columns"
 
@@ -139,8 +139,7 @@ def _kept(selection: Selection) -> str:
         least = "shortest" if selection.cost is None else "cheapest"
         margin = f"within {options['tolerance']} of" if "tolerance" in options else "close to"
         why = f"This is the {least} list found that scores {margin} the best."
-    forced = options.get("keep")
-    forced = [forced] if isinstance(forced, str) else forced
+    forced = as_list(options.get("keep"))
     price = known(selection.cost) and f"Its price is {terms.amount(selection.cost)}."
     return _sentences(what, why, forced and f"Kept by request: {named(forced)}.", price)
 

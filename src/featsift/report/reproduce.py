@@ -1,5 +1,6 @@
 """The command and the Python lines that repeat a run."""
 
+import json
 import shlex
 from dataclasses import dataclass
 from typing import Any
@@ -9,14 +10,16 @@ from featsift.records import Comparison, Ranking, Run, Selection
 WIDTH = 88
 VERBS = {Selection: "select", Ranking: "rank", Comparison: "compare"}
 _SAME_NAME = (
-    *("method", "k", "tolerance", "keep", "drop", "model", "scoring", "cv", "task", "groups"),
-    *("time", "categorical", "methods", "memory_limit", "max_rows", "target", "seed"),
+    *("target", "task", "positive", "event", "exposure"),
+    *("method", "methods", "k", "tolerance", "fdr", "families", "costs", "budget", "test", "lists"),
+    *("keep", "drop", "adjust", "categorical", "groups", "time", "repeats"),
+    *("model", "scoring", "cv", "max_rows", "memory_limit", "seed"),
     *("encoding", "delimiter", "decimal", "date_order", "sheet", "missing", "header"),
-    *("positive", "event", "exposure", "repeats", "adjust", "budget", "test", "fdr"),
     *("transpose", "join"),
 )
 FLAGS = {key: "--" + key.replace("_", "-") for key in _SAME_NAME}
 FLAGS |= {"sample_weight": "--weights", "weights": "--method-weights"}
+NAME_LISTS = ("keep", "drop", "categorical", "adjust")
 
 
 @dataclass(frozen=True)
@@ -39,32 +42,45 @@ def recipe(result: Selection | Ranking | Comparison, run: Run | None = None) -> 
     return Recipe(None if obstacle else _command(verb, run), obstacle, _python(verb, run))
 
 
+def as_list(value: Any) -> list[Any]:
+    """An option that takes one name or several, as a list."""
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
 def _is_object(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return any(map(_is_object, value))
-    return isinstance(value, dict) and "object" in value
+    return isinstance(value, dict) and len(value) == 1 and isinstance(value.get("object"), str)
 
 
 def _obstacle(run: Run) -> str:
     if run.source is None:
         return "the table came from memory, not from a file"
-    given = run.reading | run.options
-    keys = [key for key, value in given.items() if key not in FLAGS or _is_object(value)]
+    keys = [
+        key for key, value in (run.reading | run.options).items() if not _is_typable(key, value)
+    ]
     return f"{', '.join(keys)} as given here can only be passed in Python" if keys else ""
+
+
+def _is_typable(key: str, value: Any) -> bool:
+    if key in NAME_LISTS:  # The command would take a position for a name.
+        return all(isinstance(name, str) for name in as_list(value))
+    return key in FLAGS and not _is_object(value)
 
 
 def _command(verb: str, run: Run) -> str:
     source = str(run.source)
     if source.startswith("-") and source != "-":
         source = "./" + source
-    given = {"target": run.target, **run.reading, **run.options, "seed": run.seed}
+    given = {**run.reading, **run.options, "seed": run.seed}
     if isinstance(weights := given.get("weights"), dict):  # The flag takes the methods' order.
-        methods = given.get("methods") or list(weights)
-        methods = [methods] if isinstance(methods, str) else methods
+        methods = as_list(given.get("methods")) or list(weights)
         given |= {"methods": methods, "weights": [weights.get(name, 1) for name in methods]}
-    words = [word for key, value in given.items() for word in _flags(FLAGS[key], value)]
+    if "positive" in given and run.classes:  # The file's own word, where True or 1 was given.
+        given["positive"] = run.classes[-1]
+    options = [*(("target", name) for name in run.targets or [run.target]), *given.items()]
     lines = [f"featsift {verb} {shlex.quote(source)}"]
-    for word in words:
+    for word in (word for key, value in options for word in _flags(key, value)):
         if len(lines[-1]) + len(word) < WIDTH:
             lines[-1] += " " + word
         else:
@@ -72,19 +88,20 @@ def _command(verb: str, run: Run) -> str:
     return " \\\n".join(lines)
 
 
-def _flags(flag: str, value: Any) -> list[str]:
+def _flags(key: str, value: Any) -> list[str]:
     """An option as the shell should see it: once, once for each name, or not at all."""
-    if isinstance(value, bool):
-        return [flag if value else flag.replace("--", "--no-")]
-    if isinstance(value, str) and flag in ("--keep", "--drop", "--categorical", "--adjust"):
-        value = [value]
-    if isinstance(value, list | tuple):
-        texts = [str(item) for item in value]
+    flag = FLAGS[key]
+    if isinstance(value, bool) and key != "positive":
+        return [flag] if value else [flag.replace("--", "--no-")] * (key != "transpose")
+    if isinstance(value, dict):
+        texts = [json.dumps(value, ensure_ascii=False)]
+    elif isinstance(value, list | tuple) or key in NAME_LISTS:
+        texts = [str(item) for item in as_list(value)]
         if any("," in text or text != text.strip() for text in texts):
             texts *= 2 if len(texts) == 1 else 1  # A flag given only once is split and trimmed.
         elif texts:
             texts = [",".join(texts)]
-    elif flag == "--delimiter" and value == "\t":
+    elif key == "delimiter" and value == "\t":
         texts = ["tab"]  # A tab does not survive being pasted into a terminal.
     else:
         texts = [] if value is None else [str(value)]
@@ -92,15 +109,16 @@ def _flags(flag: str, value: Any) -> list[str]:
 
 
 def _python(verb: str, run: Run) -> str:
+    options, target = run.options | {"random_state": run.seed}, repr(run.targets or run.target)
     if run.source is None:
-        target, reading = "target", "table, target = ..., ...  # as this run was given them"
+        target, lines = "target", ["table, target = ..., ...  # as this run was given them"]
     else:
-        target = repr(run.target)
-        reading = _call("table = fs.read_table", [repr(run.source)], run.reading)
-    options = run.options | {"random_state": run.seed}
-    target = "..." if options.pop("y", None) and run.source else target
-    running = _call(f"result = fs.{verb}", ["table", target], options)
-    return f"{reading}\n{running}"
+        lines = [_call("table = fs.read_table", [repr(run.source)], run.reading)]
+    arguments = ["table", "..." if options.pop("y", None) and run.source else target]
+    if run.reading and isinstance(options.get("test"), str):
+        lines.append(_call("test = fs.read_table", [repr(options.pop("test"))], run.reading))
+        arguments.append("test=test")
+    return "\n".join([*lines, _call(f"result = fs.{verb}", arguments, options)])
 
 
 def _call(head: str, positional: list[str], keywords: dict[str, Any]) -> str:
