@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from featsift.data.dataset import Dataset
 from featsift.data.memory import require_memory
 from featsift.data.scanning import pieces
 from featsift.data.sources import ArraySource
-from featsift.models.learner import Fitted, Learner
-from featsift.models.linear.learner import Linear
+from featsift.models.learner import Learner, Predictions, mean_loss
+from featsift.models.linear.learner import Linear, LinearFit
 from featsift.models.steps import STEPS, Steps, learn_steps
 
 LEAST_SHARE = 0.01
@@ -40,6 +40,8 @@ class Scorecard(Learner):
     An empty step has no evidence either way.
     """
 
+    restrained = True
+
     def __init__(self, train: Dataset) -> None:
         super().__init__(train)
         rarer = np.bincount(
@@ -49,13 +51,20 @@ class Scorecard(Learner):
         found = [each for block in _blocks(train) for each in class_counts(block, bins)]
         self.steps = [steps for steps, _ in found]
         self.evidence = [_shrunken_evidence(counts) for _, counts in found]
+        # The regression sees one number for each column, but its steps were all fitted.
+        self.freedom = np.array([max(np.count_nonzero(c.any(axis=1)) - 1, 1) for _, c in found])
         self.linear = Linear(self._as_evidence(train))
 
     def encode(self, other: Dataset) -> Any:
         return self.linear.encode(self._as_evidence(other))
 
-    def fit(self, columns: np.ndarray) -> Fitted:
-        return self.linear.fit(columns)
+    def fit(self, columns: np.ndarray) -> Card:
+        return Card(self.linear.fit(columns), self.freedom[columns])
+
+    def training_loss(self, fitted: Card) -> float:
+        """With Akaike's charge for the steps."""
+        loss = mean_loss(self.train, fitted.predict(self.linear.X).values)
+        return loss + fitted.freedom.sum() / self.train.total_weight
 
     def _as_evidence(self, data: Dataset) -> Dataset:
         require_memory(8 * data.n_rows * data.n_columns, "a scorecard's weights of evidence")
@@ -66,6 +75,22 @@ class Scorecard(Learner):
                 first += 1
         columns = np.arange(data.n_columns)
         return replace(data, source=ArraySource(values.T), columns=columns, rows=None, adjust=())
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    """A fitted regression, and the degrees of freedom behind each of its columns."""
+
+    regression: LinearFit
+    freedom: np.ndarray
+
+    def predict(self, encoded: Any) -> Predictions:
+        return self.regression.predict(encoded)
+
+    def importances(self) -> np.ndarray:
+        """The deviance that each column explains, less what its extra steps would by chance."""
+        explained = self.regression.importances()
+        return np.maximum(explained / self.freedom, explained - (self.freedom - 1))
 
 
 def _blocks(data: Dataset) -> Iterator[Block]:
