@@ -8,6 +8,7 @@ from featsift.errors import InputError
     [
         ("年龄,收入,违约", "gbk"),
         ("Temp °C,Cost £,c", "cp1252"),
+        ("£20,µg,c", "cp1252"),
         ("Âge,b,c", "cp1252"),
         ("Größe,b,c", "cp1252"),
         ("恒春,價格,數量", "cp950"),
@@ -47,6 +48,7 @@ def test_utf16_is_known_by_its_mark(read):
         ("가격,b,c", "cp949"),
         ("yaş,b,c", "cp1254"),
         ("âge,café,prix", "mac_roman"),
+        ("Größe,Gewicht,Länge", "cp850"),
     ],
 )
 def test_doubtful_guess_is_an_error(read, names, encoding):

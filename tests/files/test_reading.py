@@ -161,3 +161,8 @@ def test_booleans_keep_the_words_they_were_typed_in(save):
     path = save("a,b,c\nYes,n,1\nyes ,y,2\nYes,y,3\nNo,-,4\n")
     for table in load(path), load(path, memory_limit=1):
         assert table.spellings == {"a": ("No", "Yes"), "b": ("n", "y")}
+
+
+def test_table_is_read_in_a_forked_worker(save, monkeypatch):
+    monkeypatch.setattr("featsift.forks._inherited_polars", True)
+    assert read_table(save("a,b\n1,2\n")).rows() == [(1, 2)]

@@ -20,7 +20,7 @@ class DateColumns:
             if 2 * tally.datelike <= tally.values:
                 continue
             cells = survey.cells([name]).drop_nulls()
-            if layout := _standard_layout(cells):
+            if layout := next((one for one in dates.STANDARD if _all_fit(cells, one)), None):
                 self._layouts[name] = layout
             else:
                 counts = self._counts[name] = _count(cells)
@@ -72,12 +72,9 @@ class DateColumns:
         )
 
 
-def _standard_layout(cells: pl.LazyFrame) -> str | None:
-    for layout in dates.STANDARD:
-        fits = (CELL.str.to_datetime(layout, strict=False).dt.year() >= 100).fill_null(False).all()
-        if all(part.select(fits).collect().item() for part in (cells.head(1), cells)):
-            return layout
-    return None
+def _all_fit(cells: pl.LazyFrame, layout: str) -> bool:
+    fits = (CELL.str.to_datetime(layout, strict=False).dt.year() >= 100).fill_null(False).all()
+    return all(part.select(fits).collect().item() for part in (cells.head(1), cells))
 
 
 def _count(cells: pl.LazyFrame) -> dict[str, int]:

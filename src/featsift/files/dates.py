@@ -35,13 +35,9 @@ def moment(cell: pl.Expr, order: str) -> pl.Expr:
         .str.replace(r" ?(Z|UTC|GMT)$", "+00:00")
         .str.replace(r"^(\S+ [0-9]{1,2}:[0-9]{2})($|[^:])", "${1}:00${2}")
     )
-    layouts = ("%H:%M:%S%.f", "%I:%M:%S%.f %p", "%H:%M:%S%.f%#z")
-    return pl.coalesce(
-        text.str.to_datetime(
-            f"%Y~%m~%d {clock}", time_unit="us", strict=False
-        ).dt.replace_time_zone(None)
-        for clock in layouts
-    )
+    clocks = "%H:%M:%S%.f", "%I:%M:%S%.f %p", "%H:%M:%S%.f%#z"
+    tries = (text.str.to_datetime(f"%Y~%m~%d {c}", time_unit="us", strict=False) for c in clocks)
+    return pl.coalesce(parsed.dt.replace_time_zone(None) for parsed in tries)
 
 
 def time_of_day(cell: pl.Expr) -> pl.Expr:

@@ -16,7 +16,7 @@ from featsift.files.unpacking import start_of
 
 _ON_WINDOWS = {"Big5": "cp950", "Shift_JIS": "cp932", "EUC-KR": "cp949", "windows-874": "cp874"}
 # What Turkish, Mac, DOS, UTF-8 and Chinese text turn into when they are read as Windows-1252.
-_NOT_WESTERN = r"[þðý‚Ž]|‰[a-z]|Ã[¡-¿]|(?<![A-Za-zÀ-ÿ])[·À-ÿ][¡-ÿ]+(?![A-Za-zÀ-ÿ])"
+_NOT_WESTERN = r"[þðý‚Ž]|[a-z][‰„”][a-zà-ÿ]|Ã[¡-¿]|(?<![A-Za-zÀ-ÿ])[·À-ÿ][¡-ÿ]+(?![A-Za-zÀ-ÿ])"
 _ADVICE = "if it is text, name its --encoding, such as gb18030, cp1252 or utf-16-le"
 
 
@@ -56,11 +56,11 @@ def _guess(start: bytes) -> str:
         codecs.utf_8_decode(start)
         return "UTF-8"
     except UnicodeDecodeError as error:
-        start = start[: error.start + (1 << 18)]
-    # A sign or two, such as £ or °, show no language, and the commonest origin is then Western.
-    few = len(set(start) - set(range(128))) <= 2
-    guess = chardetng_py.detect(start.rpartition(b"\n")[0] or start, tld=b"uk" if few else None)
-    guess = _ON_WINDOWS.get(guess, guess)
+        start = start[: error.start] + b"".join(start[error.start :].splitlines(True)[:2000])
+    # A letter or two show no language, nor do signs, and the commonest origin is then Western.
+    high = set(start) - set(range(128)) - set("£€°µ½²".encode("cp1252"))
+    guess = chardetng_py.detect(start, tld=b"uk" if len(high) <= 2 else None)
+    guess = _ON_WINDOWS.get(guess, guess) if high else "windows-1252"
     text = start.decode(guess, "ignore")
     thin = guess != "gb18030" and sum(not sign.isascii() for sign in set(text)) < 4
     if re.search(_NOT_WESTERN, text) if guess == "windows-1252" else thin:

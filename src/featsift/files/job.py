@@ -32,7 +32,7 @@ class Job:
 
     def __post_init__(self) -> None:
         self.folder = Path(tempfile.gettempdir(), f"featsift-{secrets.token_hex(8)}")
-        self.close = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        self.close = weakref.finalize(self, _remove, self.folder, os.getpid())
 
     def file(self) -> Path:
         """The path for a new temporary file."""
@@ -54,6 +54,11 @@ class Job:
         for step in {*self.folder.iterdir()} - {path} if last else ():
             step.unlink()
         return pl.scan_parquet(path, glob=False)
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # A forked worker leaves it to its parent.
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

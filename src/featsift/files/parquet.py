@@ -12,6 +12,7 @@ from featsift.errors import InputError, listed
 from featsift.files.job import Job
 from featsift.files.unpacking import start_of
 
+_HIDDEN = re.compile(r"(^|/)(\.|_[^/=]*(/|$))")  # but _key=1 is a partition
 _LOGS = {"Delta": "_delta_log", "Iceberg": "metadata/*.metadata.json*", "Hudi": ".hoodie"}
 
 
@@ -44,13 +45,9 @@ def _levels(files: list[Path], name: str) -> pl.Enum:
 
 
 def _parts(folder: Path) -> list[Path]:
-    files = [
-        file
-        for file in folder.rglob("*")
-        if not re.search(r"(^|/)[._][^/=]*(/|$)|(^|/)\.", file.relative_to(folder).as_posix())
-        and file.is_file()
-        and (file.suffix.lower() in (".parquet", ".pq") or start_of(file, 4) == b"PAR1")
-    ]
+    inside = (file for file in folder.rglob("*") if file.is_file())
+    shown = (file for file in inside if not _HIDDEN.search(file.relative_to(folder).as_posix()))
+    files = [f for f in shown if f.suffix == ".parquet" or start_of(f, 4) == b"PAR1"]
     for above in {folder, *(above for file in files for above in file.parents)}:
         if name := next((name for name, log in _LOGS.items() if any(above.glob(log))), None):
             raise InputError(

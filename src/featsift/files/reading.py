@@ -18,6 +18,7 @@ from featsift.files.job import Job, explained
 from featsift.files.options import DEFAULTS, ReadOptions
 from featsift.files.reshaping import joined, transposed
 from featsift.files.totals import without_totals
+from featsift.forks import with_polars
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ def read_table(
     """
     layout = encoding, delimiter, decimal, date_order, header, sheet
     shape = transpose, None if join is None else os.fspath(join)
-    return load(path, ReadOptions(*layout, _texts(missing), _texts(categorical), *shape)).frame
+    options = ReadOptions(*layout, _texts(missing), _texts(categorical), *shape)
+    return with_polars(load, path, options).frame
 
 
 def load(path: PathLike, options: ReadOptions = DEFAULTS, memory_limit: int | None = None) -> Table:
