@@ -14,6 +14,7 @@ from featsift import InputError
 from featsift.data.intake import make_dataset
 from featsift.models.estimator import fit_estimator
 from featsift.models.threads import native_threads
+from tests.models.scoring import score
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(150, 3))
@@ -35,7 +36,7 @@ def test_any_estimator_learns_from_a_category_beside_gaps(estimator):
     table = pl.DataFrame({"x": np.where(X[:, 0] > 1, np.nan, X[:, 0]), "town": town})
     labels = np.where(town == "v", "yes", "no")
     fitted = fit_estimator(estimator, make_dataset(table, labels))
-    assert fitted.score(make_dataset(table[1:], labels[1:])) == 1
+    assert score(fitted, make_dataset(table[1:], labels[1:])) == 1
 
 
 def test_lightgbm_importance_is_gain():
@@ -50,7 +51,7 @@ def test_weights_reach_the_fit_and_the_score():
     peer = Ridge().fit(X, y, sample_weight=weights)
     np.testing.assert_allclose(fitted.read_importances(), abs(peer.coef_))
     error = mean_absolute_error(y, peer.predict(X), sample_weight=weights)
-    assert fitted.score(data, "neg_mean_absolute_error") == pytest.approx(-error)
+    assert score(fitted, data, "neg_mean_absolute_error") == pytest.approx(-error)
 
 
 def test_an_estimator_without_weights_is_named():

@@ -24,6 +24,7 @@ import featsift as fs
 from featsift.data.intake import make_dataset
 from featsift.models.catalogue import make_model
 from featsift.models.estimator import fit_estimator
+from tests.models.scoring import score
 
 xgboost, catboost = pytest.importorskip("xgboost"), pytest.importorskip("catboost")
 pytestmark = pytest.mark.filterwarnings("error")
@@ -208,7 +209,7 @@ def test_columns_may_be_picked_by_type_position_or_not_at_all():
 def test_a_level_that_a_fold_lacks_is_borne():
     data = make_dataset(TABLE, RISK)
     fitted = fit_estimator(pipeline(Ridge()), data.take(np.flatnonzero(TABLE.town != "Ayr")))
-    assert fitted.score(data) > 0.7
+    assert score(fitted, data) > 0.7
 
 
 def test_a_searchs_candidates_follow_their_columns():
@@ -249,8 +250,10 @@ def test_boosters_take_the_callers_labels_and_weights(model, wrap):
     assert np.mean(found.labels == OUTCOME) > 0.8
     assert np.corrcoef(found.values[:, 0], RISK)[0, 1] > 0.7
     data = make_dataset(TABLE[names], OUTCOME, sample_weight=weights)
-    assert fitted.score(data) == pytest.approx(np.average(found.labels == OUTCOME, weights=weights))
-    assert fitted.score(data, "roc_auc") > 0.88
+    assert score(fitted, data) == pytest.approx(
+        np.average(found.labels == OUTCOME, weights=weights)
+    )
+    assert score(fitted, data, "roc_auc") > 0.88
 
 
 @pytest.mark.parametrize(

@@ -2,38 +2,33 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from featsift.data.dataset import Dataset
-from featsift.data.inputs import is_sparse
 from featsift.errors import InputError, unknown
 from featsift.lazy import lazy
-from featsift.models.design import Design, coefficient_sizes, spreads_of, units_of, varying
-from featsift.models.learner import Learner, Predictions
+from featsift.models.design import Design, units_of, varying
+from featsift.models.learner import Learner
 from featsift.models.own.blueprint import Blueprint
+from featsift.models.own.fitted import Fitted, Getter, plain_calls  # noqa: F401
 from featsift.models.own.narrowing import NothingLeft
 from featsift.models.own.nesting import (
     accepts_weights,
     cores,
     direct_weights,
-    is_lightgbm,
+    is_lightgbm,  # noqa: F401
     is_xgboost,
     own_score,
     prepared,
     tags_of,
 )
-from featsift.models.own.tracing import Core, fitted_cores
-from featsift.models.threads import native_threads
-from featsift.tasks import CLASSIFICATION, REGRESSION, Task
+from featsift.tasks import CLASSIFICATION, REGRESSION
 
 FEWEST_CELLS_TO_SHARE = 20_000
-Getter = str | Callable[[Any], Any]
 
 
 def fit_estimator(
@@ -152,135 +147,6 @@ class Trainer(Learner):
         return float(units_of(target.values.astype(float)[:, np.newaxis])[0])
 
 
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    """A fitted estimator, and the design that turns other rows into what it expects.
-
-    ``places`` says where its columns are in the matrices that its Trainer encodes, such as that
-    of the ``training`` rows.
-    """
-
-    estimator: Any
-    design: Design
-    places: np.ndarray | slice = field(default_factory=lambda: slice(None))
-    target: Task | None = None
-    threads: int = 1
-    training: Any = None
-
-    def predict(self, encoded: Any) -> Predictions:
-        """Margins, like values, are rows x outputs: of two classes, for the positive one."""
-        assert self.target is not None
-        model, X, classes = self.estimator, encoded[:, self.places], self.target.classes
-        with plain_calls(self.threads):
-            answers = np.asarray(model.predict(X))
-            if classes is None:
-                return Predictions(answers.astype(float).reshape(X.shape[0], -1))
-            return _class_predictions(model, X, answers.ravel(), classes)
-
-    def inputs(self, other: Dataset) -> Any:
-        """The X to predict or score with, for a Dataset of the same columns."""
-        return self.design.apply(other)
-
-    def score(self, other: Dataset, scoring: Any = None) -> float:
-        """The weighted score on other rows, by a scorer, its name, or the estimator's own."""
-        scorer = Scorer(scoring, labels_of(other), weights_of(other), self.threads)
-        return scorer(self.estimator, self.inputs(other))
-
-    @property
-    def width(self) -> int:
-        """The number of the table's columns that it was fitted to."""
-        return int(self.design.owner[-1]) + 1
-
-    @property
-    def own(self) -> Any:
-        """The copy of the caller's estimator, where ``estimator`` is an adapter around it."""
-        from featsift.models.own.adapter import Adapter
-
-        return self.estimator.model if isinstance(self.estimator, Adapter) else self.estimator
-
-    def own_inputs(self, matrix: Any) -> Any:
-        """What `own` takes for a matrix of the design."""
-        return matrix if self.own is self.estimator else self.estimator.inputs(matrix)
-
-    def importances(self, getter: Getter | None = None) -> Any:
-        """Coefficients count by the spread of what they multiply, so that units decide nothing."""
-        if getter is not None:
-            return self.read_importances(getter)
-        try:
-            sizes = _pooled([self._without_units(core) for core in fitted_cores(self.own)])
-        except InputError:
-            return None
-        return np.abs(sizes) if np.isfinite(sizes).all() else None
-
-    def read_importances(self, getter: Getter = "auto") -> np.ndarray:
-        """For each column, the size of its coefficients or its importance in the trees.
-
-        ``getter`` may instead name an attribute of the estimator, or be a function of it.
-        """
-        found = fitted_cores(self.own)
-        if getter != "auto":
-            return self._by_column(_get(self.own, getter), False, found[0])
-        return _pooled([self._by_column(*_own_importances(core.model), core) for core in found])
-
-    def _without_units(self, core: Core) -> np.ndarray:
-        values, additive = _own_importances(core.model)
-        if not additive:
-            X = core.inputs(self.own_inputs(self.training[:, self.places]))
-            values = (values.toarray() if is_sparse(values) else values) * spreads_of(X)
-        return self._by_column(values, additive, core)
-
-    def owners(self, core: Core) -> np.ndarray:
-        """The column behind each input of one of the models inside."""
-        return self.design.owner[core.origins(len(self.design.owner))]
-
-    def _by_column(self, values: Any, additive: bool, core: Core) -> np.ndarray:
-        sizes = np.zeros(self.width)
-        if type(core.model).__name__.startswith("Dummy"):
-            return sizes
-        values, owner = (
-            np.asarray(values.toarray() if is_sparse(values) else values, float),
-            self.owners(core),
-        )
-        if values.shape[-1:] != owner.shape:
-            raise InputError(
-                f"the estimator has importances of shape {values.shape} for {len(owner)} columns; "
-                "use importance_getter='permutation'"
-            )
-        if additive:
-            return np.bincount(owner, values, len(sizes))
-        order = np.argsort(owner, kind="stable")
-        sizes[np.unique(owner)] = coefficient_sizes(values[..., order], owner[order])
-        return sizes
-
-
-def _pooled(each: list[np.ndarray]) -> np.ndarray:
-    """The importances of one model, or the mean of several models' shares."""
-    return each[0] if len(each) == 1 else np.mean([s / (s.sum() or 1) for s in each], axis=0)
-
-
-def _class_predictions(model: Any, X: Any, labels: np.ndarray, classes: np.ndarray) -> Predictions:
-    """A classifier's answers, in the order of ``classes``, of which it may have seen only some."""
-    from scipy.special import softmax
-
-    codes = {label: code for code, label in enumerate(classes.tolist())}
-    seen = [codes[label] for label in np.asarray(model.classes_).tolist()]
-    shown = slice(1 if len(classes) == 2 else 0, None)
-    shares, margins = np.zeros((len(labels), len(classes))), None
-    if hasattr(model, "decision_function"):
-        own = np.asarray(model.decision_function(X), float).reshape(len(labels), -1)
-        own = np.hstack([-own, own]) if own.shape[1] == 1 else own
-        if own.shape[1] == len(seen):  # and not one for each pair of classes
-            margins = np.full(shares.shape, own.min() - 1)
-            margins[:, seen] = own
-    if hasattr(model, "predict_proba"):
-        shares[:, seen] = model.predict_proba(X)
-    elif margins is not None:
-        shares[:, seen] = softmax(margins[:, seen] / (2 if len(seen) == 2 else 1), axis=1)
-    else:
-        shares[:, seen] = labels[:, np.newaxis] == model.classes_
-    return Predictions(shares[:, shown], labels, None if margins is None else margins[:, shown])
-
-
 class Scorer:
     """A metric with the target and weights of some rows. Call it with a model and their X."""
 
@@ -324,37 +190,3 @@ def task_of(estimator: Any) -> str | None:
     """The task that an estimator is made for, if it says."""
     tasks = {"classifier": CLASSIFICATION, "regressor": REGRESSION}
     return tasks.get(tags.estimator_type) if (tags := tags_of(estimator)) else None
-
-
-@contextmanager
-def plain_calls(threads: int = 1, routed: bool = False) -> Iterator[None]:
-    """Call estimators the same way on every worker, whatever scikit-learn's settings there are."""
-    from sklearn import config_context
-
-    with native_threads(threads), config_context(enable_metadata_routing=routed):
-        yield
-
-
-def _get(model: Any, getter: Getter) -> Any:
-    if callable(getter):
-        return getter(model)
-    try:
-        return operator.attrgetter(getter)(model)
-    except AttributeError as error:
-        raise InputError(f"importance_getter={getter!r}: {error}") from error
-
-
-def _own_importances(model: Any) -> tuple[Any, bool]:
-    """The model's importances, and whether those of a category's levels add up."""
-    if type(model).__name__.startswith("Dummy"):
-        return None, True
-    if is_lightgbm(model):
-        return model.booster_.feature_importance("gain"), True
-    if hasattr(model, "coef_"):
-        return model.coef_, False
-    if (importances := getattr(model, "feature_importances_", None)) is not None:
-        return importances, True
-    raise InputError(
-        f"{type(model).__name__} has neither coef_ nor feature_importances_; use an estimator "
-        "that has, or importance_getter='permutation' in RFE and RFECV"
-    )

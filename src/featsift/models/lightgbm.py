@@ -30,19 +30,6 @@ def lightgbm() -> Any:
     return lightgbm
 
 
-def lightgbm_estimator(data: Dataset) -> Any:
-    """A lighter booster as a scikit-learn estimator, for searches that fit hundreds."""
-    build = lightgbm().LGBMClassifier if data.target.n_classes else lightgbm().LGBMRegressor
-    return build(
-        n_estimators=30,
-        learning_rate=0.2,
-        num_leaves=15,
-        max_bin=63,
-        min_child_samples=_leaf_rows(data),
-        min_data_per_group=_group_rows(data),
-    )
-
-
 def _leaf_rows(data: Dataset) -> int:
     """LightGBM's own 20 would allow no split under 40 rows."""
     return int(np.clip(data.n_rows // 10, 1, 20))

@@ -13,7 +13,7 @@ from featsift.data.inputs import is_instance, is_sparse
 from featsift.data.scanning import spans_of
 from featsift.errors import InputError
 from featsift.kernels.shapley import add_shapley, tree_paths
-from featsift.models.estimator import Fitted, plain_calls
+from featsift.models.own.fitted import Fitted, plain_calls
 from featsift.models.own.nesting import is_catboost, is_histogram_booster, is_lightgbm, is_xgboost
 from featsift.models.own.tracing import fitted_cores
 

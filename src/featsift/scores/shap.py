@@ -10,7 +10,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
 from featsift.errors import InputError
 from featsift.models.catalogue import make_model
-from featsift.models.estimator import Fitted
+from featsift.models.own.fitted import Fitted
 from featsift.models.shap import lightgbm_values, mean_absolute_shap, mean_sizes
 from featsift.scores.registry import EVERY_KIND, Statistic, method
 
