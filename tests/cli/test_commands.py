@@ -102,7 +102,7 @@ def test_json_is_alone_on_standard_output_and_equals_the_librarys(small, capsys)
     )
     printed = json.loads(capsys.readouterr().out)
     expected = fs.select(small, "y", k=2, drop="a,b", random_state=3)
-    assert printed["format_version"] == 1 and printed["kept"] == expected.kept
+    assert printed["format_version"] == 2 and printed["kept"] == expected.kept
     assert printed["estimate"]["selected"] == expected.estimate.selected
 
 
@@ -180,7 +180,7 @@ def test_ctrl_c_stops_without_a_traceback_or_a_file(tmp_path):
         "--target",
         "churned",
         "--method",
-        "backward",
+        "boruta",
         "--progress",
         "--out",
         tmp_path / "out",

@@ -88,3 +88,18 @@ def test_a_files_own_words_name_its_classes_and_levels(tmp_path):
 def test_roles_that_make_no_sense_are_refused(keywords, message):
     with pytest.raises(fs.InputError, match=message):
         make_dataset(TABLE, **{"y": "y"} | keywords)
+
+
+def test_a_row_goes_only_if_it_has_none_of_several_targets():
+    gapped = TABLE.assign(y=TABLE.y.mask(TABLE.index < 3), b=TABLE.b.mask(TABLE.index % 2 == 0))
+    named = make_dataset(gapped, ["y", "b"])
+    assert named.names == ["a", "site", "count"] and named.rows[:2].tolist() == [1, 3]
+    for y in (gapped[["y", "b"]], pl.from_pandas(gapped[["y", "b"]]), gapped[["y", "b"]].values):
+        assert_array_equal(make_dataset(TABLE[["a"]], y).target.labels, named.target.labels)
+
+
+def test_a_structured_target_is_times_and_events():
+    y = np.rec.fromarrays([TABLE.a > 0, TABLE["count"] * 1.5], names="died,months")
+    expected = make_dataset(TABLE, y.months, event=y.died).target
+    assert expected.kind == "survival"
+    assert_array_equal(make_dataset(TABLE, y).target.labels, expected.labels)

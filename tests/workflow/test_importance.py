@@ -85,3 +85,29 @@ def test_lstat_and_rm_lead_boston(shared):
         train.drop(columns="MEDV"), train["MEDV"]
     )
     assert set(permutation_importance(forest, test, "MEDV", n_repeats=3).top(2)) == {"LSTAT", "RM"}
+
+
+def test_the_positive_class_and_exposure_reach_the_scorer():
+    from sklearn.linear_model import LogisticRegression, PoissonRegressor
+    from sklearn.metrics import recall_score
+
+    rng = np.random.default_rng(0)
+    X, years, seen = rng.normal(size=(300, 2)), rng.uniform(1, 9, 300), []
+    y = np.where(X[:, 0] + rng.normal(size=300) > 1, "fraud", "ok")
+    model = LogisticRegression().fit(X, y)
+    rare = permutation_importance(model, X, y, scoring="recall").values[0]
+    common = permutation_importance(model, X, y, scoring="recall", positive="ok").values[0]
+    shuffled = np.mean(model.predict(X) == "fraud")
+    expected = recall_score(y, model.predict(X), pos_label="fraud") - shuffled
+    assert rare == pytest.approx(expected, abs=0.05) and common < rare / 2
+    with pytest.raises(InputError, match="positive has no use"):
+        permutation_importance(model, X, y, positive="ok")
+
+    def spy(model, X, y, sample_weight):
+        seen.append((y, sample_weight))
+        return 0.0
+
+    counts = rng.poisson(years)
+    model = PoissonRegressor().fit(X, counts / years)
+    permutation_importance(model, X, counts, exposure=years, scoring=spy)
+    np.testing.assert_allclose(seen[0], [counts / years, years])

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from featsift import parallel
+from featsift.data.base import Source
 from featsift.data.blocks import Bins, Block
 from featsift.data.copies import MOST_KEYS, find_copies, is_key
 from featsift.data.kinds import Kind
@@ -19,7 +20,6 @@ from featsift.data.scanning import BLOCK_CELLS, part_width, pieces, scan, spans_
 from featsift.data.sources import (
     ArraySource,
     CodedSource,
-    Source,
     SparseSource,
     as_slice,
 )
@@ -329,9 +329,6 @@ class Dataset:
         """Keep bins that a scan made on its way."""
         self.__dict__["bins"] = bins
 
-    def count_infinite(self) -> np.ndarray:
-        return np.concatenate(self.scan(_count_infinite))
-
     @lazy
     def copies(self) -> np.ndarray | None:
         """A group for each row that its copies share, or None where chance explains all repeats."""
@@ -382,10 +379,6 @@ def relative_weights(weights: np.ndarray) -> np.ndarray:
     """Weights that sum to Kish's effective sample size, whatever their scale was."""
     relative = weights / weights.max()
     return relative * (relative.sum() / np.square(relative).sum())
-
-
-def _count_infinite(block: Block) -> np.ndarray:
-    return np.count_nonzero(np.isinf(block.values), axis=1)
 
 
 def _compose(outer: np.ndarray | None, inner: np.ndarray | None) -> np.ndarray | None:

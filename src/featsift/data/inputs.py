@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from featsift.data.base import Source
 from featsift.data.columns import column_of
 from featsift.data.queries import collected, is_query, run_once
-from featsift.data.sources import ArraySource, FrameSource, LazySource, Source, SparseSource
+from featsift.data.sources import ArraySource, FrameSource, LazySource, SparseSource
 from featsift.errors import InputError, listed
 from featsift.forks import refuse_after_fork, with_polars
 

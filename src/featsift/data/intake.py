@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from featsift import parallel
+from featsift.data.base import Source
 from featsift.data.dataset import Dataset, relative_weights
 from featsift.data.inputs import open_source, open_with
 from featsift.data.kinds import Kind
@@ -26,7 +27,7 @@ from featsift.data.roles import (
     require_one_order,
     response_of,
 )
-from featsift.data.sources import FrameSource, Source
+from featsift.data.sources import FrameSource
 from featsift.errors import InputError
 from featsift.kernels.compile import on_first_compilation
 from featsift.progress import remark
@@ -172,8 +173,6 @@ def _read_roles(source: Source, given: dict[str, Any]) -> tuple[list[Role], dict
 def _features(source: Source, targets: list[Role], named: list[tuple[str, int]]) -> np.ndarray:
     """The columns that have no role."""
     taken = [role.position for role in targets if role.position is not None]
-    if len(set(taken)) < len(taken):
-        raise InputError("the list of targets names a column twice")
     events = [j for role, j in named if role == "event"]
     for role, j in named:
         if j in taken or (j in events and role != "event"):

@@ -63,7 +63,7 @@ def collected(table: Any, beside: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     if is_dask(table):
         table, beside = sys.modules["dask"].compute(table, beside)
     elif is_query(table):
-        source, beside = run_once(table, {k: v for k, v in beside.items() if v is not None})
+        source, beside = run_once(table, beside)
         table = computed(source.query)
     return table, {role: computed(value) for role, value in beside.items()}
 
@@ -87,10 +87,12 @@ def run_once(query: Any, beside: dict[str, Any]) -> tuple[LazySource, dict[str, 
             query.explain(optimized=False) if nw.dependencies.is_polars_lazyframe(query) else "JOIN"
         )
         source, known = LazySource(query) if PLAIN_SCAN.fullmatch(plan) else _sink(query), {}
-    given = [
-        role for role, v in beside.items() if not names_columns(v, source.names, source.n_rows)
+    apart = [
+        role
+        for role, value in beside.items()
+        if not (value is None or value is False or role in known)
+        and not names_columns(value, source.names, source.n_rows)
     ]
-    apart = [role for role in given if role not in known]
     if apart and REORDERING.search(plan):
         again = _spill(query, {})[0] if is_dask(query) else _sink(query)
         if not with_polars(_same_order, source.query, again.query):

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from featsift.data.base import Source
 from featsift.data.columns import Column, column_of, text_of
 from featsift.data.inputs import frame_of
 from featsift.data.kinds import Kind, without_infinities
 from featsift.data.labels import names_columns
-from featsift.data.sources import Source
 from featsift.errors import InputError
 from featsift.tasks import Response
 

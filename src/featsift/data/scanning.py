@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from featsift import parallel
+from featsift.data.base import Source
 from featsift.data.blocks import Block
-from featsift.data.sources import LazySource, Source, SparseSource
+from featsift.data.sources import LazySource, SparseSource
 from featsift.errors import InputError
 
 if TYPE_CHECKING:

@@ -11,13 +11,14 @@ from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
 from featsift.data.intake import make_dataset
 from featsift.data.memory import require_memory
-from featsift.data.picking import column_names, opened, pick_positions, pick_rows
+from featsift.data.picking import column_names, is_structured, opened, pick_positions, pick_rows
 from featsift.data.queries import collected
 from featsift.errors import InputError, listed, require_count
 from featsift.models.design import Design
-from featsift.models.estimator import Scorer, task_of
+from featsift.models.estimator import Scorer, scoring_function, task_of, weights_of
 from featsift.models.linear.standardized import Standardized
 from featsift.models.permutation import shuffled_scores
+from featsift.models.replay import with_positive
 from featsift.models.threads import native_threads
 from featsift.results import Scores
 from featsift.search.options import require_number
@@ -36,7 +37,11 @@ def permutation_importance(
     n_repeats: int = 5,
     feature_groups: Any = None,
     correlated: float | None = None,
+    positive: Any = None,
+    event: Any = None,
+    exposure: Any = None,
     sample_weight: Any = None,
+    repeats: Any = None,
     groups: Any = None,
     time: Any = None,
     random_state: Any = 0,
@@ -62,7 +67,10 @@ def permutation_importance(
     correlated : float, optional
         Also shuffle together the columns linked by a Spearman correlation of at least this size,
         since each hides the importance of the others.
-    sample_weight, groups, time, random_state, n_jobs, progress
+    positive, event, exposure
+        As in `featsift.select`. With ``exposure`` the model predicts a rate, and with ``event`` it
+        is scored on a structured array of events and times.
+    sample_weight, repeats, groups, time, random_state, n_jobs, progress
         As in `featsift.select`. Groups change places whole, and time is rotated.
 
     Returns
@@ -82,14 +90,23 @@ def permutation_importance(
     """
     require_count("n_repeats", n_repeats, least=1)
     with parallel.session(n_jobs, progress), native_threads(1):
-        roles = {"y": y, "groups": groups, "time": time, "sample_weight": sample_weight}
+        roles = {"y": y, "event": event, "exposure": exposure, "groups": groups, "time": time}
+        roles |= {"sample_weight": sample_weight, "repeats": repeats}
         table, roles = _in_memory(X, roles)
-        task = REGRESSION if task_of(model) == REGRESSION else None
-        data = make_dataset(table, task=task, random_state=random_state, **roles)
+        plain = task_of(model) == REGRESSION and event is None and exposure is None
+        task = REGRESSION if plain and not is_structured(y) else None
+        data = make_dataset(
+            table,
+            task=task,
+            positive=positive,
+            weights_as_given=True,
+            random_state=random_state,
+            **roles,
+        )
         sets = column_sets(data, feature_groups)
         if correlated is not None:
             sets = _join_correlated(data, sets, require_number("correlated", correlated, 0, 1))
-        scorer = Scorer(scoring, _own_labels(table, roles["y"], data), data.weights)
+        scorer = _scorer(scoring, data, positive)
         if data.n_columns < len(data.source.kinds):
             table = pick_positions(table, data.columns)
         table = table if data.rows is None else pick_rows(table, data.rows)
@@ -112,12 +129,12 @@ def _in_memory(X: Any, roles: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     return table if is_sparse(table) or column_names(table) else np.asanyarray(table), roles
 
 
-def _own_labels(table: Any, y: Any, data: Dataset) -> np.ndarray:
-    """The target in the caller's own type, which is what the model predicts."""
-    if isinstance(y, str):
-        y = pick_positions(table, [data.source.positions[y]])
-    labels = np.asarray(y).ravel()[slice(None) if data.rows is None else data.rows]
-    return np.array(labels.tolist()) if labels.dtype == object else labels
+def _scorer(scoring: Any, data: Dataset, positive: Any) -> Scorer:
+    function = scoring_function(scoring)
+    told = with_positive(function, data.target)
+    if positive is not None and told is function:
+        raise InputError("positive has no use with this scoring, which names no positive class")
+    return Scorer(told, data.target.labels, weights_of(data))
 
 
 def _join_correlated(data: Dataset, sets: list[np.ndarray], bar: float) -> list[np.ndarray]:
