@@ -139,3 +139,12 @@ def test_columns_are_matched_by_name():
         drift(selection_of(old), new.drop("income"))
     with pytest.raises(fs.InputError, match="no summaries"):
         drift(VERSION_1, new)
+
+
+def test_words_in_a_file_are_read_as_they_were_the_first_time(tmp_path):
+    old, new = tmp_path / "old.csv", tmp_path / "new.csv"
+    old.write_text("town,reply\n" + "Ayr,yes\nAyr,no\nayr,yes\nBath,no\n" * 100 + "Bath,maybe\n")
+    new.write_text("town,reply\n" + "Ayr,yes\nAyr,no\nayr,yes\nBath,no\n" * 50)
+    found = drift(old, new)
+    assert found.notes == ["", ""]
+    assert found.values.max() < 0.01

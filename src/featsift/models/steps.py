@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -66,6 +67,14 @@ class Steps:
 
 def has_levels(kind: int) -> bool:
     return kind in (Kind.ORDINAL, Kind.CATEGORY)
+
+
+def needs_declaring(levels: Sequence[str]) -> bool:
+    """Whether a file's reader must be told that a column of these levels is text.
+
+    Words need no telling, and without it their spellings are merged as they were the first time.
+    """
+    return any(not any(map(str.isalpha, level)) for level in levels)
 
 
 def learn_steps(block: Block, wanted: int = STEPS, least: float = 0.0) -> list[Steps]:

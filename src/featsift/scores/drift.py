@@ -117,7 +117,7 @@ def _place(steps: Steps, block: Block, column: int) -> tuple[np.ndarray, str | N
     """Each row's step, and what to say if the column no longer holds what it did."""
     kind, values = Kind(block.data.kinds[column]), block.values[column]
     was = HOLDS.get(steps.kind, "text")
-    if has_levels(kind):
+    if has_levels(kind) or (kind == Kind.BOOLEAN and has_levels(steps.kind)):
         labels = block.data.levels(column)
         if has_levels(steps.kind):
             words = steps.levels and np.isnan(_as_numbers(steps.levels, kind)).all()

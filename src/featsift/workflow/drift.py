@@ -20,7 +20,7 @@ from featsift.data.memory import parse_limit
 from featsift.data.sources import FrameSource
 from featsift.errors import InputError, listed
 from featsift.files import ReadOptions
-from featsift.models.steps import has_levels
+from featsift.models.steps import has_levels, needs_declaring
 from featsift.records.baseline import Baseline
 from featsift.results import Scores
 from featsift.scores.drift import Drift, make_baselines, measure_drift
@@ -128,7 +128,7 @@ def _read_like(
     baselines: Sequence[Baseline], table: Any, reading: Any, memory_limit: int | str | None
 ) -> Dataset:
     """The new table, in which the columns that were categories are so again."""
-    text = tuple(each.name for each in baselines if has_levels(Kind[each.kind.upper()]))
+    text = tuple(each.name for each in baselines if needs_declaring(each.levels))
     limit = parse_limit(memory_limit)
     source = open_source(table, replace(reading or ReadOptions(), categorical=text), limit)[0]
     if not source.n_rows:
@@ -137,8 +137,10 @@ def _read_like(
         if (j := source.positions.get(baseline.name)) is None or source.kinds[j] == Kind.OTHER:
             continue
         if has_levels(Kind[baseline.kind.upper()]):
-            source.kinds[j] = Kind.CATEGORY
-        elif isinstance(source, FrameSource):
+            # What is left of its words may have been read as yes and no.
+            if baseline.name not in source.spellings:
+                source.kinds[j] = Kind.CATEGORY
+        elif isinstance(source, FrameSource) and not isinstance(table, str | os.PathLike):
             with suppress(InputError):  # words among the numbers are a change of kind
                 source.parse_text(np.array([j]))
     return Dataset(source, np.arange(len(source.kinds)), memory_limit=limit)
