@@ -20,9 +20,14 @@ NEWTON_STEPS, LONGEST_STEP = 50, 5.0
 MOST_LEVELS, FEWEST_EXPECTED = 100, 2.0
 
 
+def _is_textbook(data: Dataset) -> bool:
+    """Whether the null model is sure to be right. Covariates' hazards may not be proportional."""
+    return is_plain(data) and not data.adjust
+
+
 def _martingale_residuals(data: Dataset) -> list[Residual]:
-    """On plain rows, as if exchangeable: then only a skewed column's p-value is raised."""
-    return [replace(one, robust=not is_plain(data)) for one in LINE.residuals(data)]
+    """In the textbook case, as if exchangeable: only a skewed column's p-value is raised."""
+    return [replace(one, robust=not _is_textbook(data)) for one in LINE.residuals(data)]
 
 
 def _hold(data: Dataset, log_pvalues: np.ndarray) -> np.ndarray:
@@ -30,7 +35,7 @@ def _hold(data: Dataset, log_pvalues: np.ndarray) -> np.ndarray:
     held = Check(_martingale_residuals, LINE.test)(data, np.where(data.category, 0, log_pvalues))
     held[data.category] = log_pvalues[data.category]
     categories = np.flatnonzero(data.category).tolist()
-    if doubted := [j for j in categories if not is_plain(data) or _is_thin(data, j)]:
+    if doubted := [j for j in categories if not _is_textbook(data) or _is_thin(data, j)]:
         held[doubted] = np.maximum(held[doubted], marginal_log_pvalues(data.take(columns=doubted)))
     return held
 
