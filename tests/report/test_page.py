@@ -10,6 +10,7 @@ import pytest
 from featsift import InputError
 from featsift.records import Association, Curve, Estimate, Evidence, Finding, Profile, Trace
 from featsift.report import notebook_html, render_report, rows
+from featsift.report.reproduce import recipe
 from featsift.results import Selection
 from tests.report import records
 from tests.report.records import AWKWARD, NAN
@@ -181,7 +182,7 @@ def test_a_selection_saved_by_the_first_release_gives_a_page(pytestconfig):
 def test_a_warning_precedes_every_score_and_marks_its_column_everywhere():
     result = records.weighed(findings=[Finding("leak", ["area"], "It gives the answer")])
     html = render_report(result).partition("<body")[2]
-    assert html.index("Do not accept") < html.index("--drop area") < html.index("0.871")
+    assert html.index("Do not accept") < html.index("--drop</span> area") < html.index("0.871")
     for section in re.findall(
         r'<section id="(?:kept|columns|methods|association)".*?</section>', html, re.S
     ):
@@ -221,3 +222,16 @@ def test_a_ranking_of_20000_columns_is_listed_whole_in_under_5_mb():
     html = render_report(records.ranking(records.numbered(20_000), [*"abcdefg"]))
     assert len(html.encode()) < 5e6
     assert html.count("<th>x") == 20_000
+
+
+def test_a_ranking_says_what_each_method_and_a_grade_mean():
+    ranking = records.ranking(methods=["spearman", "own"], meanings={"own": "A `new` measure."})
+    text = Page(render_report(ranking)).text
+    assert "spearman How steadily the target rises or falls" in text
+    assert "own A new measure." in text
+    assert "about the top sixth are high" in text
+
+
+def test_the_page_gives_the_command_letter_for_letter():
+    result = records.bare(run=records.run(AWKWARD, options={"drop": [*AWKWARD, "a  --b"]}))
+    assert recipe(result).command in "".join(Page(render_report(result)).texts)

@@ -1,6 +1,7 @@
 """What a result comes to, in plain sentences, for the page, the notebook and the terminal."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -81,7 +82,8 @@ def _selection(selection: Selection, warnings: list[Caution]) -> tuple[str, dict
             f"{_baseline(selection)} {figure(estimate.no_features)}. No list did better than that "
             "by more than chance explains.",
             "How far to rely on it": f"Scores were measured on {HELD_OUT}. A weak link can hide in "
-            f"{counted(run.n_rows, 'row')}, so this does not prove that there is none.",
+            f"{counted(run.n_rows, 'row')}, so this does not prove that there is none. Some "
+            "columns always come first, so any order among them may be only chance.",
         }
     headline = (
         f"{n_kept:,} of {counted(len(selection.columns), 'column')} predict{'s' * (n_kept == 1)} "
@@ -156,12 +158,15 @@ def _costs(selection: Selection) -> list[str]:
         by_chance = estimate.loss_interval and estimate.loss_interval[0] <= 0
         ending = ", a loss that could be chance." if by_chance else "."
         cost = f"{part} of the predictive power of all the columns{ending}"
+    each = ", ".join(f"'{name}' {figure(s)}" for name, s in islice(estimate.by_target.items(), 8))
+    each += ", …" * (len(estimate.by_target) > 8)
     return [
         cost,
         terms.metric_meaning(estimate.metric, selection.run),
         f"The list scores {figure(estimate.selected)}, all the columns "
         f"{figure(estimate.all_features)}, and {_baseline(selection)} "
         f"{figure(estimate.no_features)}.",
+        each and f"By target, the list scores: {each}.",
     ]
 
 

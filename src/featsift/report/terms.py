@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import TypeGuard
 
-from featsift.records import Run
+from featsift.records import Ranking, Run
 from featsift.records.selection import format_score, metric_label
 
 BLANK = "–"
@@ -20,6 +20,21 @@ METRICS = {
     "c_index": "the chance that the model tells which of two rows has its event first: 0.5 is a "
     "coin toss, and 1 is perfect",
     "mean_score": "the average of the targets' own scores: higher is better, and 1 is perfect",
+}
+# The methods that a page shows unasked, for a reader who knows none of them.
+METHODS = {
+    "pearson": "How closely the target follows the column along a straight line.",
+    "spearman": "How steadily the target rises or falls with the column, straight or not.",
+    "trend": "How clearly the target rises or falls with the column.",
+    "cox": "How clearly the risk of the event rises or falls with the column.",
+    "distance_correlation": "How strong a link of any shape is, a rise and then a fall included.",
+    "score_test": "How clear a link of any kind is: a trend, a curve, levels or blanks.",
+    "mutual_info": "How much knowing the column narrows down the target, beyond chance.",
+    "anova": "How far apart the groups' averages are, beside the spread within each group.",
+    "auc": "How well the column alone sorts the rows of one class from the others.",
+    "chi2": "How much the mix of outcomes differs between the column's levels or ranges.",
+    "lasso": "The column's weight in a formula of all the columns that drops the needless ones.",
+    "forest_permutation": "How much worse a model of all the columns gets when this one is shuffled.",
 }
 TASKS = {
     "regression": "a number",
@@ -130,17 +145,25 @@ def metric_meaning(metric: str, run: Run) -> str:
     outcome = "a given class" if positive(run) is None else f"{targets(run)} = '{positive(run)}'"
     meaning = METRICS.get(metric, "which was asked for by name: higher is better")
     meaning = meaning.format(target=targets(run), outcome=outcome)
-    return f"The score is {metric_label(metric)}, {meaning}."
+    label = "" if metric == "mean_score" else f"{metric_label(metric)}, "
+    return f"The score is {label}{meaning}."
+
+
+def method_meanings(ranking: Ranking) -> dict[str, str]:
+    """What each of a ranking's methods measures, where that is known."""
+    meanings = ranking.meanings | METHODS
+    return {name: meanings[name].replace("`", "") for name in ranking.methods if name in meanings}
 
 
 def direction_meaning(run: Run) -> str:
-    """A sentence that says what the directions are."""
+    """Sentences that say what the directions are."""
     if positive(run) is not None:
-        outcome = f"more rows of '{positive(run)}'"
+        outcome = f"{targets(run)} = '{positive(run)}'"
     elif run.task == "survival":
-        outcome = "a higher risk, so an earlier event"
+        outcome = "an earlier event"
     else:
-        outcome = f"{'a higher rate of' if run.task == 'count' else 'higher'} {targets(run)}"
+        outcome = f"a higher {'rate of ' * (run.task == 'count')}{targets(run)}"
     return (
-        f"Up means that higher values go with {outcome}, down the opposite, and mixed some of each."
+        f"Up means that higher values (or a yes) go with {outcome}. Down is the opposite, and "
+        "mixed some of each."
     )
