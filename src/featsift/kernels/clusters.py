@@ -18,6 +18,7 @@ from featsift.kernels.exchange import (
     Entries,
     cell_of,
     entries_of,
+    origin_and_unit,
 )
 from featsift.kernels.saddlepoint import atoms_of, is_lopsided, log_tails, misleads, shape
 
@@ -37,15 +38,11 @@ def _unit_sums(
     """The sums of the units that have the column, with it and the residuals centred."""
     values, rows = entries_of(entries, j)
     sums, rest = np.zeros((len(by_unit), RR + 1)), entries.rest[j]
-    shift, size = rest, 0.0
-    for value in values:
-        if value == value:
-            shift = shift if shift == shift else value
-            size = max(size, abs(value - shift))
+    origin, scale = origin_and_unit(values, rest)
     for i in range(len(values)):
         if values[i] == values[i]:
             fact, into = facts[uint32(rows[i])], sums[uint32(unit[uint32(rows[i])])]
-            a = (values[i] - shift) / size
+            a = (values[i] - origin) * scale
             for field in range(A):
                 into[field] += fact[field]
             into[A] += fact[WEIGHT] * a

@@ -1,29 +1,21 @@
-"""Tests of columns against residuals, by what exchanging rows would give.
+"""The sums behind tests of columns against residuals.
 
-``facts`` has a row for each row of the table. With weight w, residual r, and m rows that it
-stands for, its fields are m, w, wr, and w²/m times 1, r and r². ``total`` is their sum.
+``facts`` has a row for each row of the table. With weight w, residual r, m rows that it stands
+for and q = w²/m, its fields are m, w, wr, q, qr, qr² and q²/m.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy import uint32
 
 from featsift.kernels.compile import helper, kernel
-from featsift.kernels.saddlepoint import (
-    SUSPECT_Z,
-    atoms_of,
-    is_lopsided,
-    log_tails,
-    misleads,
-    saddle,
-    shape,
-)
+from featsift.kernels.saddlepoint import atoms_of, log_tails
 from featsift.kernels.sorting import Ranks
 from featsift.kernels.ties import centre_ranks, column, column_sizes
 
-ROWS, WEIGHT, SUM, SQUARED, SQUARED_R, SQUARED_RR, FIELDS = range(7)
+ROWS, WEIGHT, SUM, SQUARED, SQUARED_R, SQUARED_RR, FOURTH, FIELDS = range(8)
+POWERS = 5
 MOST_CELLS = 256
 
 
@@ -90,122 +82,70 @@ def cell_of(value: float, cuts: int) -> int:
     return min(1 + int(value * max(cuts, 1)), MOST_CELLS - 1) if value == value else 0
 
 
-@kernel
-def line_tests(
-    entries: Entries,
-    facts: np.ndarray,
-    total: np.ndarray,
-    atoms: np.ndarray,
-    robust: bool,
-) -> np.ndarray:
-    """Rows of each column's count, correlation with wr/m, log p-value, sandwich t and its freedom.
+@helper
+def origin_and_unit(values: np.ndarray, rest: float) -> tuple[float, float]:
+    """A column's value in unlisted rows, or else its first; and a factor that frees it of units."""
+    origin, size = rest, 0.0
+    for value in values:
+        if value == value:
+            origin = origin if origin == origin else value
+            size = max(size, abs(value - origin))
+    return origin, 1 / size if size else 0.0
 
-    The p-value is -inf unless skew makes the correlation's own test mislead, which needs the
-    ``atoms`` of wr/m.
-    """
-    out, n_rows = np.zeros((5, len(entries.count))), len(facts)
-    a, counts, others = np.empty(n_rows + 1), np.empty(n_rows + 1), np.empty(FIELDS)
-    _, _, _, b_skewness, b_kurtosis = shape(atoms[0], atoms[1])
-    for j in range(len(entries.count)):
+
+@kernel(fastmath={"contract"})
+def power_sums(entries: Entries, facts: np.ndarray) -> np.ndarray:
+    """Columns x powers 0 to 4 x fields: Σ aᵏ fact over listed values a, by `origin_and_unit`."""
+    out = np.zeros((len(entries.count), POWERS, FIELDS))
+    for j in range(len(out)):
         values, rows = entries_of(entries, j)
-        rest, used = entries.rest[j], 0
-        n = weight = total_r = q = q_r = q_rr = total_a = low = high = 0.0
-        shift = rest
-        for i in range(len(values)):
-            if values[i] == values[i]:
-                shift = shift if shift == shift else values[i]
-                fact, d = facts[uint32(rows[i])], values[i] - shift
-                n, weight, total_r = n + fact[ROWS], weight + fact[WEIGHT], total_r + fact[SUM]
-                q, q_r, q_rr = q + fact[SQUARED], q_r + fact[SQUARED_R], q_rr + fact[SQUARED_RR]
-                total_a, low, high = total_a + fact[WEIGHT] * d, min(low, d), max(high, d)
-        if rest == rest:
-            for field, stored in enumerate((n, weight, total_r, q, q_r, q_rr)):
-                others[field] = total[field] - stored
-            n, weight, total_r = total[ROWS], total[WEIGHT], total[SUM]
-            q, q_r, q_rr = total[SQUARED], total[SQUARED_R], total[SQUARED_RR]
-        out[0, j], out[2, j] = n, -np.inf
-        mean_a, mean_r, unit = total_a / weight, total_r / weight, 1 / (high - low)
-        rr = q_rr - 2 * mean_r * q_r + mean_r**2 * q
-        if not (high > low and rr > 1e-12 * q_rr):
-            continue
-        terms = len(values) + (rest == rest and len(values) < n_rows)
-        cross = aa = weighted_aa = 0.0
-        for i in range(terms):
-            value = values[i] if i < len(values) else rest
-            if value == value:
-                fact = facts[uint32(rows[i])] if i < len(values) else others
-                d = (value - shift - mean_a) * unit
-                a[used], counts[used] = d, fact[ROWS]
-                cross += d * fact[SUM]
-                aa += d * d * fact[ROWS]
-                weighted_aa += d * d * fact[WEIGHT]
-                used += 1
-        out[1, j] = cross / math.sqrt(aa * rr)
-        z = out[1, j] * math.sqrt(n)
-        if atoms.shape[1] and abs(z) > SUSPECT_Z:
-            _, _, _, skewness, kurtosis = shape(a[:used], counts[:used])
-            of_sum = skewness * b_skewness / math.sqrt(n), kurtosis * b_kurtosis / n
-            if is_lopsided(n, skewness, kurtosis) and misleads(z, *of_sum):
-                # The atoms are those of all rows, among which the residuals may vary more.
-                z *= min(1.0, math.sqrt(rr / n * total[ROWS] / total[SQUARED_RR]))
-                out[2, j] = log_tails(z, atoms_of(a[:used], counts[:used]), atoms, n)
-        variance = say = say_squared = 0.0
-        for i in range(terms * robust):
-            value = values[i] if i < len(values) else rest
-            if value == value:
-                fact = facts[uint32(rows[i])] if i < len(values) else others
-                d = (value - shift - mean_a) * unit
-                fitted = mean_r + d * cross / weighted_aa
-                left = fact[SQUARED_RR] - 2 * fitted * fact[SQUARED_R] + fitted**2 * fact[SQUARED]
-                leverage = d * d * fact[WEIGHT] / fact[ROWS] / weighted_aa
-                variance += left * (d / max(1 - leverage, 1e-4)) ** 2
-                say += d * d * fact[SQUARED]
-                say_squared += (d * d * fact[SQUARED]) ** 2 / fact[ROWS]
-        out[3, j] = cross / math.sqrt(max(variance, 0.0))
-        out[4, j] = min(n - 2, 3 * say**2 / say_squared)  # Satterthwaite's; n for a normal column
+        origin, unit = origin_and_unit(values, entries.rest[j])
+        for field in range(FIELDS):
+            zeroth = first = second = third = fourth = 0.0
+            for i in range(len(values)):
+                if values[i] == values[i]:
+                    a, fact = (values[i] - origin) * unit, facts[uint32(rows[i]), field]
+                    square = a * a
+                    zeroth, first, second = zeroth + fact, first + a * fact, second + square * fact
+                    third, fourth = third + square * a * fact, fourth + square * square * fact
+            out[j, 0, field], out[j, 1, field], out[j, 2, field] = zeroth, first, second
+            out[j, 3, field], out[j, 4, field] = third, fourth
     return out
 
 
 @kernel
-def cell_tests(
-    entries: Entries,
-    cuts: np.ndarray,
-    facts: np.ndarray,
-    total: np.ndarray,
-    atoms: np.ndarray,
-    robust: bool,
+def cell_sums(
+    entries: Entries, cuts: np.ndarray, ends: np.ndarray, facts: np.ndarray
 ) -> np.ndarray:
-    """Rows of the freedom, Pearson's χ² and the deviance of the residuals' sums by `cell_of`.
-
-    Without ``atoms`` the two are the same. If ``robust``, no cell's variance is below its own.
-    """
-    out, cells = np.zeros((3, len(cuts))), np.empty((MOST_CELLS, FIELDS))
-    variance, equal = total[SQUARED_RR] / total[ROWS], np.ones((2, 1))
+    """The sums of ``facts`` by `cell_of` over listed values. Column j's cells end at ends[j]."""
+    out = np.zeros((ends[-1], FIELDS))
     for j in range(len(cuts)):
         values, rows = entries_of(entries, j)
-        table = cells[: cuts[j] + 2 if cuts[j] else MOST_CELLS]
-        table[:] = 0.0
+        first = ends[j - 1] if j else 0
         for i in range(len(values)):
-            cell, row = uint32(cell_of(values[i], cuts[j])), uint32(rows[i])
+            cell, row = uint32(first + cell_of(values[i], cuts[j])), uint32(rows[i])
             for field in range(FIELDS):
-                table[cell, field] += facts[row, field]
-        for field in range(FIELDS if len(values) < len(facts) else 0):
-            unlisted = total[field]
-            for cell in range(len(table)):
-                unlisted -= table[cell, field]
-            table[cell_of(entries.rest[j], cuts[j]), field] += unlisted
-        for sums in table:
-            if sums[ROWS] > 1e-9 * total[ROWS]:
-                mean = sums[SUM] / sums[WEIGHT]
-                own = sums[SQUARED_RR] - 2 * mean * sums[SQUARED_R] + mean**2 * sums[SQUARED]
-                sums[SUM] /= math.sqrt(max(variance, robust * own / sums[ROWS]))
-                out[0, j] += 1
-                out[1, j] += sums[SUM] ** 2 / sums[ROWS]
-        out[0, j] -= 1
-        if atoms.shape[1] and out[1, j] > out[0, j] + SUSPECT_Z * math.sqrt(out[0, j]):
-            for sums in table:
-                if sums[ROWS] > 1e-9 * total[ROWS] and abs(sums[SUM]) > 1e-9:
-                    out[2, j] += saddle(sums[SUM], equal, atoms, sums[ROWS])[0]
-        else:
-            out[2, j] = out[1, j]
+                out[cell, field] += facts[row, field]
+    return out
+
+
+@kernel
+def line_tails(
+    entries: Entries, facts: np.ndarray, n: np.ndarray, z: np.ndarray, atoms: np.ndarray
+) -> np.ndarray:
+    """`log_tails` of each column, of n rows, at its z. It is -inf where z is 0."""
+    out, a, counts = np.empty(len(z)), np.empty(len(facts) + 1), np.empty(len(facts) + 1)
+    for j in range(len(z)):
+        out[j] = -np.inf
+        if z[j]:
+            values, rows = entries_of(entries, j)
+            origin, unit = origin_and_unit(values, entries.rest[j])
+            used, a[0], counts[0] = 1, 0.0, n[j]
+            for i in range(len(values)):
+                if values[i] == values[i]:
+                    a[used], counts[used] = (values[i] - origin) * unit, facts[rows[i], ROWS]
+                    counts[0] -= counts[used]
+                    used += 1
+            skipped = int(counts[0] < 1e-9 * n[j])
+            out[j] = log_tails(z[j], atoms_of(a[skipped:used], counts[skipped:used]), atoms, n[j])
     return out

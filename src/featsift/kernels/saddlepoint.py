@@ -9,6 +9,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from featsift.kernels.compile import REGROUP, helper, kernel
 
@@ -37,19 +38,19 @@ def shape(values: np.ndarray, counts: np.ndarray) -> tuple[float, float, float, 
     return n, mean, deviation, third / n / deviation**3, fourth / n / deviation**4 - 3
 
 
-@kernel
-def is_lopsided(n: float, skewness: Any, kurtosis: Any) -> Any:
+@register_jitable
+def is_lopsided(n: Any, skewness: Any, kurtosis: Any) -> Any:
     """Whether values are more skewed or heavy-tailed than a normal sample, and enough to matter."""
-    error = math.sqrt(6 / n)
-    return (np.abs(skewness) > max(2 * error, 0.2)) | (kurtosis > max(4 * error, 0.4))
+    error = np.sqrt(6 / n)
+    return (np.abs(skewness) > np.maximum(2 * error, 0.2)) | (kurtosis > np.maximum(4 * error, 0.4))
 
 
-@kernel
-def misleads(z: float, skewness: float, kurtosis: float) -> bool:
+@register_jitable
+def misleads(z: Any, skewness: Any, kurtosis: Any) -> Any:
     """Whether a sum of this shape has tails beyond ±z heavier than the normal's (Cramér)."""
-    z = min(abs(z), FAR_Z)
-    excess = math.cosh(skewness * z**3 / 6) * math.exp(max(kurtosis, 0.0) * z**4 / 24)
-    return z > SUSPECT_Z and excess > TOLERANCE
+    z = np.minimum(np.abs(z), FAR_Z)
+    excess = np.cosh(skewness * z**3 / 6) * np.exp(np.maximum(kurtosis, 0.0) * z**4 / 24)
+    return (z > SUSPECT_Z) & (excess > TOLERANCE)
 
 
 @kernel
@@ -124,6 +125,16 @@ def saddle(s: float, a: np.ndarray, b: np.ndarray, n: float) -> tuple[float, flo
     return max(2 * (t * s - value), 0.0), t, curvature
 
 
+@kernel
+def deviances(sums: np.ndarray, counts: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """For each sum of so many values, the deviance that takes the place of sum² / count."""
+    out, equal = np.zeros(len(sums)), np.ones((2, 1))
+    for k in range(len(sums)):
+        if abs(sums[k]) > 1e-9:
+            out[k] = saddle(sums[k], equal, b, counts[k])[0]
+    return out
+
+
 @helper
 def _spacing(atoms: np.ndarray) -> float:
     least = np.inf
@@ -132,7 +143,7 @@ def _spacing(atoms: np.ndarray) -> float:
     return least
 
 
-@kernel
+@helper
 def log_tails(z: float, a: np.ndarray, b: np.ndarray, n: float) -> float:
     """log P(|Σ aᵢbᵢ| ≥ |z|√n) over n terms, with a correction for the steps that the sum takes."""
     step = _spacing(a) * _spacing(b)

@@ -10,21 +10,28 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
-from featsift.data.blocks import Bins, Block
 from featsift.data.dataset import NO_WEIGHTS, Dataset
 from featsift.data.resampling import renumber
 from featsift.errors import InputError
 from featsift.kernels import clusters, exchange, saddlepoint
 from featsift.kernels.clusters import FEWEST_UNITS
-from featsift.kernels.exchange import Entries
+from featsift.kernels.exchange import (
+    FOURTH,
+    ROWS,
+    SQUARED,
+    SQUARED_R,
+    SQUARED_RR,
+    SUM,
+    WEIGHT,
+    Entries,
+)
+from featsift.kernels.saddlepoint import SUSPECT_Z, TOLERANCE, is_lopsided, misleads
 from featsift.lazy import lazy
 from featsift.scores.tails import correlation_test, log_chi2_tail, log_f_tail
 
 # Four halvings lead from here to FEWEST_UNITS.
 STRETCHES = FEWEST_UNITS * 2**4
-NO_ATOMS = np.empty((2, 0))
 
 
 def is_plain(data: Dataset) -> bool:
@@ -92,7 +99,17 @@ class Residual:
         weights = ones if self.weights is None else self.weights
         rows = weights if self.repeated else ones
         squared = weights * weights / rows
-        return np.column_stack([rows, weights, weights * r, squared, squared * r, squared * r * r])
+        return np.column_stack(
+            [
+                rows,
+                weights,
+                weights * r,
+                squared,
+                squared * r,
+                squared * r * r,
+                squared * squared / rows,
+            ]
+        )
 
     @lazy
     def total(self) -> np.ndarray:
@@ -106,16 +123,25 @@ class Residual:
         ]
 
     @lazy
+    def _exchanged(self) -> tuple[np.ndarray, np.ndarray]:
+        """The values that change places, and how many rows each stands for."""
+        if self.weights is None:
+            return self.values, NO_WEIGHTS
+        return (
+            (self.values, self.weights)
+            if self.repeated
+            else (self.values * self.weights, NO_WEIGHTS)
+        )
+
+    @lazy
+    def lopsidedness(self) -> tuple[float, float] | None:
+        """The skewness and excess kurtosis, unless they are as good as normal."""
+        n, _, _, skewness, kurtosis = saddlepoint.shape(*self._exchanged)
+        return (skewness, kurtosis) if is_lopsided(n, skewness, kurtosis) else None
+
+    @lazy
     def atoms(self) -> np.ndarray:
-        """The distribution of what is exchanged, or nothing if it is as good as normal."""
-        values, counts = self.values, NO_WEIGHTS
-        if self.weights is not None:
-            values, counts = (
-                (values, self.weights) if self.repeated else (values * self.weights, counts)
-            )
-        n, _, _, skewness, kurtosis = saddlepoint.shape(values, counts)
-        lopsided = saddlepoint.is_lopsided(n, skewness, kurtosis)
-        return saddlepoint.atoms_of(values, counts) if lopsided else NO_ATOMS
+        return saddlepoint.atoms_of(*self._exchanged)
 
     @property
     def plain(self) -> bool:
@@ -129,17 +155,17 @@ class Residual:
 
         The cells are those of ``binned``, if it is given.
         """
-        common, binned = (self.facts, self.total, self.atoms, self.robust), binned or entries
-        n, r, mended, t, t_freedom = exchange.line_tests(entries, *common)
-        line, cells = [_log_correlation_tail(r, n), mended], [np.zeros(len(n))]
-        skewed = mended > line[0] + np.log(saddlepoint.TOLERANCE)
+        binned, sums = binned or entries, self._centred_sums(entries)
+        n, variance = sums[0, ROWS], _variance(sums[0])
+        r = np.nan_to_num(sums[1, SUM] / np.sqrt(sums[2, ROWS] * variance * n), posinf=0, neginf=0)
+        line = [_log_correlation_tail(r, n), self._skewed_tails(entries, sums, r * np.sqrt(n))]
+        cells, skewed = [np.zeros(len(n))], line[1] > line[0] + np.log(TOLERANCE)
         if self.robust:
-            line.append(log_f_tail(t * t, 1.0, t_freedom))
+            line.append(_log_sandwich_tail(sums))
         if cuts is not None:
-            freedom, *statistics = exchange.cell_tests(binned, cuts, *common)
-            freedom[freedom < 1] = np.nan
+            freedom, *statistics = self._cell_statistics(binned, cuts)
             cells = [log_chi2_tail(statistic, freedom) for statistic in statistics]
-            skewed = cells[1] > cells[0] + np.log(saddlepoint.TOLERANCE)
+            skewed = cells[1] > cells[0] + np.log(TOLERANCE)
         for unit, by_unit, in_order in self.by_unit:
             units, t, exchanged, worth, mended = clusters.line_tests(
                 entries, self.facts, unit, by_unit, in_order
@@ -154,6 +180,54 @@ class Residual:
                 # Of all sums of squared normal terms, a single one has the heaviest tail.
                 cells += [log_chi2_tail(chi2, freedom), log_chi2_tail(1 + np.sqrt(2) * z, 1.0)]
         return Tests(r * np.sqrt(np.maximum(n - 1, 0)), _largest(line), _largest(cells), skewed)
+
+    def skewed_tails(self, entries: Entries, z: np.ndarray) -> np.ndarray:
+        """The log p-value of a line's z where skew makes the normal tail mislead; else -inf."""
+        return self._skewed_tails(entries, self._centred_sums(entries), z)
+
+    def _centred_sums(self, entries: Entries) -> np.ndarray:
+        """Powers x fields x columns, of each column about its weighted mean."""
+        sums = exchange.power_sums(entries, self.facts)
+        sums[~np.isnan(entries.rest), 0] = self.total
+        sums = sums.transpose(1, 2, 0).copy()
+        mean = sums[1, WEIGHT] / sums[0, WEIGHT]
+        for lowest in range(len(sums) - 1, 0, -1):  # the binomial theorem, by Pascal's triangle
+            sums[-lowest:] -= mean * sums[-lowest - 1 : -1]
+        return sums
+
+    def _skewed_tails(self, entries: Entries, sums: np.ndarray, z: np.ndarray) -> np.ndarray:
+        n = sums[0, ROWS]
+        if self.lopsidedness:
+            second, third, fourth = sums[2:, ROWS] / n
+            skewness, kurtosis = third / second**1.5, fourth / second**2 - 3
+            of_sum = skewness * self.lopsidedness[0] / n**0.5, kurtosis * self.lopsidedness[1] / n
+            if (doubted := is_lopsided(n, skewness, kurtosis) & misleads(z, *of_sum)).any():
+                # The atoms are those of all rows, among which the residuals may vary more.
+                z = z * np.sqrt(np.minimum(_variance(sums[0]) / _variance(self.total), 1))
+                z = np.where(doubted, z, 0)
+                return exchange.line_tails(entries, self.facts, n.copy(), z, self.atoms)
+        return np.full(len(n), -np.inf)
+
+    def _cell_statistics(self, entries: Entries, cuts: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The freedom, Pearson's χ² of the cells' sums, and that or in thin cells the deviance."""
+        widths = np.where(cuts > 0, cuts + 2, exchange.MOST_CELLS)
+        ends = widths.cumsum()
+        sums = exchange.cell_sums(entries, cuts, ends, self.facts)
+        unlisted = self.total - np.add.reduceat(sums, ends - widths)
+        rest = np.nan_to_num(1 + entries.rest * cuts)  # as `cell_of` has it; no category has a rest
+        sums[ends - widths + rest.astype(int)] += unlisted
+        filled = sums[:, ROWS] > 1e-9 * self.total[ROWS]
+        sums, column = sums[filled].T, np.repeat(np.arange(len(cuts)), widths)[filled]
+        variance = np.fmax(_variance(self.total), self.robust * _variance(sums))
+        n, excess = sums[ROWS], sums[SUM] / np.sqrt(variance)
+        terms = np.square(excess) / n
+        freedom, chi2 = np.bincount(column) - 1.0, np.bincount(column, terms)
+        if self.lopsidedness:
+            skewness, kurtosis = self.lopsidedness
+            thin = np.bincount(column, misleads(terms**0.5, skewness / n**0.5, kurtosis / n)) > 0
+            if (doubted := (thin & (chi2 > freedom + SUSPECT_Z * freedom**0.5))[column]).any():
+                terms[doubted] = saddlepoint.deviances(excess[doubted], n[doubted], self.atoms)
+        return np.where(freedom > 0, freedom, np.nan), chi2, np.bincount(column, terms)
 
 
 @dataclass(frozen=True)
@@ -176,55 +250,23 @@ def simes(log_pvalues: Any) -> np.ndarray:
     return np.min(ordered + allowance[:, np.newaxis], axis=0, initial=0)
 
 
-def dense_entries(values: np.ndarray) -> Entries:
-    """Entries of an array of columns x rows."""
-    width, n = values.shape
-    flat, start = np.require(values, float, "CW").ravel(), np.arange(width) * n
-    rows, rest = np.arange(n, dtype=np.int32), np.full(width, np.nan)
-    return Entries(flat, rows, start, 0 * start, np.full(width, n), rest)
+def _variance(sums: np.ndarray) -> np.ndarray:
+    """That of the weighted residuals on some rows, from their sums of facts; NaN if it is none."""
+    mean = sums[SUM] / sums[WEIGHT]
+    squares = sums[SQUARED_RR] - 2 * mean * sums[SQUARED_R] + mean**2 * sums[SQUARED]
+    return np.where(squares > 1e-12 * sums[SQUARED_RR], squares, np.nan) / sums[ROWS]
 
 
-def value_entries(block: Block) -> Entries:
-    stored: scipy.sparse.csc_array | None = block.stored
-    if stored is None:
-        return dense_entries(block.values)
-    bounds, values = stored.indptr.astype(np.int64), stored.data.astype(float)
-    rows, start = stored.indices.astype(np.int32), bounds[:-1]
-    return Entries(values, rows, start, start, np.diff(bounds), np.zeros(len(start)))
-
-
-def quantile_entries(block: Block) -> Entries:
-    """Each value's mid-rank, from 0 to 1, or a category's level."""
-    data, ranks = block.data, block.ranks
-    values, rest = exchange.quantiles_of_ranks(
-        ranks, block.category, data.kernel_weights, data.total_weight, data.n_rows
-    )
-    return Entries(values, ranks.order, ranks.start, ranks.start, ranks.count, rest)
-
-
-def spread_out(entries: Entries, n: int) -> np.ndarray:
-    """Entries as an array of columns x rows."""
-    values = np.repeat(entries.rest[:, np.newaxis], n, axis=1)
-    for j, (start, first, count) in enumerate(zip(*entries[2:5], strict=True)):
-        values[j, entries.rows[first : first + count]] = entries.values[start : start + count]
-    return values
-
-
-def quantiles(block: Block) -> np.ndarray:
-    return spread_out(quantile_entries(block), block.data.n_rows)
-
-
-def target_quantiles(data: Dataset) -> np.ndarray:
-    """The target's mid-ranks from 0 to 1, as an array of one row."""
-    levels = data.target.levels
-    sizes = np.bincount(levels, data.weights)
-    return ((sizes.cumsum() - sizes / 2) / sizes.sum())[levels][np.newaxis]
-
-
-def binned_entries(bins: Bins, weights: np.ndarray) -> Entries:
-    """`quantile_entries` as nearly as bins give them."""
-    codes = np.ascontiguousarray(bins.codes)
-    return dense_entries(exchange.quantiles_of_bins(codes, bins.category, weights))
+def _log_sandwich_tail(sums: np.ndarray) -> np.ndarray:
+    """The slope's t test, with the variance Σ (a w e)² of the errors e about the fitted line."""
+    level, slope = sums[0, SUM] / sums[0, WEIGHT], sums[1, SUM] / sums[2, WEIGHT]
+    variance = sums[2, SQUARED_RR] - 2 * (level * sums[2, SQUARED_R] + slope * sums[3, SQUARED_R])
+    variance += level**2 * sums[2, SQUARED] + slope**2 * sums[4, SQUARED]
+    variance += 2 * level * slope * sums[3, SQUARED]
+    # The rows that in effect carry the sum. They pull the line their way, and set the freedom.
+    carriers = sums[2, SQUARED] ** 2 / sums[4, FOURTH]
+    f = np.square(sums[1, SUM] * (1 - 1 / carriers)) / np.maximum(variance, 1e-300)
+    return log_f_tail(f, 1.0, np.minimum(3 * carriers, sums[0, ROWS] - 2))
 
 
 def _log_correlation_tail(r: np.ndarray, n: np.ndarray) -> np.ndarray:

@@ -10,16 +10,14 @@ from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.data.scanning import pieces
 from featsift.kernels.exchange import Entries
-from featsift.scores.exchange import (
-    Residual,
-    Tests,
+from featsift.scores.entries import (
     binned_entries,
     dense_entries,
     quantile_entries,
-    simes,
     spread_out,
     target_quantiles,
 )
+from featsift.scores.exchange import Residual, Tests, simes
 from featsift.scores.partial import covariates
 from featsift.scores.registry import EVERY_KIND, Statistic, method
 

@@ -10,7 +10,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.memory import require_memory
 from featsift.errors import InputError, listed
 from featsift.lazy import lazy
-from featsift.scores.exchange import quantiles
+from featsift.scores.entries import quantiles
 from featsift.scores.registry import Statistic
 from featsift.scores.tails import log_f_tail
 

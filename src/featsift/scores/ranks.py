@@ -9,7 +9,7 @@ from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.kernels import concordance
 from featsift.kernels.saddlepoint import TOLERANCE, atoms_of
-from featsift.scores.exchange import quantiles, target_quantiles
+from featsift.scores.entries import quantiles, target_quantiles
 from featsift.scores.moments import correlation
 from featsift.scores.partial import covariates, partial_fit, partial_statistic
 from featsift.scores.registry import Statistic, method

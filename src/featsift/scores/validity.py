@@ -12,21 +12,12 @@ import numpy as np
 from scipy import special
 
 from featsift.data.blocks import Block
-from featsift.data.dataset import NO_WEIGHTS, Dataset
+from featsift.data.dataset import Dataset
 from featsift.kernels.moments import sum_powers
-from featsift.kernels.saddlepoint import SUSPECT, atoms_of, is_lopsided, log_tails, misleads, shape
+from featsift.kernels.saddlepoint import SUSPECT, is_lopsided
 from featsift.scores import marginal
-from featsift.scores.exchange import (
-    Residual,
-    Tests,
-    dense_entries,
-    is_dependent,
-    is_plain,
-    quantile_entries,
-    simes,
-    target_quantiles,
-    value_entries,
-)
+from featsift.scores.entries import dense_entries, quantile_entries, target_quantiles, value_entries
+from featsift.scores.exchange import Residual, Tests, is_dependent, is_plain, simes
 from featsift.scores.partial import covariates
 from featsift.scores.sums import SMALLEST
 from featsift.scores.tails import log_chi2_tail
@@ -52,7 +43,7 @@ class Check:
         doubted = np.flatnonzero(log_pvalues < (np.inf if is_dependent(data) else np.log(SUSPECT)))
         with np.errstate(all="ignore"):
             residuals = self.residuals(data) if len(doubted) else []
-        if not any(residual.atoms.size or not residual.plain for residual in residuals):
+        if not any(residual.lopsidedness or not residual.plain for residual in residuals):
             return log_pvalues
         if self.of_values and is_plain(data) and data.weights is None and not data.adjust:
             doubted = doubted[~_seem_normal(data, doubted)]
@@ -92,18 +83,10 @@ def skewed_tails(block: Block, chi2: np.ndarray) -> np.ndarray:
     """The log p-values of χ²₁, raised as a squared correlation's would be for these columns."""
     log_p = log_chi2_tail(chi2, 1.0)
     for residual in block.once(_numbers):
-        if not residual.atoms.size:
-            continue
-        *_, target_skewness, target_kurtosis = shape(*residual.atoms)
-        for j in np.flatnonzero(log_p < np.log(SUSPECT)):
-            x, z = block.values[j][~np.isnan(block.values[j])], np.sqrt(chi2[j])
-            x = (x - x[0]) / np.ptp(x)
-            n, _, _, skewness, kurtosis = shape(x, NO_WEIGHTS)
-            of_sum = skewness * target_skewness / np.sqrt(n), kurtosis * target_kurtosis / n
-            if is_lopsided(n, skewness, kurtosis) and misleads(z, *of_sum):
-                z = np.copysign(z, of_sum[0])
-                mended = log_tails(z, atoms_of(x, NO_WEIGHTS), residual.atoms, n)
-                log_p[j] = max(log_p[j], mended) if mended > CERTAIN else log_p[j]
+        if residual.lopsidedness and (log_p < np.log(SUSPECT)).any():
+            entries, z = dense_entries(block.values), np.sqrt(chi2.clip(0))
+            mended = np.maximum(*(residual.skewed_tails(entries, sign * z) for sign in (1, -1)))
+            log_p = np.where(mended > np.maximum(log_p, CERTAIN), mended, log_p)
     return log_p
 
 

@@ -1,0 +1,59 @@
+"""A block's values or ranks as `Entries`, the form in which tests read columns."""
+
+import numpy as np
+
+from featsift.data.blocks import Bins, Block
+from featsift.data.dataset import Dataset
+from featsift.kernels import exchange
+from featsift.kernels.exchange import Entries
+
+
+def dense_entries(values: np.ndarray) -> Entries:
+    """Entries of an array of columns x rows."""
+    width, n = values.shape
+    flat, start = np.require(values, float, "CW").ravel(), np.arange(width) * n
+    rows, rest = np.arange(n, dtype=np.int32), np.full(width, np.nan)
+    return Entries(flat, rows, start, 0 * start, np.full(width, n), rest)
+
+
+def value_entries(block: Block) -> Entries:
+    stored = block.stored
+    if stored is None:
+        return dense_entries(block.values)
+    bounds, values = stored.indptr.astype(np.int64), stored.data.astype(float)
+    rows, start = stored.indices.astype(np.int32), bounds[:-1]
+    return Entries(values, rows, start, start, np.diff(bounds), np.zeros(len(start)))
+
+
+def quantile_entries(block: Block) -> Entries:
+    """Each value's mid-rank, from 0 to 1, or a category's level."""
+    data, ranks = block.data, block.ranks
+    values, rest = exchange.quantiles_of_ranks(
+        ranks, block.category, data.kernel_weights, data.total_weight, data.n_rows
+    )
+    return Entries(values, ranks.order, ranks.start, ranks.start, ranks.count, rest)
+
+
+def spread_out(entries: Entries, n: int) -> np.ndarray:
+    """Entries as an array of columns x rows."""
+    values = np.repeat(entries.rest[:, np.newaxis], n, axis=1)
+    for j, (start, first, count) in enumerate(zip(*entries[2:5], strict=True)):
+        values[j, entries.rows[first : first + count]] = entries.values[start : start + count]
+    return values
+
+
+def quantiles(block: Block) -> np.ndarray:
+    return spread_out(quantile_entries(block), block.data.n_rows)
+
+
+def target_quantiles(data: Dataset) -> np.ndarray:
+    """The target's mid-ranks from 0 to 1, as an array of one row."""
+    levels = data.target.levels
+    sizes = np.bincount(levels, data.weights)
+    return ((sizes.cumsum() - sizes / 2) / sizes.sum())[levels][np.newaxis]
+
+
+def binned_entries(bins: Bins, weights: np.ndarray) -> Entries:
+    """`quantile_entries` as nearly as bins give them."""
+    codes = np.ascontiguousarray(bins.codes)
+    return dense_entries(exchange.quantiles_of_bins(codes, bins.category, weights))
