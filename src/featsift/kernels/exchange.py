@@ -14,7 +14,7 @@ from featsift.kernels.saddlepoint import atoms_of, log_tails
 from featsift.kernels.sorting import Ranks
 from featsift.kernels.ties import centre_ranks, column, column_sizes
 
-ROWS, WEIGHT, SUM, SQUARED, SQUARED_R, SQUARED_RR, FOURTH, FIELDS = range(8)
+ROWS, WEIGHT, SUM, SQUARED, SQUARED_R, SQUARED_RR, FOURTH = range(7)
 POWERS = 5
 MOST_CELLS = 256
 
@@ -96,11 +96,11 @@ def origin_and_unit(values: np.ndarray, rest: float) -> tuple[float, float]:
 @kernel(fastmath={"contract"})
 def power_sums(entries: Entries, facts: np.ndarray) -> np.ndarray:
     """Columns x powers 0 to 4 x fields: Σ aᵏ fact over listed values a, by `origin_and_unit`."""
-    out = np.zeros((len(entries.count), POWERS, FIELDS))
+    out = np.zeros((len(entries.count), POWERS, facts.shape[1]))
     for j in range(len(out)):
         values, rows = entries_of(entries, j)
         origin, unit = origin_and_unit(values, entries.rest[j])
-        for field in range(FIELDS):
+        for field in range(facts.shape[1]):
             zeroth = first = second = third = fourth = 0.0
             for i in range(len(values)):
                 if values[i] == values[i]:
@@ -118,13 +118,13 @@ def cell_sums(
     entries: Entries, cuts: np.ndarray, ends: np.ndarray, facts: np.ndarray
 ) -> np.ndarray:
     """The sums of ``facts`` by `cell_of` over listed values. Column j's cells end at ends[j]."""
-    out = np.zeros((ends[-1], FIELDS))
+    out = np.zeros((ends[-1], facts.shape[1]))
     for j in range(len(cuts)):
         values, rows = entries_of(entries, j)
         first = ends[j - 1] if j else 0
         for i in range(len(values)):
             cell, row = uint32(first + cell_of(values[i], cuts[j])), uint32(rows[i])
-            for field in range(FIELDS):
+            for field in range(facts.shape[1]):
                 out[cell, field] += facts[row, field]
     return out
 

@@ -6,6 +6,7 @@ units is right for any shape of the values, but needs equal variances. A sandwic
 allows unequal ones, but fails when few rows carry the sum.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,26 +95,27 @@ class Residual:
         return found
 
     @lazy
+    def _distinct(self) -> tuple[np.ndarray, list[int]]:
+        """The fields of `facts` that differ, and which of them each field is."""
+        ones, r, w = np.ones(len(self.values)), self.values, self.weights
+        if w is None or self.repeated:
+            m = ones if w is None else w
+            return np.column_stack([m, m * r, m * r * r]), [0, 0, 1, 0, 1, 2, 0]
+        q = w * w
+        return np.column_stack([ones, w, w * r, q, q * r, q * r * r, q * q]), list(range(7))
+
+    @lazy
     def facts(self) -> np.ndarray:
-        ones, r = np.ones(len(self.values)), self.values
-        weights = ones if self.weights is None else self.weights
-        rows = weights if self.repeated else ones
-        squared = weights * weights / rows
-        return np.column_stack(
-            [
-                rows,
-                weights,
-                weights * r,
-                squared,
-                squared * r,
-                squared * r * r,
-                squared * squared / rows,
-            ]
-        )
+        """What the kernels sum for each row."""
+        return np.take(*self._distinct, axis=1)
+
+    def _sums(self, kernel: Callable[..., np.ndarray], *arguments: Any) -> np.ndarray:
+        facts, fields = self._distinct
+        return kernel(*arguments, facts)[..., fields]
 
     @lazy
     def total(self) -> np.ndarray:
-        return np.ones(len(self.values)) @ self.facts
+        return self._sums(np.matmul, np.ones(len(self.values)))
 
     @lazy
     def by_unit(self) -> list[tuple[np.ndarray, np.ndarray, bool]]:
@@ -187,7 +189,7 @@ class Residual:
 
     def _centred_sums(self, entries: Entries) -> np.ndarray:
         """Powers x fields x columns, of each column about its weighted mean."""
-        sums = exchange.power_sums(entries, self.facts)
+        sums = self._sums(exchange.power_sums, entries)
         sums[~np.isnan(entries.rest), 0] = self.total
         sums = sums.transpose(1, 2, 0).copy()
         mean = sums[1, WEIGHT] / sums[0, WEIGHT]
@@ -205,14 +207,14 @@ class Residual:
                 # The atoms are those of all rows, among which the residuals may vary more.
                 z = z * np.sqrt(np.minimum(_variance(sums[0]) / _variance(self.total), 1))
                 z = np.where(doubted, z, 0)
-                return exchange.line_tails(entries, self.facts, n.copy(), z, self.atoms)
+                return exchange.line_tails(entries, self._distinct[0], n.copy(), z, self.atoms)
         return np.full(len(n), -np.inf)
 
     def _cell_statistics(self, entries: Entries, cuts: np.ndarray) -> tuple[np.ndarray, ...]:
         """The freedom, Pearson's χ² of the cells' sums, and that or in thin cells the deviance."""
         widths = np.where(cuts > 0, cuts + 2, exchange.MOST_CELLS)
         ends = widths.cumsum()
-        sums = exchange.cell_sums(entries, cuts, ends, self.facts)
+        sums = self._sums(exchange.cell_sums, entries, cuts, ends)
         unlisted = self.total - np.add.reduceat(sums, ends - widths)
         rest = np.nan_to_num(1 + entries.rest * cuts)  # as `cell_of` has it; no category has a rest
         sums[ends - widths + rest.astype(int)] += unlisted
