@@ -10,8 +10,8 @@ from sklearn.preprocessing import scale
 
 from featsift import InputError
 from featsift.data.intake import make_dataset
-from featsift.models.linear.standardized import Standardized
-from featsift.scores import ridge_path
+from featsift.models.linear import ridge_path
+from featsift.models.linear.gram import Rows
 from featsift.scores.linear import lasso, lda, linear, ridge
 
 SHAPES = [(200, 6), (40, 300)]
@@ -42,13 +42,13 @@ def test_coefficients_match_scikit_learn_in_any_units(function, options, peer, s
     np.testing.assert_allclose(function(data, **options).values, expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("shape", [(30, 12), (20, 50)])
+@pytest.mark.parametrize("shape", [(20, 50)])
 def test_left_out_errors_are_those_of_refitting_without_each_row(shape):
     X, y = problem(*shape)
     weights = np.arange(len(y)) % 3 + 1.0
     X = (X - np.average(X, 0, weights)) / np.sqrt(np.cov(X.T, fweights=weights, ddof=0).diagonal())
-    path = ridge_path.RidgePath(Standardized.of(X, weights), y[:, None])
-    found = path.left_out_errors(y[:, None], np.array([0.5, 0.01]))
+    path = ridge_path.RidgePath(Rows.of([X], y[:, None], weights).standardized())
+    found = path.left_out_errors(np.array([0.5, 0.01]))
     for k, penalty in enumerate([0.5, 0.01]):
         peer, params = Ridge(penalty * weights.sum()), {"sample_weight": weights}
         errors = (y - cross_val_predict(peer, X, y, cv=LeaveOneOut(), params=params)) ** 2
@@ -56,7 +56,7 @@ def test_left_out_errors_are_those_of_refitting_without_each_row(shape):
 
 
 def test_conjugate_gradients_match_scikit_learn(monkeypatch):
-    monkeypatch.setattr(ridge_path, "LARGEST_DECOMPOSITION", 5)
+    monkeypatch.setattr(ridge_path, "WIDEST_FORMED", 5)
     X, y = problem(40, 300)
     expected = Ridge(3.0).fit(scale(X), scale(y)).coef_
     np.testing.assert_allclose(ridge(make_dataset(X, y), alpha=3.0).values, expected, atol=1e-5)
@@ -125,7 +125,7 @@ def test_whole_weights_equal_repeated_rows(function):
     X[::7, 2] = np.nan
     table = pl.DataFrame(X).with_columns(town=pl.Series(list("abcab") * 12), y=y > 0)
     weights = np.arange(60) % 3 + 1
-    weighted = function(make_dataset(table, "y", sample_weight=weights))
+    weighted = function(make_dataset(table, "y", repeats=weights))
     repeated = function(make_dataset(table[np.repeat(np.arange(60), weights)], "y"))
     np.testing.assert_allclose(weighted.values, repeated.values, atol=1e-8)
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from featsift import RFE, RFECV, InputError
-from featsift.search import downdates
+from featsift.search import weighers
 from tests.selectors.checks import assert_passes_estimator_checks
 from tests.selectors.tables import FOLDS, messy, regression
 
@@ -77,7 +77,7 @@ def test_removals_from_a_nearly_singular_system_stay_exact(seed):
 @pytest.mark.parametrize("units", [1, np.geomspace(1e-3, 1e6, 120)])
 @pytest.mark.parametrize("estimator", ESTIMATORS[:2])
 def test_a_table_too_wide_to_invert_is_solved_by_its_rows(monkeypatch, estimator, units):
-    monkeypatch.setattr(downdates, "WIDEST_INVERSE", 40)
+    monkeypatch.setattr(weighers, "WIDEST_INVERSE", 40)
     rng = np.random.default_rng(0)
     X = rng.normal(2, size=(30, 120)) * units
     y = rng.normal(size=30)
@@ -87,7 +87,7 @@ def test_a_table_too_wide_to_invert_is_solved_by_its_rows(monkeypatch, estimator
     np.testing.assert_allclose(*(s.cv_results_["mean_test_score"] for s in (ours, peer)), rtol=1e-5)
     peer = feature_selection.RFE(estimator).fit(X, y, sample_weight=weights)
     fits = count_fits(monkeypatch, Ridge)
-    ours = RFE(estimator, standardize=False).fit(X, y, sample_weight=weights)
+    ours = RFE(estimator, standardize=False).fit(X, y, repeats=weights)
     np.testing.assert_array_equal(ours.ranking_, peer.ranking_)
     assert len(fits) == 1 or np.ndim(units)
 
@@ -122,7 +122,7 @@ def test_whole_weights_equal_repeated_rows():
     weights = np.arange(12) % 4 + 1
     peer = feature_selection.RFE(Ridge(), n_features_to_select=1)
     peer.fit(scale(np.repeat(X, weights, axis=0)), np.repeat(y, weights))
-    ours = RFE(Ridge(), n_features_to_select=1).fit(X, y, sample_weight=weights)
+    ours = RFE(Ridge(), n_features_to_select=1).fit(X, y, repeats=weights)
     np.testing.assert_array_equal(ours.ranking_, peer.ranking_)
 
 

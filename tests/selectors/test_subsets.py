@@ -12,7 +12,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 from featsift import ExhaustiveSelector, InputError, SequentialFeatureSelector
 from featsift.data.intake import make_dataset
-from featsift.search import gram_folds, pace
+from featsift.models.linear import problem
+from featsift.search import trial
 from tests.selectors.checks import assert_passes_estimator_checks
 from tests.selectors.tables import FOLDS, messy, regression
 
@@ -86,7 +87,7 @@ def test_floating_search_finds_mlxtends_subsets(estimator, kind, forward):
 def test_fast_scores_equal_real_fits_with_weights_gaps_and_categories(
     monkeypatch, widest, intercept, options
 ):
-    monkeypatch.setattr(gram_folds, "WIDEST_GRAM", widest)
+    monkeypatch.setattr(problem, "WIDEST_FORMED", widest)
     table = messy(60).assign(z=np.sin(np.arange(60)), w=np.arange(60) % 3 + 0.5)
     table["y"] = (table["y"] == "yes") + table["z"] + table["x"] ** 2
     fast, slow = (
@@ -193,7 +194,7 @@ def test_too_many_subsets_are_refused_with_their_count():
 
 
 def test_processes_give_the_same_scores_as_one_thread(monkeypatch):
-    monkeypatch.setattr(pace, "SECONDS_TO_START", 0)
+    monkeypatch.setattr(trial, "SECONDS_TO_START", 0)
     one, two = (
         SequentialFeatureSelector(DecisionTreeRegressor(max_features=1), cv=2, n_jobs=n_jobs)
         .fit(*regression("plain"))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import uint64
 
-from featsift.kernels.compile import kernel
+from featsift.kernels.compile import REGROUP, kernel
 
 
 @kernel
@@ -18,6 +18,25 @@ def pair_sums(
             line[uint64(where[a])] += weighted * stored[a] / 2
             for b in range(a):
                 line[uint64(where[b])] += weighted * stored[b]
+
+
+@kernel(fastmath=REGROUP)
+def centre_columns(matrix: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Subtract each column's weighted mean from a C-ordered matrix, and return its variance."""
+    means, squares = np.zeros_like(matrix[0]), np.zeros_like(matrix[0])
+    origin = matrix[0].copy()  # sums from a value of its own leave a constant at exactly 0
+    for i in range(len(share)):
+        row, weight = matrix[i], share[i]
+        for j in range(len(row)):
+            means[j] += weight * (row[j] - origin[j])
+    for j in range(len(means)):
+        means[j] += origin[j]
+    for i in range(len(share)):
+        row, weight = matrix[i], share[i]
+        for j in range(len(row)):
+            row[j] -= means[j]
+            squares[j] += weight * row[j] * row[j]
+    return squares
 
 
 @kernel

@@ -10,28 +10,45 @@ def descend(
     gram: np.ndarray,
     gradient: np.ndarray,
     coefficients: np.ndarray,
+    queue: np.ndarray,
+    charges: np.ndarray,
     penalties: np.ndarray,
-    tolerances: np.ndarray,
-    patience: float,
+    precision: float,
     most: int,
     path: np.ndarray,
-) -> int:
-    """Minimise ½‖Y − XB‖² + λ·Σⱼ‖Bⱼ‖ for each penalty λ in turn (Friedman et al., 2010).
+) -> tuple[int, bool]:
+    """Minimise ½‖Y − XB‖² + λ·Σⱼ chargeⱼ·‖Bⱼ‖ for each penalty λ in turn (Friedman et al., 2010).
 
-    ``gram`` is X'X. ``coefficients`` (B') and ``gradient`` ((Y − XB)'X) are outputs x columns, and
+    ``gram`` starts with X'X, whose columns are visited in the order of ``queue``.
+    ``coefficients`` (B') and ``gradient`` ((Y − XB)'X) are outputs x columns, and
     are updated in place. With d = gramⱼⱼ and z = gradientⱼ + d·Bⱼ, Bⱼ ← max(0, 1 − λ/‖z‖)·z/d.
-    A penalty is solved when no step moves the gradient by its tolerance, or after ``patience``
-    operations. Each solution goes into ``path``, until one has ``most`` columns in use; returns
-    how many there are.
+    A penalty is solved when no step moves the gradient by ``precision`` times it, and goes into
+    ``path``. Returns how many were, and whether the last charges for ``most`` columns. It gives up
+    once a penalty has cost as much as solving for the columns in use would.
     """
     outputs, width = coefficients.shape
+    earlier = gradient.copy()
     for step in range(len(penalties)):
-        penalty, work, moved, used = penalties[step], 0.0, True, 0
-        while moved and work < patience:
-            moved, used = False, 0
-            work += 8 * outputs * width
+        # The path is straight until a column enters or leaves, so start further along that line.
+        ahead = 0.0
+        if step > 1:
+            ahead = (penalties[step] - penalties[step - 1]) / (
+                penalties[step - 1] - penalties[step - 2]
+            )
+        for k in range(outputs):
             for j in range(width):
-                curvature, pull, size = gram[j, j], 0.0, 0.0
+                if step > 1:
+                    coefficients[k, j] += ahead * (coefficients[k, j] - path[step - 2, k, j])
+                slope = gradient[k, j]
+                gradient[k, j], earlier[k, j] = slope + ahead * (slope - earlier[k, j]), slope
+        tolerance, work, moved, used = max(precision * penalties[step], 1e-9), 0.0, True, 0.0
+        while moved:
+            if work > 1e6 + 20 * outputs * width * used + used**3:
+                return step, False
+            moved, used = False, 0.0
+            work += 8 * outputs * width
+            for j in queue:
+                curvature, penalty, pull, size = gram[j, j], penalties[step] * charges[j], 0.0, 0.0
                 for k in range(outputs):
                     z = gradient[k, j] + curvature * coefficients[k, j]
                     pull += z * z
@@ -46,11 +63,11 @@ def descend(
                     z = gradient[k, j] + curvature * coefficients[k, j]
                     change = curvature * (shrink * z - coefficients[k, j])
                     distance += change * change
-                if shrink > 0 and distance <= tolerances[step] * tolerances[step]:
-                    used += size > 0
+                if shrink > 0 and distance <= tolerance * tolerance:
+                    used += charges[j] * (size > 0)
                     continue
                 moved, row = True, gram[j]
-                used += shrink > 0
+                used += charges[j] * (shrink > 0)
                 work += outputs * width
                 for k in range(outputs):
                     slopes = gradient[k]
@@ -63,5 +80,5 @@ def descend(
             for j in range(width):
                 path[step, k, j] = coefficients[k, j]
         if used >= most:
-            return step + 1
-    return len(penalties)
+            return step + 1, True
+    return len(penalties), False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 import numpy as np
@@ -10,27 +10,33 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError, require_between
-from featsift.models.design import coefficient_sizes
+from featsift.models.linear.gram import Gram, Rows
 from featsift.models.linear.lasso_path import LassoPath
+from featsift.models.linear.problem import Problem
 from featsift.models.linear.ridge_path import RidgePath
-from featsift.models.linear.tuning import Problem, best_penalty
 from featsift.models.threads import native_threads
-from featsift.scores.registry import Statistic, method
+from featsift.scores.registry import EVERY_KIND, Statistic, method
 
 MOST_LASSO_COLUMNS = 2000
 LEAST_TWIN_CORRELATION = 0.5
+PENALTIES_AT_ONCE = 8
+# A path over more columns than this is left once it has plainly begun to overfit.
+FEW_COLUMNS = 100
+# Ridge barely shrinks an adjusted column that is given this standard deviation.
+UNSHRUNK = 1e3
 LINEAR = {"family": "embedded", "scope": "table", "weights": True, "signed": True, "sparse": True}
+LINEAR |= {"adjust": True, "kinds": EVERY_KIND, "cost": "n·p·min(n, p)"}
 
 
-@method(**LINEAR, cost="n·p·min(n, p)", reference="scikit-learn's LinearRegression")
+@method(**LINEAR, reference="scikit-learn's LinearRegression")
 def linear(data: Dataset) -> Statistic:
     """Standardised least-squares coefficient, given all the other columns."""
     with _threads(data):
-        problem = Problem.of(data)
-        return _statistic(data, problem, RidgePath(problem.X, problem.targets).solve(0))
+        problem = Problem(data)
+        return _statistic(data, problem, RidgePath(problem.grams()[0].standardized()).solve(0))
 
 
-@method(**LINEAR, cost="n·p·min(n, p)", reference="Hoerl and Kennard (1970)", seeded=True)
+@method(**LINEAR, reference="Hoerl and Kennard (1970)", seeded=True)
 def ridge(data: Dataset, *, alpha: float | None = None) -> Statistic:
     """Standardised ridge coefficient: correlated columns share their weight.
 
@@ -38,15 +44,32 @@ def ridge(data: Dataset, *, alpha: float | None = None) -> Statistic:
     """
     require_between("alpha", alpha or 0, 0, np.inf)
     with _threads(data):
+        problem, folds = Problem(data), data.resampler.folds() if alpha is None else []
+        emphasis = np.where(problem.owner < data.n_columns, 1, UNSHRUNK)
+        # Leaving out single rows takes one decomposition instead of six.
+        singly = data.resampler.n_units == data.n_rows and data.time is None
+        whole, sides = problem.grams(folds if problem.tall else ())
+        path = RidgePath(whole := whole.standardized(emphasis))
+        penalties = np.geomspace(1e2, 1e-6, 32) * max(1, problem.width / data.n_rows)
         if alpha is not None:
-            problem = Problem.of(data)
-            whole, penalty = RidgePath(problem.X, problem.targets), alpha / data.total_weight
-        else:
-            problem, whole, penalty = _tuned_ridge(data)
-        return _statistic(data, problem, whole.solve(penalty))
+            return _statistic(data, problem, path.solve(alpha / whole.weight))
+        if not singly or path.eigenvalues is None:
+            sides = sides or problem.grams(folds)[1]
+            trains = [train.standardized(emphasis) for train, _ in sides]
+            errors = _held_out(parallel.run(RidgePath, trains, local=True), sides, penalties)
+        elif isinstance(whole, Rows):
+            left_out = path.left_out_errors(penalties)
+            errors = np.array([left_out[r].sum(axis=0) / whole.share[r].sum() for _, r in folds])
+        else:  # generalised cross-validation, which takes every row's leverage to be the mean
+            solutions = path.advance(penalties)[1]
+            tests = [test.framed(whole.centre, whole.factor) for _, test in sides]
+            leverage = (1 + path.kept(penalties).sum(axis=0)) / min(data.n_rows, whole.weight)
+            errors = np.array([test.errors(solutions).mean(axis=1) for test in tests])
+            errors /= np.square(np.maximum(1 - leverage, 1e-6))
+        return _statistic(data, problem, path.solve(_best_penalty(errors, penalties)))
 
 
-@method(**LINEAR, cost="n·p per penalty", reference="Tibshirani (1996)", seeded=True)
+@method(**LINEAR | {"cost": "n·p per penalty"}, reference="Tibshirani (1996)", seeded=True)
 def lasso(data: Dataset, *, alpha: float | None = None) -> Statistic:
     """Standardised lasso coefficient: 0 for a column that adds too little to the others.
 
@@ -56,26 +79,27 @@ def lasso(data: Dataset, *, alpha: float | None = None) -> Statistic:
         raise InputError("lasso's alpha must be above 0; the score 'linear' has no penalty")
     require_between("alpha", alpha or 0, 0, np.inf)
     with _threads(data):
-        problem = Problem.of(data, data.resampler.folds() if alpha is None else ())
-        X, targets = problem.X, problem.targets
-        whole = LassoPath(X, targets, MOST_LASSO_COLUMNS)
-        paths = problem.paths(functools.partial(LassoPath, most=MOST_LASSO_COLUMNS))
-        top = max(1e-9, *(path.top for path in [whole, *paths]))
-        penalties = top * 0.85 ** np.arange(56 if data.n_rows > X.width else 40)
-        penalty = problem.tune(paths, penalties) if alpha is None else alpha
-        whole.advance(penalties[penalties > penalty])
-        coefficients = whole.polish(penalty)
-        gradients = X.correlate(targets - X.times(coefficients)) / penalty
+        problem = Problem(data)
+        whole, sides = problem.grams(data.resampler.folds() if alpha is None else ())
+        grams = [gram.standardized() for gram in (whole, *(train for train, _ in sides))]
+        fixed = problem.owner >= data.n_columns
+        path, *paths = parallel.run(LassoPath, grams, MOST_LASSO_COLUMNS, fixed, local=True)
+        top = max(1e-9, path.top, *(other.top for other in paths))
+        penalties = top * 0.85 ** np.arange(56 if data.n_rows > problem.width else 40)
+        alpha = alpha or _best_penalty(_held_out(paths, sides, penalties), penalties)
+        path.advance(penalties[penalties > alpha])
+        coefficients, gradients = path.polish(alpha)
         statistic = _statistic(data, problem, coefficients)
-        statistic.notes = _twin_notes(data, problem, coefficients / penalty, gradients)
+        statistic.notes = _twin_notes(problem, grams[0], coefficients / alpha, gradients / alpha)
     # The zeros are ordered by how near they are to entering, so that position never decides.
     nearness = np.zeros(data.n_columns)
-    np.maximum.at(nearness, problem.owner, np.minimum(np.linalg.norm(gradients, axis=0), 1))
+    pull = np.minimum(np.linalg.norm(gradients, axis=0) / alpha, 1)
+    np.maximum.at(nearness, problem.owner[~fixed], pull[~fixed])
     statistic.strength = np.where(statistic.values, np.abs(statistic.values), 1e-9 * (nearness - 1))
     return statistic
 
 
-@method(**LINEAR, cost="n·p·min(n, p)", reference="Ledoit and Wolf (2004)", target="classes")
+@method(**LINEAR | {"kinds": ("classification",)}, reference="Ledoit and Wolf (2004)")
 def lda(data: Dataset, *, shrinkage: float | None = None) -> Statistic:
     """Standardised weight in the linear discriminant, with a shrunken covariance matrix.
 
@@ -83,15 +107,15 @@ def lda(data: Dataset, *, shrinkage: float | None = None) -> Statistic:
     """
     require_between("shrinkage", shrinkage or 0, 0, 1)
     with _threads(data):
-        problem = Problem.of(data, real_rows=True)
-        X, codes = problem.X, np.unique(data.target.response, return_inverse=True)[1]
-        priors = np.bincount(codes, X.share)
-        path = RidgePath(X, np.eye(len(priors))[codes] / np.sqrt(priors))
-        # Row k is √prior times class k's mean, so within = total − between'·between.
-        between = path.covariances
-        variance = max((np.count_nonzero(X.factor) - np.square(between).sum()) / X.width, 1e-9)
+        members = data.target.response[:, np.newaxis] == np.arange(data.target.n_classes)
+        problem = Problem(data, members[:, members.any(axis=0)])
+        priors, gram = problem.means, problem.grams()[0].standardized()
+        gram.factor[gram.width :] = np.sqrt(1 - priors)
+        # Row k is now √prior times class k's mean, so within = total − between'·between.
+        path, between = RidgePath(gram), gram.links
+        variance = max((gram.diagonal[: gram.width].sum() - np.sum(between**2)) / gram.width, 1e-9)
         if shrinkage is None:
-            shrinkage = _ledoit_wolf(data, path, codes, priors, variance)
+            shrinkage = _ledoit_wolf(problem, path, variance)
         kept = np.clip(1 - shrinkage, 1e-9, 1 - 1e-9)
         # Woodbury's identity turns the ridge solution for the total into that for the within.
         total = path.solve((1 - kept) * variance / kept)
@@ -107,63 +131,89 @@ def _threads(data: Dataset) -> AbstractContextManager[None]:
     return native_threads(parallel.workers() if min(data.n_rows, data.n_columns) > 1000 else 1)
 
 
-def _tuned_ridge(data: Dataset) -> tuple[Problem, RidgePath, float]:
-    """Leaving out single rows takes one decomposition instead of six, but several passes."""
-    independent = data.resampler.n_units == data.n_rows and data.time is None
-    singly = independent and data.n_rows < 20 * data.n_columns
-    problem = Problem.of(data, data.resampler.folds(), real_rows=singly)
-    whole = RidgePath(problem.X, problem.targets)
-    penalties = np.geomspace(1e2, 1e-6, 32) * max(1, problem.X.width / data.n_rows)
-    if not singly or whole.eigenvalues is None:
-        return problem, whole, problem.tune(problem.paths(RidgePath), penalties)
-    folds = np.array([test.weights > 0 for _, test in problem.folds])
-    errors = folds @ whole.left_out_errors(problem.targets, penalties)
-    return problem, whole, best_penalty(errors / (folds @ problem.X.share)[:, None], penalties)
+def _held_out(
+    paths: Sequence[LassoPath | RidgePath], sides: list[tuple[Gram, Gram]], penalties: np.ndarray
+) -> np.ndarray:
+    """Folds x penalties: the held-out errors of each fold's path, as far as is worth going."""
+
+    def follow(k: int, batch: np.ndarray) -> np.ndarray:
+        places, solutions = paths[k].advance(batch)
+        return tests[k].take(places).errors(solutions).mean(axis=1)
+
+    grams = zip((path.gram for path in paths), sides, strict=True)
+    tests = [test.framed(train.centre, train.factor) for train, (_, test) in grams]
+    errors = np.empty((len(paths), 0))
+    for batch in np.split(penalties, range(PENALTIES_AT_ONCE, len(penalties), PENALTIES_AT_ONCE)):
+        with native_threads(1):
+            found = parallel.run(follow, range(len(paths)), batch, local=True)
+        reached = min(len(fold) for fold in found)
+        errors = np.hstack([errors, [fold[:reached] for fold in found]])
+        excess, doubt = _excess(errors)
+        overfits = (excess > np.minimum(3 * doubt, 0.02 * errors.mean(axis=0)))[-4:].all()
+        if reached < len(batch) or (overfits and tests[0].width > FEW_COLUMNS):
+            break
+    return errors
 
 
-def _ledoit_wolf(
-    data: Dataset, path: RidgePath, codes: np.ndarray, priors: np.ndarray, variance: float
-) -> float:
+def _excess(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each penalty's error over the least of folds x penalties, and its paired standard error."""
+    excess = errors - errors[:, [errors.mean(axis=0).argmin()]]
+    return excess.mean(axis=0), excess.std(axis=0, ddof=1) / np.sqrt(len(errors))
+
+
+def _best_penalty(errors: np.ndarray, penalties: np.ndarray) -> float:
+    """The first penalty whose error is within one standard error of the least."""
+    return float(penalties[np.argmax(np.less_equal(*_excess(errors)))])
+
+
+def _ledoit_wolf(problem: Problem, path: RidgePath, variance: float) -> float:
     """min(1, noise/distance) for the within-class covariance S, which is never formed.
 
     noise = (mean ‖row − class mean‖⁴ − ‖S‖²)/n and distance = ‖S − variance·I‖².
     """
-    X, between = path.X, path.covariances
-    projected, crossed = X.times(between), between @ between.T
-    norm = path.gram_norm(data.rng("lda")) - 2 * (X.share @ np.square(projected)).sum()
-    norm += np.square(crossed).sum()
-    toward_mean = projected[np.arange(len(codes)), codes] / np.sqrt(priors)[codes]
-    squares = X.row_squares() - 2 * toward_mean + (crossed.diagonal() / priors)[codes]
-    noise = (X.share @ np.square(squares) - norm) / data.total_weight
-    distance = norm - X.width * variance**2
+    gram, between = path.gram, path.gram.links
+    means = between / np.sqrt(problem.means)[:, np.newaxis]
+
+    def fourth_powers(rows: np.ndarray | None) -> float:
+        X = gram if rows is None else Rows.of(*problem.piece(rows)).framed(gram.centre, gram.factor)
+        assert isinstance(X, Rows)
+        own = (np.square(means).sum(axis=1) - 2 * X.times(means))[X.targets > 0]
+        return X.weight * X.share @ np.square(X.row_squares() + own)
+
+    if path.eigenvalues is None:  # Hutchinson's estimate
+        probes = problem.data.rng("lda").choice([-1.0, 1.0], (64, gram.width))
+        norm = np.square(gram.covary(gram, path.everything, probes)).sum() / len(probes)
+    else:
+        norm = path.eigenvalues @ path.eigenvalues
+    norm += np.square(between @ between.T).sum()
+    norm -= 2 * np.vdot(gram.covary(gram, path.everything, between), between)
+    everyone = [np.arange(problem.data.n_rows)]
+    fourth = problem.total(fourth_powers, everyone)[0] if problem.tall else fourth_powers(None)
+    noise, distance = (fourth / gram.weight - norm) / gram.weight, norm - gram.width * variance**2
     return float(np.clip(noise / distance, 0, 1)) if distance > 1e-12 else 1.0
 
 
 def _statistic(data: Dataset, problem: Problem, coefficients: np.ndarray) -> Statistic:
-    """A column's one coefficient or, for a category or several classes, the size of them all."""
-    sizes = coefficient_sizes(coefficients, problem.owner) / np.sqrt(len(coefficients))
-    if len(coefficients) > 1:
-        return Statistic(sizes)
-    first = np.searchsorted(problem.owner, np.arange(data.n_columns))
-    return Statistic(np.where(data.category, sizes, coefficients[0, first]) + 0.0)
+    """A column's one coefficient or, for a category or several outputs, the size of them all."""
+    sizes = problem.sizes(coefficients) / np.sqrt(len(coefficients))
+    signed = np.bincount(problem.owner, coefficients[0])[: data.n_columns]
+    return Statistic(np.where(data.category | (len(coefficients) > 1), sizes, signed))
 
 
 def _twin_notes(
-    data: Dataset, problem: Problem, coefficients: np.ndarray, gradients: np.ndarray
+    problem: Problem, gram: Gram, coefficients: np.ndarray, gradients: np.ndarray
 ) -> dict[int, str]:
     """Name the kept column without which a dropped one would enter. Both are in penalty units."""
-    X, owner = problem.X, problem.owner
-    kept = np.flatnonzero(coefficients.any(axis=0))
-    dropped = ~np.isin(owner, owner[kept])
-    closest = np.full(data.n_columns, LEAST_TWIN_CORRELATION)
-    notes = {}
+    owner, kept = problem.owner, np.flatnonzero(coefficients.any(axis=0))
+    dropped = ~np.isin(owner, owner[kept]) & (owner < problem.n_columns)
+    closest, notes = np.full(problem.n_columns, LEAST_TWIN_CORRELATION), {}
     for first in range(0, len(kept) if dropped.any() else 0, 64):
         batch = kept[first : first + 64]
-        correlations = X.correlate(X.take(batch).times(np.eye(len(batch))))
+        correlations = gram.lines(batch)[:, : gram.width]
         for k, j in np.argwhere(dropped & (np.abs(correlations) > LEAST_TWIN_CORRELATION)):
             r = correlations[k, j]
             freed = np.linalg.norm(gradients[:, j] + r * coefficients[:, batch[k]])
             if freed > 1 and abs(r) > closest[owner[j]]:
-                closest[owner[j]], twin = abs(r), data.names[owner[batch[k]]]
+                closest[owner[j]], twin = abs(r), problem.data.names[owner[batch[k]]]
                 notes[int(owner[j])] = f"dropped in favour of {twin!r} (correlation {r:.2f})"
     return notes

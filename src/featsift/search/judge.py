@@ -11,33 +11,12 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
 from featsift.errors import InputError
-from featsift.models.estimator import (
-    Scorer,
-    Trainer,
-    labels_of,
-    scoring_function,
-    task_of,
-)
-from featsift.search.gram_folds import gram_folds
+from featsift.models.estimator import scoring_function
 from featsift.search.least_squares import LeastSquares
-from featsift.search.pace import worth_processes
-from featsift.tasks import CLASSIFICATION
+from featsift.search.trial import Trial, mean_scores
+from featsift.search.units import Units
 
 SUBSETS_PER_TASK = 64
-NAN_SCORES = "the metric is NaN on every fold, as when too few rows or classes are held out"
-
-
-def mean_scores(scores: np.ndarray, cause: str | None = None) -> np.ndarray:
-    """The mean of each row of candidates x folds, and −inf for a candidate that failed.
-
-    A fold that could score no candidate is left out. If no candidate remains, that is an error.
-    """
-    usable = np.isfinite(scores).any(axis=0)
-    if usable.any():
-        means = np.ascontiguousarray(scores[:, usable]).mean(axis=1)
-        if np.isfinite(means).any():
-            return np.where(np.isfinite(means), means, -np.inf)
-    raise InputError(f"no subset of the columns could be scored: {cause or NAN_SCORES}")
 
 
 class Judge:
@@ -51,38 +30,35 @@ class Judge:
         self.estimator, self.data, self.scoring = estimator, data, scoring
         self.folds, self.planned = data.resampler.folds(cv), planned
         self.cause: str | None = None
-        self.processes: bool | None = None
         model = LeastSquares.of(estimator, data, scoring)
-        self.grams = gram_folds(model, data, self.folds, scoring) if model else []
-        if self.grams:
-            self.processes = False
-            self.single = np.all([fold.widths == 1 for fold in self.grams], axis=0)
+        self.grams = model.folds(data, self.folds, standardize=False)[1:] if model else []
+        self.processes = False if model else None
 
     def subsets(self, subsets: Sequence[np.ndarray]) -> np.ndarray:
         """The scores of these subsets."""
         if not self.grams:
             return self._fit(subsets)
-        with np.errstate(all="ignore"):
-            bounds = np.stack([fold.subsets(subsets) for fold in self.grams], axis=1)
+        bounds = np.stack([fold.subsets(subsets) for fold in self.grams], axis=1)
         return self._settle(bounds, subsets.__getitem__)
 
-    def moves(self, current: np.ndarray, units: Sequence[np.ndarray], adding: bool) -> np.ndarray:
-        """The scores of the current subset with each unit of columns added, or removed."""
+    def moves(self, units: Units, inside: list[int], moving: list[int], adding: bool) -> np.ndarray:
+        """The scores of a subset of units with each of some others added, or each removed."""
+        current = np.sort(units.columns(inside))
 
         def subset(i: int) -> np.ndarray:
-            return np.union1d(current, units[i]) if adding else np.setdiff1d(current, units[i])
+            return (np.union1d if adding else np.setdiff1d)(current, units.columns([moving[i]]))
 
         if not self.grams or (not adding and len(current) == 1):
-            return self.subsets([subset(i) for i in range(len(units))])
-        firsts = np.array([unit[0] for unit in units])
-        simple = self.single[firsts] & (np.array([len(unit) for unit in units]) == 1)
+            return self.subsets([subset(i) for i in range(len(moving))])
+        widths = np.max([fold.widths for fold in self.grams], axis=0)
+        simple = np.bincount(units.unit, widths * units.live)[moving] == 1
+        singles = units.columns(np.array(moving)[simple].tolist())
         others = [subset(i) for i in np.flatnonzero(~simple).tolist()]
-        bounds = np.empty((len(units), len(self.grams), 2))
-        with np.errstate(all="ignore"):
-            for k, fold in enumerate(self.grams):
-                bounds[simple, k] = fold.moves(current, firsts[simple], adding)
-                if others:
-                    bounds[~simple, k] = fold.subsets(others)
+        bounds = np.empty((len(moving), len(self.grams), 2))
+        for k, fold in enumerate(self.grams):
+            bounds[simple, k] = fold.moves(current, singles, adding)
+            if others:
+                bounds[~simple, k] = fold.subsets(others)
         return self._settle(bounds, subset)
 
     def means(self, scores: np.ndarray) -> np.ndarray:
@@ -104,10 +80,10 @@ class Judge:
     def _fit(self, subsets: Sequence[np.ndarray]) -> np.ndarray:
         if not subsets:
             return np.empty((0, len(self.folds)))
-        if self.processes is None and len(subsets[0]):
-            sample = self.data.take(self.folds[0][0], subsets[0])
+        if self.processes is None and len(first := subsets[0]):
+            trial = Trial(self.estimator, self.data.take(self.folds[0][0], first))
             fits = self.planned * len(self.folds)
-            self.processes = worth_processes(self.estimator, sample, fits, standardize=False)
+            self.processes = trial.worth_processes(np.arange(len(first)), fits)
         size = min(SUBSETS_PER_TASK, -(-len(subsets) // parallel.workers()))
         batches = [subsets[first : first + size] for first in range(0, len(subsets), size)]
         tasks = [(fold, batch) for fold in self.folds for batch in batches]
@@ -124,25 +100,14 @@ def _score_batch(
     fold, subsets = task
     used = np.unique(np.concatenate(subsets))
     train, test = (data.take(rows, used if len(used) else [0]) for rows in fold)
-    trainer = Trainer(estimator, train)
-    held_out, scorer = trainer.design.apply(test), Scorer(scoring, labels_of(test), test.weights)
+    trial = Trial(estimator, train, test, scoring)
     scores, cause = np.full(len(subsets), np.nan), None
     for i, subset in enumerate(subsets):
         parallel.checkpoint()
-        columns = np.searchsorted(used, subset)
         try:
-            model = trainer.fit(columns).estimator if len(subset) else _no_columns(trainer)
-            scores[i] = scorer(model, held_out[:, trainer.design.places(columns)])
+            scores[i] = trial.score(trial.fit(np.searchsorted(used, subset)))
         except InputError:
             raise
         except Exception as error:  # one subset may fail where the others do not
             cause = f"{type(error).__name__}: {error}"
     return scores, cause
-
-
-def _no_columns(trainer: Trainer) -> Any:
-    """The model that knows only the target's mean, or the shares of its classes."""
-    from sklearn.dummy import DummyClassifier, DummyRegressor
-
-    dummy = DummyClassifier() if task_of(trainer.estimator) == CLASSIFICATION else DummyRegressor()
-    return dummy.fit(trainer.matrix, trainer.y, sample_weight=trainer.weights)

@@ -5,50 +5,43 @@ from typing import Any
 import numpy as np
 
 from featsift.data.dataset import Dataset
-from featsift.scores.registry import Statistic, method
-from featsift.search.elimination import eliminate, ladder
-from featsift.search.options import count_or_share
-from featsift.search.stability import Settings, select_stable
-from featsift.search.weighers import Plan
+from featsift.scores.registry import EVERY_KIND, Statistic, method
+from featsift.search.elimination import Recursive
+from featsift.search.least_squares import LeastSquares
+from featsift.search.stability import Stability
+from featsift.search.units import Units
 
 # From this many columns down, the default elimination drops one at a time; above, a fifth.
 FINE_LADDER = 40
+WRAPPER = {"family": "wrapper", "scope": "table", "weights": True, "seeded": True, "adjust": True}
+WRAPPER |= {"kinds": EVERY_KIND}
 
 
-@method(
-    family="wrapper",
-    scope="table",
-    cost="one fit per round",
-    reference="Guyon et al. (2002)",
-    weights=True,
-    seeded=True,
-)
+@method(**WRAPPER, cost="one fit per round", reference="Guyon et al. (2002)")
 def rfe(data: Dataset, *, estimator: Any = None, step: float | None = None) -> Statistic:
     """How long a column survives recursive elimination: 1 for the last, 1/p for the first out.
 
-    The default estimator is ridge or logistic regression, on standardised columns.
+    The default estimator is a ridge-penalised linear model of the target's kind, on standardised
+    columns.
     """
-    from sklearn.linear_model import LogisticRegression, Ridge
+    from sklearn.linear_model import Ridge
 
-    if estimator is None:
-        estimator = LogisticRegression(max_iter=1000) if data.target.n_classes else Ridge()
-    p, sizes = data.n_columns, []
-    while step is None and p > FINE_LADDER:
-        sizes.append(p)
-        p = max(FINE_LADDER, p * 4 // 5)
-    sizes += ladder(p, 1, 1 if step is None else count_or_share("step", step, p))
-    order = eliminate(Plan(estimator, sizes, np.zeros(data.n_columns, bool)), data).order
-    return Statistic(1 - np.argsort(order) / data.n_columns)
+    if estimator is None and LeastSquares.of(Ridge(), data, None):
+        estimator = Ridge()
+    search, units, sizes = Recursive(estimator, step=1 if step is None else step), Units(data), []
+    count = data.n_columns
+    while step is None and count > FINE_LADDER:
+        sizes.append(count)
+        count = max(FINE_LADDER, count * 4 // 5)
+    sizes += range(count, 0, -1) if step is None else search.ladder(units, 1)
+    return Statistic(1 - np.argsort(search.eliminate(data, units, sizes).order) / data.n_columns)
 
 
 @method(
-    family="wrapper",
-    scope="table",
+    **WRAPPER,
     cost="100 short lasso paths",
     reference="Meinshausen and Bühlmann (2010)",
-    weights=True,
     sparse=True,
-    seeded=True,
     fewest_rows=4,
 )
 def stability(
@@ -63,11 +56,10 @@ def stability(
 
     The options are `StabilitySelector`'s.
     """
-    settings = Settings(
+    found = Stability(
         expected_false=expected_false,
         max_features=max_features,
         n_resamples=n_resamples,
         weakness=weakness,
-    )
-    found = select_stable(data, settings)
+    ).search(data)
     return Statistic(found.paths[-1], strength=found.strength)

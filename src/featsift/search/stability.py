@@ -2,38 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
-from featsift.data.resampling import generator
 from featsift.errors import InputError, require_count, unknown
-from featsift.models.design import Design
-from featsift.models.estimator import Trainer
-from featsift.models.linear.lasso_path import LassoPath, LogisticLassoPath
-from featsift.models.linear.standardized import Standardized
-from featsift.models.linear.tuning import standard_targets
+from featsift.models.linear.gram import Formed, Gram, Rows
+from featsift.models.linear.lasso_path import LassoPath
+from featsift.models.linear.problem import Problem
+from featsift.models.own.nesting import fresh
 from featsift.models.threads import native_threads
 from featsift.records import Trace
 from featsift.search.choice import Choice
 from featsift.search.options import require_number
-from featsift.search.pace import worth_processes
-from featsift.search.units import live_columns
+from featsift.search.trial import Trial
+from featsift.search.units import Units
+from featsift.search.weighers import Weigher
 
 SAMPLINGS = ("pairs", "subsample", "bootstrap")
-PENALTY_RATIO = 0.88
+PENALTIES = 0.88 ** np.arange(1, 108)  # as shares of the largest, down to a millionth
 MOST_SERIES = 30
+# With more columns, a path reads too little of the Gram matrix to repay forming it.
+MOST_TO_FORM = 200
 
 
-@dataclass(frozen=True)
-class Settings:
-    """`StabilitySelector`'s parameters."""
+@dataclass(eq=False, repr=False)
+class Stability:
+    """The options of `StabilitySelector`."""
 
     estimator: Any = None
+    _: KW_ONLY
     param_grid: Any = None
     threshold: float = 0.9
     expected_false: float = 1.0
@@ -41,6 +42,7 @@ class Settings:
     n_resamples: int = 100
     sampling: str = "pairs"
     weakness: float = 1.0
+    families: Any = None
 
     def bound(self, q: int, p: int) -> float:
         """The most false picks to expect when each fit chooses ``q`` of ``p`` columns.
@@ -71,10 +73,48 @@ class Settings:
             )
         return q
 
+    def choose(self, data: Dataset) -> Choice:
+        return self.search(data).choice(data.names)
+
+    def search(self, data: Dataset) -> Frequencies:
+        """Run the fits, and count."""
+        self._check(data)
+        data = data.with_ticks()
+        units = Units(data, families=self.families)
+        live, p = np.flatnonzero(units.live), int(units.alive.sum())
+        part, q = data.take(columns=live), self.quota(p, data.n_rows)
+        options = Stability(
+            **{field.name: getattr(self, field.name) for field in fields(Stability)}
+        )
+        fits = (_Lassos if self.estimator is None else _Refits)(options, part, units.unit[live], q)
+        draws = range(-(-self.n_resamples // 2) if self.sampling == "pairs" else self.n_resamples)
+        with native_threads(1):
+            found = parallel.run(_draw, draws, fits, label="Resampling", processes=fits.processes)
+        counts, entries = np.zeros((q, units.count)), [one for some in found for one in some]
+        for entered in entries:
+            counts[np.arange(len(entered)), entered] += 1
+        paths = counts.cumsum(axis=0)[:, units.unit] * units.live / len(entries)
+        bound = np.nan if self.sampling == "bootstrap" else self.bound(q, p)
+        return Frequencies(paths, self.threshold, bound)
+
+    def _check(self, data: Dataset) -> None:
+        if self.sampling not in SAMPLINGS:
+            raise unknown("sampling", self.sampling, SAMPLINGS)
+        require_number("threshold", self.threshold, above=0.5, most=1)
+        require_number("expected_false", self.expected_false, above=0)
+        require_number("weakness", self.weakness, above=0, most=1)
+        require_count("n_resamples", self.n_resamples, least=2)
+        if self.max_features is not None:
+            require_count("max_features", self.max_features, least=1)
+        if self.param_grid and self.estimator is None:
+            raise InputError("param_grid needs an estimator; the built-in lasso finds its own path")
+        if data.resampler.n_units < 4:
+            raise InputError("stability selection needs at least 4 rows (n_samples), or 4 groups")
+
 
 @dataclass(frozen=True)
-class Stability:
-    """``paths[k, j]`` is the share of the fits with column j among their first k + 1."""
+class Frequencies:
+    """``paths[k, j]`` is the share of the fits with column j's unit among their first k + 1."""
 
     paths: np.ndarray
     threshold: float
@@ -101,128 +141,94 @@ class Stability:
         return Choice(order, int(stable.sum()), trace=trace)
 
 
-def select_stable(data: Dataset, settings: Settings) -> Stability:
-    """Run the fits, and count."""
-    _check(settings, data)
-    live = np.flatnonzero(live_columns(data))
-    q, samples = settings.quota(len(live), data.n_rows), _samples(data, settings)
-    part, processes = data.take(columns=live), False
-    function: Callable[..., np.ndarray]
-    shared: tuple[Any, ...]
-    if settings.estimator is None:
-        function, shared = _lasso_entries, (*_lasso_inputs(part), data.weights, data.seed)
-    else:
+class _Lassos:
+    """Gives the first ``q`` units to enter the path. Within one step, the larger comes first."""
+
+    processes = False
+
+    def __init__(self, options: Stability, data: Dataset, unit: np.ndarray, q: int) -> None:
+        self.options, self.data, self.q = options, data, q
+        self.problem = problem = Problem(data, held=True)
+        self.unit = np.append(unit, np.full(len(data.adjust), -1))[problem.owner]
+        formed = problem.tall = problem.tall and data.n_columns <= MOST_TO_FORM
+        # A path is solved to three digits, so single precision is enough for the rows.
+        precision = float if formed else np.float32
+        problem.parts = [
+            np.ascontiguousarray(part, precision) if isinstance(part, np.ndarray) else part.tocsr()
+            for part in problem.parts
+        ]
+        self.whole = problem.sums(np.arange(data.n_rows))[0] if formed else None
+
+    def __call__(self, samples: list[np.ndarray], handicaps: np.ndarray) -> list[np.ndarray]:
+        problem = self.problem
+        grams: Any = (Rows.of(*problem.piece(rows)) for rows in samples)
+        if self.whole is not None:
+            first = problem.sums(samples[0])[0]
+            grams = (Formed.of(sums, problem.width) for sums in (first, self.whole - first))
+        pairs = zip(handicaps[:, problem.owner], grams, strict=False)
+        return [self._entries(gram.standardized(handicap)) for handicap, gram in pairs]
+
+    def _entries(self, gram: Gram) -> np.ndarray:
+        path, entered = LassoPath(gram, self.q, self.unit < 0), {-1: None}
+        penalties = path.top * PENALTIES[: len(PENALTIES) * (path.top > 1e-9)]
+        while len(penalties) and len(entered) <= self.q:
+            places, solutions = path.advance(penalties)
+            sizes = np.square(solutions).sum(axis=1)
+            used = np.flatnonzero(sizes.any(axis=0))
+            first = (sizes[:, used] > 0).argmax(axis=0)
+            arrivals = self.unit[places[used[np.lexsort((-sizes[first, used], first))]]]
+            entered |= dict.fromkeys(arrivals.tolist())
+            # Several places of one unit may have filled the path with fewer than q units.
+            penalties, path.most, path.full = penalties[len(solutions) :], path.most + self.q, False
+        return np.array(list(entered)[1 : self.q + 1], np.int64)
+
+
+class _Refits:
+    """Gives the first ``q`` units: those that the sparsest fits use, then the most important."""
+
+    def __init__(self, options: Stability, data: Dataset, unit: np.ndarray, q: int) -> None:
         from sklearn.model_selection import ParameterGrid
 
-        grid = list(ParameterGrid(settings.param_grid or {}))
-        function, shared = _estimator_entries, (part, grid)
-        fits = len(samples) * len(grid)
-        processes = worth_processes(
-            settings.estimator, part.take(samples[0]), fits, standardize=True
-        )
-    with native_threads(1):
-        tasks = enumerate(samples)
-        entries = parallel.run(
-            function, tasks, settings, q, *shared, label="Resampling", processes=processes
-        )
-    counts = np.zeros((q, data.n_columns))
-    for entered in entries:
-        counts[np.arange(len(entered)), live[entered]] += 1
-    bound = np.nan if settings.sampling == "bootstrap" else settings.bound(q, len(live))
-    return Stability(counts.cumsum(axis=0) / len(samples), settings.threshold, bound)
+        self.options, self.data, self.unit, self.q = options, data, unit, q
+        self.grid = [
+            fresh(options.estimator).set_params(**changes) if changes else options.estimator
+            for changes in ParameterGrid(options.param_grid or {})
+        ]
+        trial = Trial(options.estimator, data.take(np.arange(0, data.n_rows, 2)), standardize=True)
+        fits = options.n_resamples * len(self.grid)
+        self.processes = trial.worth_processes(np.arange(data.n_columns), fits)
+
+    def __call__(self, samples: list[np.ndarray], handicaps: np.ndarray) -> list[np.ndarray]:
+        return [self._entries(*pair) for pair in zip(samples, handicaps, strict=True)]
+
+    def _entries(self, rows: np.ndarray, handicap: np.ndarray) -> np.ndarray:
+        sample, count = self.data.take(rows), self.unit.max() + 1
+        sparsest, shares = np.full(count, np.inf), np.zeros(count)
+        if sample.target.n_classes and not np.ptp(sample.target.response):
+            return np.empty(0, np.int64)
+        for estimator in self.grid:
+            trial = Trial(estimator, sample, standardize=True)
+            if self.options.weakness < 1:
+                matrix, factors = trial.learner.matrix, handicap[trial.learner.design.owner]
+                if sample.is_sparse:
+                    matrix.data *= np.repeat(factors, np.diff(matrix.indptr))
+                else:
+                    matrix *= factors
+            weighed = Weigher(trial, "auto").weigh(np.arange(sample.n_columns))
+            importances = np.bincount(self.unit, np.maximum(weighed, 0))
+            if (used := importances > 0).any():
+                sparsest[used] = np.minimum(sparsest[used], used.sum())
+                shares += importances / importances.sum()
+        ties = self.data.rng("ties", int(rows.sum())).random(count)
+        return np.lexsort((ties, -shares, sparsest))[: min(self.q, np.count_nonzero(shares))]
 
 
-def _check(settings: Settings, data: Dataset) -> None:
-    if settings.sampling not in SAMPLINGS:
-        raise unknown("sampling", settings.sampling, SAMPLINGS)
-    require_number("threshold", settings.threshold, above=0.5, most=1)
-    require_number("expected_false", settings.expected_false, above=0)
-    require_number("weakness", settings.weakness, above=0, most=1)
-    require_count("n_resamples", settings.n_resamples, least=2)
-    if settings.max_features is not None:
-        require_count("max_features", settings.max_features, least=1)
-    if settings.param_grid and settings.estimator is None:
-        raise InputError("param_grid needs an estimator; the built-in lasso finds its own path")
-    if data.resampler.n_units < 4:
-        raise InputError("stability selection needs at least 4 rows (n_samples), or 4 groups")
-
-
-def _samples(data: Dataset, settings: Settings) -> list[np.ndarray]:
-    resampler, rng, count = data.resampler, data.rng("stability"), settings.n_resamples
-    if settings.sampling == "pairs":
-        return [half for _ in range(-(-count // 2)) for half in resampler.halves(rng)]
-    draw = resampler.bootstrap if settings.sampling == "bootstrap" else resampler.subsample
-    return [draw(rng, 0.5) for _ in range(count)]
-
-
-def _handicaps(settings: Settings, seed: int, number: int, owner: np.ndarray) -> np.ndarray:
-    """The randomised lasso's factor for each place: 1 or the weakness, by column."""
-    weak = generator(seed, "weakness", number).random(owner[-1] + 1) < 0.5
-    return np.where(weak, settings.weakness, 1.0)[owner]
-
-
-def _lasso_inputs(data: Dataset) -> tuple[Any, np.ndarray, np.ndarray, type[LassoPath]]:
-    design, matrix = Design.learn(data, standardize=True)
-    by_rows = matrix.tocsr() if data.is_sparse else np.ascontiguousarray(matrix)
-    if data.target.n_classes == 2:
-        return by_rows, design.owner, data.target.indicators(), LogisticLassoPath
-    return by_rows, design.owner, standard_targets(data), LassoPath
-
-
-def _lasso_entries(
-    task: tuple[int, np.ndarray],
-    settings: Settings,
-    q: int,
-    matrix: Any,
-    owner: np.ndarray,
-    targets: np.ndarray,
-    kind: type[LassoPath],
-    weights: np.ndarray | None,
-    seed: int,
-) -> np.ndarray:
-    """The first ``q`` columns to enter the path. Within one step, the larger comes first."""
-    number, rows = task
-    X = Standardized.of(matrix, weights, rows)
-    if settings.weakness < 1:
-        X = X.weakened(_handicaps(settings, seed, number, owner))
-    path, entered = kind(X, targets[rows], q), np.empty(0, np.int64)
-    steps = np.log(path.depth) / np.log(PENALTY_RATIO) if path.top > 1e-9 else 0
-    penalties = path.top * PENALTY_RATIO ** np.arange(1, steps)
-    while len(penalties) and len(entered) < q:
-        places, solutions = path.advance(penalties)
-        sizes = np.linalg.norm(solutions, axis=1)
-        used = np.flatnonzero(sizes.any(axis=0))
-        first = (sizes[:, used] > 0).argmax(axis=0)
-        arrivals = np.append(entered, owner[places[used[np.lexsort((-sizes[first, used], first))]]])
-        entered = arrivals[np.sort(np.unique(arrivals, return_index=True)[1])]
-        # Several levels of one category may have filled the path with fewer than q columns.
-        penalties, path.most, path.full = penalties[len(solutions) :], path.most + q, False
-    return entered[:q]
-
-
-def _estimator_entries(
-    task: tuple[int, np.ndarray], settings: Settings, q: int, data: Dataset, grid: list[dict]
-) -> np.ndarray:
-    """The first ``q`` columns: those that the sparsest fits use, and then the most important."""
-    from sklearn.base import clone
-
-    number, rows = task
-    sparsest, shares = np.full(data.n_columns, np.inf), np.zeros(data.n_columns)
-    sample = data.take(rows)
-    if sample.target.n_classes and not np.ptp(sample.target.response):
-        return np.empty(0, np.int64)
-    for parameters in grid:
-        trainer = Trainer(
-            clone(settings.estimator).set_params(**parameters), sample, standardize=True
-        )
-        if settings.weakness < 1:
-            handicaps = _handicaps(settings, data.seed, number, trainer.design.owner)
-            trainer.matrix = trainer.matrix * handicaps
-        importances = trainer.fit().importances()
-        if np.isnan(importances).any():
-            raise InputError(f"{type(settings.estimator).__name__}'s importances are NaN")
-        if (used := importances > 0).any():
-            sparsest[used] = np.minimum(sparsest[used], used.sum())
-            shares += importances / importances.sum()
-    ties = data.rng("ties", number).random(data.n_columns)
-    return np.lexsort((ties, -shares, sparsest))[: min(q, np.count_nonzero(shares))]
+def _draw(number: int, fits: _Lassos | _Refits) -> list[np.ndarray]:
+    """The entries for one sample of the rows, or one pair. The randomised lasso handicaps a random
+    half of the columns in each."""
+    data, options, rng = fits.data, fits.options, fits.data.rng("stability", number)
+    draw = data.resampler.bootstrap if options.sampling == "bootstrap" else data.resampler.subsample
+    samples = list(data.resampler.halves(rng)) if options.sampling == "pairs" else [draw(rng, 0.5)]
+    weak = rng.random((len(samples), data.n_columns + len(data.adjust))) < 0.5
+    weak[:, data.n_columns :] = False
+    return fits(samples, np.where(weak, options.weakness, 1.0))

@@ -5,18 +5,91 @@ from __future__ import annotations
 import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
-from featsift.errors import InputError
+from featsift.errors import InputError, unknown
 from featsift.models.threads import native_threads
 from featsift.search.choice import Choice
 from featsift.search.judge import Judge
-from featsift.search.units import Record, Units, search_trace
+from featsift.search.options import count_or_share, require_number
+from featsift.search.trial import score_trace
+from featsift.search.units import Units
+
+DIRECTIONS = ("forward", "backward")
+
+
+class Record(NamedTuple):
+    """A subset of units, best first, with its mean score and the score on each fold."""
+
+    units: list[int]
+    score: float
+    fold_scores: np.ndarray
+
+
+@dataclass(eq=False, repr=False)
+class Comparing(ABC):
+    """The options that `SequentialFeatureSelector` and `ExhaustiveSelector` share."""
+
+    estimator: Any
+    _: KW_ONLY
+    scoring: Any = None
+    cv: Any = None
+    keep: Any = None
+    families: Any = None
+    feature_groups: Any = None
+
+    @abstractmethod
+    def _search(self, units: Units) -> SubsetSearch: ...
+
+    def start(self, data: Dataset) -> SubsetSearch:
+        """The search, checked and ready to `run`."""
+        if self.families is not None and self.feature_groups is not None:
+            raise InputError("give families or feature_groups, which mean the same, but not both")
+        families = self.feature_groups if self.families is None else self.families
+        if self.feature_groups is not None and not isinstance(families, Mapping):
+            families = {f"feature_groups[{k}]": group for k, group in enumerate(families)}
+        return self._search(Units(data, self.keep, families))
+
+    def run(self, search: SubsetSearch, data: Dataset) -> None:
+        stage = parallel.stage(search.label, search.steps)
+        with native_threads(1), np.errstate(all="ignore"), stage as advance:
+            search.run(Judge(self.estimator, data, self.scoring, self.cv, search.planned), advance)
+
+    def choose(self, data: Dataset) -> Choice:
+        self.run(search := self.start(data), data)
+        return search.choice(self.scoring)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Stepwise(Comparing):
+    """The options of `SequentialFeatureSelector`."""
+
+    n_features_to_select: str | float = "auto"
+    tol: float | None = None
+    direction: str = "forward"
+    floating: bool = False
+
+    def _search(self, units: Units) -> Sequential:
+        if self.direction not in DIRECTIONS:
+            raise unknown("direction", self.direction, DIRECTIONS)
+        forward, tol = self.direction == "forward", None
+        if self.n_features_to_select != "auto":
+            size = count_or_share("n_features_to_select", self.n_features_to_select, units.count)
+            units.require_room(size)
+        elif self.tol is None:
+            size = max(1, units.count // 2, len(units.forced))
+        else:
+            tol = require_number("tol", self.tol)
+            if forward and tol < 0:
+                raise InputError(f"tol must not be negative in a forward search, but is {tol}")
+            size = units.count if forward else len(units.forced)
+        return Sequential(units, size, forward, self.floating, tol)
 
 
 class SubsetSearch(ABC):
@@ -29,15 +102,9 @@ class SubsetSearch(ABC):
     def __init__(self, units: Units) -> None:
         self.units = units
         self.records: dict[int, Record] = {}
-        self.scoring: Any = None
-
-    def run(self, estimator: Any, data: Dataset, scoring: Any, cv: Any) -> None:
-        self.scoring = scoring
-        with native_threads(1), parallel.stage(self.label, self.steps) as advance:
-            self._search(Judge(estimator, data, scoring, cv, self.planned), advance)
 
     @abstractmethod
-    def _search(self, judge: Judge, advance: Callable[[], None]) -> None: ...
+    def run(self, judge: Judge, advance: Callable[[], None]) -> None: ...
 
     @abstractmethod
     def best(self) -> list[int]:
@@ -47,15 +114,21 @@ class SubsetSearch(ABC):
     def ranked(self) -> list[int]:
         """All the units that have a place in the order, best first."""
 
-    def choice(self) -> Choice:
+    def choice(self, scoring: Any) -> Choice:
         best = self.units.columns(self.best())
         order = self.units.columns(dict.fromkeys([*self.best(), *self.ranked()]))
-        subsets = {}
-        for record in self.records.values():
-            columns = self.units.columns(record.units)
+        forced, records = set(self.units.forced), list(self.records.values())
+        subsets, sizes, steps = {}, [], []
+        first = set(records[0].units) if records else forced
+        before = first if len(first) > len(forced) + 1 else forced
+        for record in records:
+            columns, now = self.units.columns(record.units), set(record.units)
             if len(columns) != len(best) and set(columns) != set(order[: len(columns)]):
                 subsets[len(columns)] = columns
-        trace = search_trace(self.units, list(self.records.values()), self.scoring)
+            changes = [f"+ {self.units.name(u)}" for u in sorted(now - before)]
+            changes += [f"− {self.units.name(u)}" for u in sorted(before - now)]
+            sizes, steps, before = [*sizes, len(columns)], [*steps, ", ".join(changes)], now
+        trace = score_trace(sizes, [record.score for record in records], scoring, steps)
         return Choice(order, len(best), subsets, trace)
 
     def _record(self, units: list[int], score: float, fold_scores: np.ndarray) -> bool:
@@ -98,7 +171,7 @@ class Sequential(SubsetSearch):
     def _subset(self, moved: list[int], waiting: list[int]) -> list[int]:
         return self.units.forced + (moved if self.forward else waiting[::-1])
 
-    def _search(self, judge: Judge, advance: Callable[[], None]) -> None:
+    def run(self, judge: Judge, advance: Callable[[], None]) -> None:
         score, furthest = self._baseline(judge), 0
         while len(self.moved) < self.steps:
             queue, new_score, fold_scores = self._try(judge, self.waiting, self.forward)
@@ -140,8 +213,7 @@ class Sequential(SubsetSearch):
         """The candidates with the best move first, and that move's mean and fold scores."""
         # Of equal moves scikit-learn makes the first, and mlxtend removes the last.
         candidates = sorted(candidates, reverse=self.floating and not adding)
-        current = np.sort(self.units.columns(self._subset(self.moved, self.waiting)))
-        scores = judge.moves(current, [self.units.members[u] for u in candidates], adding)
+        scores = judge.moves(self.units, self._subset(self.moved, self.waiting), candidates, adding)
         means = judge.means(scores)
         ranks = np.argsort(-means, kind="stable")
         return np.array(candidates)[ranks].tolist(), means[ranks[0]], scores[ranks[0]]
@@ -156,10 +228,9 @@ class Exhaustive(SubsetSearch):
         super().__init__(units)
         forced, free = len(units.forced), len(units.free)
         self.extras = range(min(max(fewest - forced, 0), free), min(most - forced, free) + 1)
-        counts = (math.comb(free, extra) for extra in self.extras)
         self.planned = 0
-        for count in counts:
-            self.planned += count
+        for extra in self.extras:
+            self.planned += math.comb(free, extra)
             if self.planned > 1e100:
                 break
         if self.planned > limit:
@@ -178,7 +249,7 @@ class Exhaustive(SubsetSearch):
     def ranked(self) -> list[int]:
         return [u for record in self.records.values() for u in record.units]
 
-    def _search(self, judge: Judge, advance: Callable[[], None]) -> None:
+    def run(self, judge: Judge, advance: Callable[[], None]) -> None:
         batch_size, failure = 2048 if judge.grams else 32 * parallel.workers(), None
         for extra in self.extras:
             combinations = itertools.combinations(self.units.free, extra)

@@ -1,65 +1,62 @@
-"""What a subset search may move, and its record of the best subset of each size."""
+"""What a search may move: columns, or families of them that are kept or dropped whole."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from featsift.data.dataset import Dataset
+from featsift.data.units import find_families
 from featsift.errors import InputError, listed
+from featsift.lazy import lazy
 from featsift.models.design import varying
-from featsift.records import Trace
 
 
-@dataclass(frozen=True)
 class Units:
-    """Sets of columns that move together, by their first column. Constant columns are in none.
+    """``unit`` numbers each column's family, or the column alone, in the order of the table.
 
-    ``forced`` units are in every subset, and ``free`` ones are searched over. ``count`` includes
-    the units that were constant throughout.
+    A column is ``live`` unless it is constant, and a unit is ``alive`` if one of its columns is.
+    ``forced`` units are in every subset, and ``free`` ones are searched over.
     """
 
-    members: list[np.ndarray]
-    names: list[str]
-    forced: list[int]
-    free: list[int]
-    count: int
+    def __init__(self, data: Dataset, keep: Any = None, families: Any = None) -> None:
+        self.names, kept, self.live = data.names, data.find(keep, "keep"), varying(data)
+        if not self.live.any():
+            raise InputError("every column is constant or empty, so none can be selected")
+        self.live[kept] = True
+        first = np.arange(data.n_columns)
+        for columns in find_families(data, families).values():
+            first[columns] = columns[0]
+        self.unit = (np.cumsum(first == np.arange(len(first))) - 1)[first]
+        self.alive = np.bincount(self.unit, self.live) > 0
+        self.count, self.forced = len(self.alive), np.unique(self.unit[kept]).tolist()
 
-    @classmethod
-    def of(cls, data: Dataset, keep: Any = None, feature_groups: Any = None) -> Units:
-        kept, live = data.find(keep, "keep"), live_columns(data)
-        live[kept] = True
-        groups = column_sets(data, feature_groups)
-        members = [unit for group in groups if len(unit := group[live[group]])]
-        names = [", ".join(data.names[j] for j in unit.tolist()) for unit in members]
-        wanted = set(kept.tolist())
-        is_free = [wanted.isdisjoint(unit.tolist()) for unit in members]
-        forced = [u for u, free in enumerate(is_free) if not free]
-        return cls(members, names, forced, np.flatnonzero(is_free).tolist(), len(groups))
+    @lazy
+    def free(self) -> list[int]:
+        return np.setdiff1d(np.flatnonzero(self.alive), self.forced).tolist()
 
     def columns(self, units: Iterable[int]) -> np.ndarray:
-        """These units' columns, in the same order."""
-        return np.concatenate([np.empty(0, np.int64), *(self.members[u] for u in units)])
+        """These units' live columns, in the same order."""
+        if self.count < len(self.unit):
+            units = [j for u in units for j in self._members[u]]
+        columns = np.fromiter(units, np.int64)
+        return columns[self.live[columns]]
 
+    def require_room(self, size: int) -> None:
+        if size < len(self.forced):
+            raise InputError(f"{size} is too few to select: keep already holds {len(self.forced)}")
 
-@dataclass(frozen=True)
-class Record:
-    """A subset of units, best first, with its mean score and the score on each fold."""
+    def name(self, unit: int) -> str:
+        return ", ".join(self.names[j] for j in self.columns([unit]).tolist())
 
-    units: list[int]
-    score: float
-    fold_scores: np.ndarray
-
-
-def live_columns(data: Dataset) -> np.ndarray:
-    """Which columns can be selected."""
-    live = varying(data)
-    if not live.any():
-        raise InputError("every column is constant or empty, so none can be selected")
-    return live
+    @lazy
+    def _members(self) -> list[list[int]]:
+        members: list[list[int]] = [[] for _ in range(self.count)]
+        for column, unit in enumerate(self.unit.tolist()):
+            members[unit].append(column)
+        return members
 
 
 def column_sets(data: Dataset, feature_groups: Any) -> list[np.ndarray]:
@@ -73,25 +70,3 @@ def column_sets(data: Dataset, feature_groups: Any) -> list[np.ndarray]:
         raise InputError(f"feature_groups lists {listed(data.names[j] for j in twice)} twice")
     alone = np.flatnonzero(uses == 0)[:, np.newaxis]
     return sorted([*filter(len, groups), *alone], key=lambda group: group[0])
-
-
-def search_trace(units: Units, records: Sequence[Record], scoring: Any) -> Trace:
-    """The records' scores by size, each with what it changed from the one before."""
-    steps, before = [], None
-    for record in records:
-        now = set(record.units)
-        if before is None:
-            before = now if len(now) > len(units.forced) + 1 else set(units.forced)
-        changes = [f"+ {units.names[u]}" for u in sorted(now - before)]
-        steps.append(", ".join(changes + [f"− {units.names[u]}" for u in sorted(before - now)]))
-        before = now
-    sizes = [len(units.columns(record.units)) for record in records]
-    return score_trace(sizes, [record.score for record in records], scoring, steps)
-
-
-def score_trace(sizes: Sequence[int], scores: Any, scoring: Any, steps: list[str]) -> Trace:
-    """Cross-validated scores by the number of columns, in the order in which they were found."""
-    metric = scoring if isinstance(scoring, str) else "score"
-    series = {metric: [float(score) for score in scores]}
-    x = [float(size) for size in sizes]
-    return Trace("search", "columns", f"cross-validated {metric}", x, series, steps=steps)

@@ -1,8 +1,8 @@
-"""How elimination weighs the columns that remain: by a fit, or by shuffling held-out rows."""
+"""How elimination weighs the columns that remain: by a fit, or by updating the last one."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,89 +10,213 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError
-from featsift.models.estimator import Fitted, Getter, Scorer, Trainer, labels_of
-from featsift.models.linear.lasso_path import probabilities
+from featsift.lazy import lazy
+from featsift.models.estimator import Getter
+from featsift.models.linear.gram import Rows
+from featsift.models.linear.inverse import Dual, Primal
+from featsift.models.linear.newton import Newton
+from featsift.models.linear.problem import Problem
 from featsift.models.permutation import shuffled_scores
+from featsift.models.shap import mean_absolute_shap
+from featsift.search.least_squares import GramFold
+from featsift.search.trial import Trial, is_model
 
 INNER_FOLDS = SHUFFLES = 3
-
-
-@dataclass(frozen=True)
-class Plan:
-    """An elimination through these falling ``sizes``. ``dead`` columns are the first to go."""
-
-    estimator: Any
-    sizes: list[int]
-    dead: np.ndarray
-    standardize: bool = True
-    getter: Getter = "auto"
-    scoring: Any = None
+SHAP_ROWS = 1000
+WIDEST_INVERSE = 2500
+FEWEST_CELLS_TO_WARM = 50_000
 
 
 class Weigher:
-    """Fits the estimator in every round, and reads its coefficients or importances."""
+    """Fits the estimator in every round. The columns only ever shrink, so a size names them."""
 
-    def __init__(self, plan: Plan, data: Dataset, held_out: Dataset | None, threads: int) -> None:
-        self.plan, self.data = plan, data
-        self.trainer = Trainer(plan.estimator, data, standardize=plan.standardize, threads=threads)
-        self.design = self.trainer.design
-        self.latest: tuple[int, Fitted] | None = None
-        if held_out is not None:
-            self.held_out = self.design.apply(held_out)
-            self.scorer = Scorer(plan.scoring, labels_of(held_out), held_out.weights)
+    def __init__(self, trial: Trial, getter: Getter) -> None:
+        self.trial, self.getter = trial, getter
+        self.latest: tuple[int, Any] = -1, None
 
-    def weigh(self, columns: np.ndarray, leaving: int) -> np.ndarray:
-        """The importance of each of these columns, of which the ``leaving`` weakest will go."""
-        importances = self.fit(columns).importances(self.plan.getter)
-        if np.isnan(importances).all():
-            raise InputError(f"{type(self.plan.estimator).__name__}'s importances are all NaN")
-        return np.where(np.isnan(importances), -np.inf, importances)
+    def estimate(self, columns: np.ndarray) -> tuple[np.ndarray, float] | None:
+        """What `weigh` would give and a bound on the error, if there is a quicker way to tell."""
+        return None
+
+    def weigh(self, columns: np.ndarray) -> np.ndarray:
+        """The importance of each of these columns."""
+        data, estimator = self.trial.train, self.trial.estimator
+        if self.getter == "permutation":
+            tasks = enumerate(data.resampler.folds(INNER_FOLDS))
+            shared = (
+                data.take(columns=columns),
+                estimator,
+                self.trial.scoring,
+                self.trial.standardize,
+            )
+            losses = np.array(parallel.run(_shuffling_losses, tasks, *shared))
+            if not (usable := np.isfinite(losses).all(axis=1)).any():
+                raise InputError("permutation importance failed: the metric is NaN on every fold")
+            return losses[usable].mean(axis=0)
+        if self.getter == "shap":
+            trial = self.trial if self.trial.test else self.inner
+            fitted = self.fit(columns) if self.trial.test else trial.fit(columns)
+            assert trial.test
+            rows = np.sort(data.rng("shap").permutation(trial.test.n_rows)[:SHAP_ROWS])
+            matrix = trial.held_out[rows][:, fitted.places]
+            importances = mean_absolute_shap(fitted, matrix, trial.test.unit_weights[rows])
+        elif is_model(estimator):
+            importances = self.fit(columns).importances()
+        else:
+            importances = self.fit(columns).read_importances(self.getter)
+        if importances is None or np.isnan(importances).all():
+            raise InputError(f"{type(estimator).__name__} gives no importances, or all are NaN")
+        return np.nan_to_num(importances[: len(columns)], nan=-np.inf)
+
+    @lazy
+    def inner(self) -> Trial:
+        """The trial with some of its training rows held out."""
+        train, test = map(self.trial.train.take, self.trial.train.resampler.folds()[-1])
+        return replace(self.trial, train=train, test=test)
 
     def score(self, columns: np.ndarray) -> float:
-        """The held-out score of the fit on these columns."""
-        held_out = self.held_out[:, self.design.places(columns)]
-        return self.scorer(self.fit(columns).estimator, held_out)
+        return self.trial.score(self.fit(columns))
 
-    def fit(self, columns: np.ndarray) -> Fitted:
-        """The estimator fitted on these columns. They only ever shrink, so a size names them."""
-        if self.latest is None or self.latest[0] != len(columns):
-            self.latest = len(columns), self.trainer.fit(columns)
+    def fit(self, columns: np.ndarray) -> Any:
+        if self.latest[0] != len(columns):
+            self.latest = len(columns), self.trial.fit(columns)
         return self.latest[1]
 
 
-class PermutationWeigher(Weigher):
-    """Weighs a column by the score lost on inner held-out rows when it is shuffled."""
+class _Updater(Weigher):
+    """Follows a linear model as places leave it, and starts it afresh when half of them have.
 
-    def __init__(self, plan: Plan, data: Dataset, held_out: Dataset | None, threads: int) -> None:
-        super().__init__(plan, data, held_out, threads)
-        self.folds = data.resampler.folds(INNER_FOLDS)
+    ``owner`` gives the column behind each place, and any that are adjusted for come last.
+    """
 
-    def weigh(self, columns: np.ndarray, leaving: int) -> np.ndarray:
-        tasks = [(k, *fold) for k, fold in enumerate(self.folds)]
-        losses = np.array(parallel.run(_losses, tasks, self.plan, self.data.take(columns=columns)))
-        usable = np.isfinite(losses).all(axis=1)
-        if not usable.any():
-            raise InputError("permutation importance failed: the metric is NaN on every inner fold")
-        return losses[usable].mean(axis=0)
+    owner: np.ndarray
+    state: Any = None
+
+    def _start(self, places: np.ndarray) -> Any:
+        raise NotImplementedError
+
+    def _follow(self, columns: np.ndarray) -> Any:
+        wanted = np.zeros(self.trial.train.n_columns + len(self.trial.train.adjust), bool)
+        wanted[columns] = wanted[self.trial.train.n_columns :] = True
+        if self.state and 2 * np.count_nonzero(stay := wanted[self.owners]) > len(stay):
+            if len(leaving := np.flatnonzero(self.state.free > stay)):
+                self.state.drop(leaving)
+        else:
+            places = np.flatnonzero(wanted[self.owner])
+            self.state = self._start(places)
+            self.places, self.owners = places, self.owner[places]
+        return self.state
+
+    def _sizes(self, coefficients: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return np.sqrt(np.bincount(self.owners, np.square(coefficients).sum(axis=0))[columns])
 
 
-def _losses(task: tuple[int, np.ndarray, np.ndarray], plan: Plan, data: Dataset) -> np.ndarray:
-    number, train, test = task[0], data.take(task[1]), data.take(task[2])
-    fitted = Trainer(plan.estimator, train, standardize=plan.standardize).fit()
-    model, matrix = fitted.estimator, fitted.inputs(test)
-    graded = hasattr(model, "predict_proba") or hasattr(model, "decision_function")
-    scoring = plan.scoring or (_brier_score if graded and hasattr(model, "classes_") else None)
-    scorer, rng = Scorer(scoring, labels_of(test), test.weights), data.rng("shuffle", number)
+class LeastSquaresWeigher(_Updater):
+    """Ridge and least squares, where each removal downdates an inverse."""
+
+    def __init__(self, trial: Trial, fold: GramFold) -> None:
+        super().__init__(trial, "auto")
+        self.fold, self.owner = fold, fold.owner
+        self.units = (fold.spreads / fold.spreads.max())[:, np.newaxis]
+
+    def _start(self, places: np.ndarray) -> Primal | Dual | None:
+        fold, n = self.fold, self.trial.train.n_rows
+        gram, state = fold.train.take(places), None
+        if gram.width < n or (fold.penalty and gram.width <= 8 * n):
+            state = Primal(gram, fold.penalty) if gram.width <= WIDEST_INVERSE else None
+        if not state and isinstance(gram, Rows) and fold.penalty and n < WIDEST_INVERSE:
+            state = Dual(gram, fold.penalty)
+        if not state:
+            return None
+        norms, self.test = np.sqrt(fold.magnitude[places]), None
+        size = max(
+            np.linalg.norm(state.solution * norms), np.sqrt(gram.magnitude[gram.width :].sum())
+        )
+        condition = np.abs(state.diagonal).sum() * (norms @ norms) if fold.model.cutoff else 0
+        self.slack = fold.model.error(state.inflation, condition) * size / norms.min()
+        self.slack /= state.inflation
+        return state if np.isfinite(self.slack) else None
+
+    def estimate(self, columns: np.ndarray) -> tuple[np.ndarray, float] | None:
+        if not (state := self._follow(columns)):
+            return None
+        return self._sizes(state.solution * self.units, columns), self.slack * state.inflation
+
+    def weigh(self, columns: np.ndarray) -> np.ndarray:
+        self.state = None  # the doubt may stem from columns that have since left
+        return super().weigh(columns)
+
+    def score(self, columns: np.ndarray) -> float:
+        if state := self._follow(columns):
+            self.test = self.test or self.fold.test.take(self.places)
+            if np.isfinite(score := self.fold.score(self.test.errors(state.solution * state.free))):
+                return float(score)
+        return super().score(columns)
+
+
+class NewtonWeigher(_Updater):
+    """The Task's own linear model with a ridge penalty, each round started from the last.
+
+    It stands in for a logistic regression if the two agree in the first round: an estimator that
+    stops far from its optimum would rank the columns differently.
+    """
+
+    @staticmethod
+    def suits(estimator: Any, data: Dataset) -> bool:
+        from sklearn.linear_model import LogisticRegression
+
+        if type(estimator) is not LogisticRegression or data.is_sparse:
+            return False
+        ridge = getattr(estimator, "penalty", "l2") in ("l2", "deprecated")
+        ridge &= not estimator.l1_ratio and np.isfinite(estimator.C)
+        plain = estimator.fit_intercept and estimator.class_weight is None
+        converges = estimator.solver in ("lbfgs", "newton-cg", "newton-cholesky")
+        large = data.n_rows * data.n_columns >= FEWEST_CELLS_TO_WARM
+        return bool(ridge and plain and converges and large and data.target.n_classes)
+
+    def __init__(self, trial: Trial) -> None:
+        super().__init__(trial, "auto")
+        data, problem = trial.train, Problem(trial.train, held=True)
+        X = Rows.of(problem.parts, np.empty((data.n_rows, 0)), data.unit_weights).standardized()
+        self.X = X if trial.standardize else X.framed(X.centre, problem.unit[: X.width])
+        self.owner, self.agrees = problem.owner, True if trial.estimator is None else None
+        self.penalty = 1 / (getattr(trial.estimator, "C", 1) * data.total_weight)
+        self.tolerance = getattr(trial.estimator, "tol", 1e-4) ** 2
+
+    def _start(self, places: np.ndarray) -> Newton:
+        state = Newton(self.X.take(places), self.trial.train.target, self.penalty)
+        if self.state:
+            state.intercept, state.bends = self.state.intercept, self.state.bends
+            state.coefficients = self.state.coefficients[:, np.searchsorted(self.places, places)]
+        return state
+
+    def estimate(self, columns: np.ndarray) -> tuple[np.ndarray, float] | None:
+        if self.agrees is False:
+            return None
+        model = self._follow(columns)
+        model.converge(self.tolerance * len(columns) * len(model.coefficients))
+        sizes = self._sizes(model.coefficients, columns)
+        if self.agrees is None:
+            self.agrees = bool(np.abs(self.weigh(columns) - sizes).max() < 0.05 * sizes.max())
+        return (sizes, -1.0) if self.agrees else None
+
+
+def _shuffling_losses(
+    task: tuple[int, Any], data: Dataset, estimator: Any, scoring: Any, standardize: bool
+) -> np.ndarray:
+    """The score that is lost on one fold's held-out rows when each column is shuffled."""
+    number, (train, test) = task[0], map(data.take, task[1])
+    trial = Trial(estimator, train, test, scoring, standardize)
+    fitted, rng = trial.fit(np.arange(data.n_columns)), data.rng("shuffle", number)
+    graded = hasattr(fitted.estimator, "predict_proba") or hasattr(estimator, "decision_function")
+    if scoring is None and graded and data.known_target and data.target.n_classes:
+        # Minus the Brier score. Accuracy would not move for a column that flips no prediction.
+        def brier(_: Any, X: Any, *given: Any, sample_weight: Any = None) -> float:
+            errors = np.square(fitted.predict(X).values - test.target.indicators()).sum(axis=1)
+            return -float(np.average(errors, weights=sample_weight))
+
+        trial.scoring = brier
     donors = [test.resampler.donors(rng) for _ in range(SHUFFLES)]
     sets = [np.flatnonzero(fitted.design.owner == j) for j in range(data.n_columns)]
-    return scorer(model, matrix) - shuffled_scores(sets, model, matrix, scorer, donors).mean(axis=1)
-
-
-def _brier_score(model: Any, X: Any, y: np.ndarray, sample_weight: Any = None) -> float:
-    """Minus the Brier score. Accuracy would not move for a column that flips no prediction."""
-    if hasattr(model, "predict_proba"):
-        chances = model.predict_proba(X)
-    else:
-        chances = probabilities(model.decision_function(X).reshape(len(y), -1))
-    truth = y[:, np.newaxis] == model.classes_[-chances.shape[1] :]
-    return -float(np.average(np.square(chances - truth).sum(axis=1), weights=sample_weight))
+    shuffled = shuffled_scores(sets, fitted.estimator, trial.held_out, trial.scorer, donors)
+    return trial.score(fitted) - shuffled.mean(axis=1)

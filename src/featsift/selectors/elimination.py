@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,88 +16,73 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.intake import make_dataset
 from featsift.data.picking import column_names
-from featsift.errors import require_count
-from featsift.models.estimator import Getter, Scorer, fit_estimator, scoring_function
+from featsift.data.roles import require_one_order
+from featsift.models.estimator import Scorer, fit_estimator, scoring_function
+from featsift.models.replay import with_positive
 from featsift.search.choice import Choice
-from featsift.search.elimination import eliminate, eliminate_by_fold, ladder
-from featsift.search.judge import mean_scores
+from featsift.search.elimination import CrossValidated, Recursive
 from featsift.search.options import count_or_share
-from featsift.search.units import live_columns, score_trace
-from featsift.search.weighers import Plan
-from featsift.selectors.base import Selector, by_input_column
+from featsift.search.units import Units
+from featsift.selectors.base import by_input_column
+from featsift.selectors.wrapper import Wrapper
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
     return lambda selector: hasattr(getattr(selector, "estimator_", selector.estimator), method)
 
 
-class _Eliminator(MetaEstimatorMixin, Selector):
-    """The plan that both selectors follow, and prediction from the columns that remain."""
+def _delegated(method: str) -> Any:
+    def call(self: _Eliminator, X: Any) -> np.ndarray:
+        inputs = self._inputs(X)
+        return getattr(self._fitted.estimator, method)(inputs)
+
+    call.__name__ = method
+    call.__doc__ = f"The estimator's ``{method}``, from the selected columns of ``X``."
+    return available_if(_estimator_has(method))(call)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Eliminator(MetaEstimatorMixin, Wrapper, Recursive):
+    """Prediction from the columns that remain."""
 
     __metadata_request__score: ClassVar = {"sample_weight": True}
 
-    estimator: Any
-    step: float
-    standardize: bool
-    importance_getter: Getter
-    scoring: Any
+    _weights_as_given = True
 
-    def _plan(self, data: Dataset, fewest: int) -> Plan:
-        scoring_function(self.scoring)
-        live, step = live_columns(data), count_or_share("step", self.step, data.n_columns)
-        sizes = ladder(data.n_columns, min(fewest, int(live.sum())), step)
-        return Plan(
-            self.estimator, sizes, ~live, self.standardize, self.importance_getter, self.scoring
-        )
+    verbose: int = 0
 
     def _set_ranking(self, data: Dataset, ranking: np.ndarray) -> None:
         self.ranking_ = by_input_column(data, ranking, int(ranking.max()) + 1)
 
     def _adopt(self, data: Dataset, choice: Choice) -> None:
         kept = data.take(columns=np.sort(choice.order[: choice.size]))
-        fitted = fit_estimator(self.estimator, kept, threads=parallel.workers())
-        self.estimator_, self._design = fitted.estimator, fitted.design
+        self._fitted = fit_estimator(self.estimator, kept, threads=parallel.workers())
+        self.estimator_ = self._fitted.own
         super()._adopt(data, choice)
 
     def _inputs(self, X: Any) -> Any:
         picked = self._pick(X)
         names = column_names(picked)
-        categories = [names[j] if names else j for j in self._design.levels]
-        return self._design.apply(make_dataset(picked, categorical=categories))
+        categories = [names[j] if names else j for j in self._fitted.design.levels]
+        return self._fitted.design.apply(make_dataset(picked, categorical=categories))
 
     @property
     def classes_(self) -> np.ndarray:
-        return self.estimator_.classes_
+        return self._fitted.estimator.classes_
 
-    @available_if(_estimator_has("predict"))
-    def predict(self, X: Any) -> np.ndarray:
-        """Predict with the estimator, from the selected columns of ``X``."""
-        inputs = self._inputs(X)
-        return self.estimator_.predict(inputs)
-
-    @available_if(_estimator_has("predict_proba"))
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The estimator's class probabilities, from the selected columns of ``X``."""
-        inputs = self._inputs(X)
-        return self.estimator_.predict_proba(inputs)
-
-    @available_if(_estimator_has("predict_log_proba"))
-    def predict_log_proba(self, X: Any) -> np.ndarray:
-        """The logarithms of `predict_proba`."""
-        inputs = self._inputs(X)
-        return self.estimator_.predict_log_proba(inputs)
-
-    @available_if(_estimator_has("decision_function"))
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The estimator's decision function, from the selected columns of ``X``."""
-        inputs = self._inputs(X)
-        return self.estimator_.decision_function(inputs)
+    predict = _delegated("predict")
+    predict_proba = _delegated("predict_proba")
+    predict_log_proba = _delegated("predict_log_proba")
+    decision_function = _delegated("decision_function")
 
     @available_if(_estimator_has("score"))
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The estimator's score by ``scoring``, from the selected columns of ``X``."""
         inputs = self._inputs(X)
-        return Scorer(self.scoring, y, sample_weight)(self.estimator_, inputs)
+        if hasattr(X, "iloc") and hasattr(y, "iloc"):
+            require_one_order({"X": X.index, "y": y.index})
+        scoring = with_positive(scoring_function(self.scoring), self._fitted.target)
+        return Scorer(scoring, y, sample_weight)(self._fitted.estimator, inputs)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -110,6 +96,7 @@ class _Eliminator(MetaEstimatorMixin, Selector):
         return tags
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class RFE(_Eliminator):
     """Fit, drop the least important columns, and repeat until few enough remain.
 
@@ -121,17 +108,21 @@ class RFE(_Eliminator):
         A count or a share. By default, half.
     step : int or float
         How many columns leave in each round, or what share of the first count.
-    importance_getter : "auto", "permutation", str or callable
+    importance_getter : "auto", "permutation", "shap", str or callable
         "auto" reads coefficients or tree importances (gain for LightGBM). "permutation" measures
-        the loss on held-out rows, and suits any estimator. Otherwise an attribute's name, or a
-        function of the fitted estimator.
+        the loss on held-out rows, and suits any estimator. "shap" is the mean absolute SHAP value
+        of a tree model. Otherwise an attribute's name, or a function of the fitted estimator.
     standardize : bool
-        Standardise the columns for the fits that rank them, so that units never decide.
+        Standardise the columns, and several targets, for the fits that rank them.
     scoring : str or callable, optional
         The scorer for permutation importance and for `score`.
+    keep : list of str or int, optional
+        Columns that never leave.
+    families : dict, optional
+        Sets of columns, by list or by pattern, that leave together and count as one.
     verbose : int
         Accepted for scikit-learn's sake; see ``progress``.
-    task, categorical, random_state, n_jobs, progress
+    task, positive, adjust, categorical, random_state, n_jobs, progress
         As in `featsift.select`.
 
     Attributes
@@ -152,56 +143,31 @@ class RFE(_Eliminator):
     array([False, False,  True,  True])
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        n_features_to_select: float | None = None,
-        step: float = 1,
-        importance_getter: Getter = "auto",
-        standardize: bool = True,
-        scoring: Any = None,
-        verbose: int = 0,
-        task: str | None = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.n_features_to_select = n_features_to_select
-        self.step = step
-        self.importance_getter = importance_getter
-        self.standardize = standardize
-        self.scoring = scoring
-        self.verbose = verbose
-        self.task = task
-        self.categorical = categorical
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
+    n_features_to_select: float | None = None
 
     def _choose(self, data: Dataset) -> Choice:
         wanted = 0.5 if self.n_features_to_select is None else self.n_features_to_select
-        plan = self._plan(data, count_or_share("n_features_to_select", wanted, data.n_columns))
-        found, size = eliminate(plan, data), plan.sizes[-1]
-        self._set_ranking(data, found.ranking(size))
-        return Choice(found.order[~plan.dead[found.order]], size)
+        units = Units(data, self.keep, self.families)
+        sizes = self.ladder(units, count_or_share("n_features_to_select", wanted, units.count))
+        found = self.eliminate(data, units, sizes)
+        self._set_ranking(data, found.ranking(sizes[-1]))
+        return found.choice(sizes[-1])
 
 
-class RFECV(_Eliminator):
+@dataclass(eq=False, repr=False, kw_only=True)
+class RFECV(_Eliminator, CrossValidated):
     """Eliminate within each fold, and keep as many columns as scored best on held-out rows.
 
     Parameters
     ----------
-    estimator, step, importance_getter, standardize, verbose
+    estimator, step, importance_getter, standardize, keep, families, verbose
         As in `RFE`.
     min_features_to_select : int
     cv : int, splitter or list of index pairs, optional
         By default 5 shuffled folds that respect classes, groups and time.
     scoring : str or callable, optional
         A scikit-learn scorer. By default, the estimator's own.
-    task, categorical, random_state, n_jobs, progress
+    task, positive, adjust, categorical, random_state, n_jobs, progress
         As in `featsift.select`.
 
     Attributes
@@ -222,49 +188,15 @@ class RFECV(_Eliminator):
     array([0, 1, 3, 4])
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        step: float = 1,
-        min_features_to_select: int = 1,
-        cv: Any = None,
-        scoring: Any = None,
-        importance_getter: Getter = "auto",
-        standardize: bool = True,
-        verbose: int = 0,
-        task: str | None = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.step = step
-        self.min_features_to_select = min_features_to_select
-        self.cv = cv
-        self.scoring = scoring
-        self.importance_getter = importance_getter
-        self.standardize = standardize
-        self.verbose = verbose
-        self.task = task
-        self.categorical = categorical
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
-
     def _choose(self, data: Dataset) -> Choice:
-        require_count("min_features_to_select", self.min_features_to_select, least=1)
-        plan = self._plan(data, self.min_features_to_select)
-        found, folds = eliminate_by_fold(plan, data, data.resampler.folds(self.cv))
-        sizes, scores = plan.sizes[::-1], np.array([fold.scores[::-1] for fold in folds]).T
-        means = mean_scores(scores, next((fold.cause for fold in folds if fold.cause), None))
-        order = found.order[~plan.dead[found.order]]
-        size = min(sizes[means.argmax()], len(order))
-        self._set_ranking(data, found.ranking(size))
+        choice, found, folds = self.search(data)
+        sizes, means = found.sizes[::-1], np.array(found.scores[::-1])
+        scores = np.array([fold.scores[::-1] for fold in folds]).T
+        self._set_ranking(data, found.ranking(sizes[np.nanargmax(means)]))
+        self.trace_ = choice.trace
         self.cv_results_ = {
             "n_features": np.array(sizes),
-            "mean_test_score": np.where(np.isfinite(means), means, np.nan),
+            "mean_test_score": means,
             "std_test_score": scores[:, np.isfinite(scores).any(axis=0)].std(axis=1),
         }
         for k, fold in enumerate(folds):
@@ -273,5 +205,4 @@ class RFECV(_Eliminator):
             self.cv_results_[f"split{k}_test_score"] = scores[:, k]
             self.cv_results_[f"split{k}_ranking"] = by_input_column(data, rankings, len(sizes) + 1)
             self.cv_results_[f"split{k}_support"] = by_input_column(data, rankings == 1, False)
-        self.trace_ = score_trace(sizes, self.cv_results_["mean_test_score"], self.scoring, [])
-        return Choice(order, size, trace=self.trace_)
+        return choice

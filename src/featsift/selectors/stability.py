@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import dataclasses
-from typing import Any
+from dataclasses import dataclass
 
 from featsift.data.dataset import Dataset
 from featsift.search.choice import Choice
-from featsift.search.stability import Settings, select_stable
-from featsift.selectors.base import Selector, by_input_column
+from featsift.search.stability import Stability
+from featsift.selectors.base import by_input_column
+from featsift.selectors.wrapper import Wrapper
 
 
-class StabilitySelector(Selector):
+@dataclass(eq=False, repr=False, kw_only=True)
+class StabilitySelector(Wrapper, Stability):
     """Keep the columns that are chosen early in most fits on random halves of the rows.
 
     Parameters
     ----------
     estimator : estimator, optional
-        One with coefficients or importances. By default the lasso path, logistic for two classes.
+        One with coefficients or importances. By default the path of the score ``lasso``.
     param_grid : dict, optional
         Values of the estimator's parameters to try on every half, as in ``GridSearchCV``.
     threshold : float
@@ -33,7 +34,9 @@ class StabilitySelector(Selector):
     weakness : float
         Below 1 (0.5 is usual), the randomised lasso: each fit shrinks a random half of the
         columns by this factor.
-    task, categorical, random_state, n_jobs, progress
+    families : dict, optional
+        Sets of columns, by list or by pattern, that are chosen together and count as one.
+    task, positive, adjust, categorical, random_state, n_jobs, progress
         As in `featsift.select`.
 
     Attributes
@@ -57,40 +60,8 @@ class StabilitySelector(Selector):
     (array([0, 1, 2]), True)
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        param_grid: Any = None,
-        threshold: float = 0.9,
-        expected_false: float = 1.0,
-        max_features: int | None = None,
-        n_resamples: int = 100,
-        sampling: str = "pairs",
-        weakness: float = 1.0,
-        task: str | None = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.param_grid = param_grid
-        self.threshold = threshold
-        self.expected_false = expected_false
-        self.max_features = max_features
-        self.n_resamples = n_resamples
-        self.sampling = sampling
-        self.weakness = weakness
-        self.task = task
-        self.categorical = categorical
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
-
     def _choose(self, data: Dataset) -> Choice:
-        options = {field.name: getattr(self, field.name) for field in dataclasses.fields(Settings)}
-        found = select_stable(data, Settings(**options))
+        found = self.search(data)
         self.paths_ = by_input_column(data, found.paths, 0.0)
         self.frequencies_ = self.paths_[-1].copy()
         self.max_features_, self.bound_ = len(found.paths), found.bound

@@ -2,34 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import Tags
 
 from featsift.data.dataset import Dataset
-from featsift.errors import InputError, require_count, unknown
+from featsift.errors import InputError, require_count
 from featsift.models.estimator import task_of
 from featsift.search.choice import Choice
-from featsift.search.options import count_or_share, require_number
-from featsift.search.subsets import Exhaustive, Sequential, SubsetSearch
+from featsift.search.subsets import Comparing, Exhaustive, Stepwise, SubsetSearch
 from featsift.search.units import Units
-from featsift.selectors.base import Selector
-
-DIRECTIONS = ("forward", "backward")
+from featsift.selectors.wrapper import Wrapper
 
 
-class _SubsetSelector(MetaEstimatorMixin, Selector):
-    estimator: Any
-    scoring: Any
-    cv: Any
+class _SubsetSelector(MetaEstimatorMixin, Wrapper, Comparing):
+    _weights_as_given = True
 
-    def _run(self, search: SubsetSearch, data: Dataset) -> Choice:
+    def _choose(self, data: Dataset) -> Choice:
         """Search. An interrupt goes on up, and leaves the selector fitted with what was found."""
-        self.interrupted_ = False
+        search, self.interrupted_ = self.start(data), False
         try:
-            search.run(self.estimator, data, self.scoring, self.cv)
+            self.run(search, data)
         except KeyboardInterrupt:
             self.interrupted_ = True
             self._adopt(data, self._describe(search, data))
@@ -46,7 +41,7 @@ class _SubsetSelector(MetaEstimatorMixin, Selector):
                 "avg_score": record.score,
                 "cv_scores": record.fold_scores,
             }
-        choice = search.choice()
+        choice = search.choice(self.scoring)
         self.trace_, self.n_features_to_select_ = choice.trace, len(search.best())
         return choice
 
@@ -56,12 +51,8 @@ class _SubsetSelector(MetaEstimatorMixin, Selector):
         return tags
 
 
-def _require_room(option: str, size: int, units: Units) -> None:
-    if size < len(units.forced):
-        raise InputError(f"{option} is {size}, but keep already holds {len(units.forced)}")
-
-
-class SequentialFeatureSelector(_SubsetSelector):
+@dataclass(eq=False, repr=False, kw_only=True)
+class SequentialFeatureSelector(_SubsetSelector, Stepwise):
     """Add or remove one column at a time, whichever leaves the best cross-validated score.
 
     Parameters
@@ -70,7 +61,7 @@ class SequentialFeatureSelector(_SubsetSelector):
         Any scikit-learn estimator. Ridge and least squares are solved without refitting.
     n_features_to_select : "auto", int or float
         A count or a share. "auto" lets ``tol`` decide, or without it keeps half. Columns in
-        ``keep`` count, and a group counts as one.
+        ``keep`` count, and a family counts as one.
     tol : float, optional
         With "auto", stop at the first step that gains less than this. The first step is compared
         with the starting subset. A negative value lets a backward search accept a small loss.
@@ -83,16 +74,18 @@ class SequentialFeatureSelector(_SubsetSelector):
         After each step, undo earlier ones while that beats the best subset of that size.
     keep : list of str or int, optional
         Columns that are in every subset.
+    families : dict, optional
+        Sets of columns, by list or by pattern, that move together. Any other column moves alone.
     feature_groups : list of lists, optional
-        Columns that move together. Any other column moves alone.
-    task, categorical, random_state, n_jobs, progress
+        mlxtend's way to give ``families``.
+    task, positive, adjust, categorical, random_state, n_jobs, progress
         As in `featsift.select`.
 
     Attributes
     ----------
     support_ : ndarray of bool
     n_features_, n_features_to_select_ : int
-        The number of selected columns, and the same with a group counted as one.
+        The number of selected columns, and the same with a family counted as one.
     subsets_ : dict
         For each size, the best subset's ``feature_idx``, ``feature_names``, ``avg_score`` and
         ``cv_scores``. These scores chose the subset, so they flatter it.
@@ -110,57 +103,8 @@ class SequentialFeatureSelector(_SubsetSelector):
     ['bmi', 'bp', 's5']
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        n_features_to_select: str | float = "auto",
-        tol: float | None = None,
-        direction: str = "forward",
-        scoring: Any = None,
-        cv: Any = None,
-        floating: bool = False,
-        keep: Any = None,
-        feature_groups: Any = None,
-        task: str | None = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.n_features_to_select = n_features_to_select
-        self.tol = tol
-        self.direction = direction
-        self.scoring = scoring
-        self.cv = cv
-        self.floating = floating
-        self.keep = keep
-        self.feature_groups = feature_groups
-        self.task = task
-        self.categorical = categorical
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
 
-    def _choose(self, data: Dataset) -> Choice:
-        if self.direction not in DIRECTIONS:
-            raise unknown("direction", self.direction, DIRECTIONS)
-        forward, tol = self.direction == "forward", None
-        units = Units.of(data, self.keep, self.feature_groups)
-        if self.n_features_to_select != "auto":
-            size = count_or_share("n_features_to_select", self.n_features_to_select, units.count)
-            _require_room("n_features_to_select", size, units)
-        elif self.tol is None:
-            size = max(1, units.count // 2, len(units.forced))
-        else:
-            tol = require_number("tol", self.tol)
-            if forward and tol < 0:
-                raise InputError(f"tol must not be negative in a forward search, but is {tol}")
-            size = units.count if forward else len(units.forced)
-        return self._run(Sequential(units, size, forward, self.floating, tol), data)
-
-
+@dataclass(eq=False, repr=False, kw_only=True)
 class ExhaustiveSelector(_SubsetSelector):
     """Cross-validate every subset within a range of sizes, and keep the best.
 
@@ -172,9 +116,9 @@ class ExhaustiveSelector(_SubsetSelector):
         The range of sizes, by default from 1 to all.
     max_subsets : int
         With more subsets than this, `fit` refuses at once and gives their number.
-    scoring, cv, keep, feature_groups
+    scoring, cv, keep, families, feature_groups
         As in `SequentialFeatureSelector`.
-    task, categorical, random_state, n_jobs, progress
+    task, positive, adjust, categorical, random_state, n_jobs, progress
         As in `featsift.select`.
 
     Attributes
@@ -192,39 +136,11 @@ class ExhaustiveSelector(_SubsetSelector):
     ('bmi', 's5')
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        min_features: int = 1,
-        max_features: int | None = None,
-        max_subsets: int = 100_000,
-        scoring: Any = None,
-        cv: Any = None,
-        keep: Any = None,
-        feature_groups: Any = None,
-        task: str | None = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.min_features = min_features
-        self.max_features = max_features
-        self.max_subsets = max_subsets
-        self.scoring = scoring
-        self.cv = cv
-        self.keep = keep
-        self.feature_groups = feature_groups
-        self.task = task
-        self.categorical = categorical
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
+    min_features: int = 1
+    max_features: int | None = None
+    max_subsets: int = 100_000
 
-    def _choose(self, data: Dataset) -> Choice:
-        units = Units.of(data, self.keep, self.feature_groups)
+    def _search(self, units: Units) -> Exhaustive:
         require_count("min_features", self.min_features, least=1)
         if self.min_features > units.count:
             raise InputError(
@@ -232,6 +148,6 @@ class ExhaustiveSelector(_SubsetSelector):
             )
         most = units.count if self.max_features is None else self.max_features
         require_count("max_features", most, least=self.min_features)
-        _require_room("max_features", most, units)
+        units.require_room(most)
         require_count("max_subsets", self.max_subsets, least=1)
-        return self._run(Exhaustive(units, self.min_features, most, self.max_subsets), data)
+        return Exhaustive(units, self.min_features, most, self.max_subsets)

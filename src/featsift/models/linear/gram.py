@@ -13,8 +13,7 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.scanning import pieces
-from featsift.data.sources import as_slice
-from featsift.kernels.gram import pair_sums
+from featsift.kernels.gram import centre_columns, pair_sums
 from featsift.lazy import lazy
 
 # Values come standardised over all rows, so what varies less than this is rounding error.
@@ -42,10 +41,14 @@ class Gram(ABC):
 
     def standardized(self, emphasis: Any = 1.0) -> Self:
         """With means of 0, and X's standard deviations at ``emphasis``, or 0 for a constant."""
-        variance, factor = (self.square - self.mean**2)[: self.width], np.ones(len(self.mean))
+        variance, factor = self.variance[: self.width], np.ones(len(self.mean))
         varies = variance > LEAST_VARIANCE * self.square[: self.width]
         factor[: self.width] = emphasis / np.sqrt(np.where(varies, variance, np.inf))
         return self.framed(self.mean, factor)
+
+    @lazy
+    def variance(self) -> np.ndarray:
+        return self.square - self.mean**2
 
     @lazy
     def diagonal(self) -> np.ndarray:
@@ -67,7 +70,9 @@ class Gram(ABC):
     def _about_centre(self, moments: np.ndarray) -> np.ndarray:
         # Centring after the product keeps a sparse matrix sparse, and lets folds share sums.
         pair = np.array([self.centre, self.mean - self.centre / 2])
-        return (moments - pair.T @ pair[::-1]) * self.factor * self.factor[:, np.newaxis]
+        products = moments - pair.T @ np.array(pair[::-1])
+        products *= self.factor
+        return np.multiply(products, self.factor[:, np.newaxis], out=products)
 
     @abstractmethod
     def take(self, places: np.ndarray) -> Self:
@@ -88,8 +93,8 @@ class Gram(ABC):
         """Some rows of `products`."""
 
     @abstractmethod
-    def pull(self, part: Self, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-        """(Y − XB')'X, for stacked coefficients of the ``part`` that has these places."""
+    def covary(self, part: Self, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """B·X'X, for stacked coefficients of the ``part`` that has these places."""
 
     @abstractmethod
     def errors(self, coefficients: np.ndarray) -> np.ndarray:
@@ -113,7 +118,7 @@ class Formed(Gram):
         if len(places) == self.width:
             return self
         at = self.with_targets(places)
-        return self._taken(places, moments=self.moments[at][:, at])
+        return self._taken(places, moments=self.moments.take(at, 0).take(at, 1))
 
     @lazy
     def products(self) -> np.ndarray:
@@ -126,8 +131,8 @@ class Formed(Gram):
     def lines(self, places: np.ndarray) -> np.ndarray:
         return self.products[places]
 
-    def pull(self, part: Formed, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-        return self.links - coefficients @ self.products[places, : self.width]
+    def covary(self, part: Formed, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        return coefficients @ self.products[places, : self.width]
 
     def errors(self, coefficients: np.ndarray) -> np.ndarray:
         slopes = coefficients @ self.products[: self.width, : self.width] - 2 * self.links
@@ -148,9 +153,15 @@ class Rows(Gram):
 
     @classmethod
     def of(cls, parts: Sequence[Any], targets: np.ndarray, weights: np.ndarray) -> Rows:
+        """A part in single precision is centred in place, since it cannot afford to be later."""
         share, width = weights / weights.sum(), sum(part.shape[1] for part in parts)
-        mean = np.concatenate([share @ part for part in (*parts, targets)])
-        square = np.concatenate([_mean_square(part, share) for part in (*parts, targets)])
+
+        def moments(part: Any) -> tuple[np.ndarray, np.ndarray]:
+            if part.dtype == np.float32:
+                return np.zeros(part.shape[1]), centre_columns(part, share.astype(np.float32))
+            return share @ part, _mean_square(part, share)
+
+        mean, square = np.concatenate([moments(part) for part in (*parts, targets)], axis=1)
         frame = np.zeros(len(mean)), np.ones(len(mean))
         return cls(width, weights.sum(), mean, square, *frame, tuple(parts), targets, share)
 
@@ -164,21 +175,26 @@ class Rows(Gram):
             return self
         own = np.split(places, [np.searchsorted(places, self.parts[0].shape[1])])
         spans = zip(self._spans(), own, strict=False)
-        parts = [part[:, as_slice(some - span.start)] for (part, span), some in spans if len(some)]
+        parts = [rows_of(part.T, some - span.start).T for (part, span), some in spans if len(some)]
         return self._taken(places, parts=tuple(parts))
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         """XB', as rows x outputs."""
-        scaled = (coefficients * self.factor[: self.width]).T
-        shift = -self.centre[: self.width] @ scaled
-        return sum((part @ scaled[span] for part, span in self._spans()), shift)
+        scaled = coefficients * self.factor[: self.width]
+        first, *rest = (scaled[:, span].astype(part.dtype) @ part.T for part, span in self._spans())
+        first -= (scaled @ self.centre[: self.width])[:, np.newaxis]
+        return sum(rest, first).T
 
     def correlate(self, values: np.ndarray) -> np.ndarray:
         """V'X, for values V of rows x outputs."""
-        weighted = values.T * self.share
-        sums = np.concatenate([weighted @ part for part in self.parts], axis=1)
-        sums -= np.outer(weighted.sum(axis=1), self.centre[: self.width])
-        return sums * self.factor[: self.width]
+        weighted, sums = values.T * self.share, np.empty((values.shape[1], self.width))
+        totals = weighted.sum(axis=1, keepdims=True)
+        for part, span in self._spans():
+            products = weighted.astype(part.dtype, copy=False) @ part
+            if self.centre[span].any():
+                products -= totals * self.centre[span]
+            np.multiply(products, self.factor[span], out=sums[:, span])
+        return sums
 
     @lazy
     def y(self) -> np.ndarray:
@@ -204,23 +220,27 @@ class Rows(Gram):
         return {}
 
     def lines(self, places: np.ndarray) -> np.ndarray:
-        for j in set(places.tolist()) - self._lines.keys():
-            inside = j < self.width
-            values = self.take(np.array([j])).times(np.eye(1)) if inside else self.y
-            values = values if inside else values[:, [j - self.width]]
-            self._lines[j] = np.append(self.correlate(values), values.T * self.share @ self.y)
+        if len(new := np.setdiff1d(places, list(self._lines))):
+            own = new[new < self.width]
+            values = [self.take(own).times(np.eye(len(own)))] if len(own) else []
+            stacked = np.hstack([*values, self.y[:, new[len(own) :] - self.width]])
+            found = np.hstack([self.correlate(stacked), stacked.T * self.share @ self.y])
+            self._lines.update(zip(new.tolist(), found, strict=True))
         return np.array([self._lines[j] for j in places.tolist()])
 
-    def _residuals(self, coefficients: np.ndarray) -> np.ndarray:
-        fitted = self.times(coefficients.reshape(-1, self.width))
-        return np.tile(self.y, fitted.shape[1] // self.y.shape[1]) - fitted
-
-    def pull(self, part: Rows, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-        return self.correlate(part._residuals(coefficients)).reshape(*coefficients.shape[:-1], -1)
+    def covary(self, part: Rows, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        fitted = part.times(coefficients.reshape(-1, part.width))
+        return self.correlate(fitted).reshape(*coefficients.shape[:-1], -1)
 
     def errors(self, coefficients: np.ndarray) -> np.ndarray:
-        squares = np.square(self._residuals(coefficients))
-        return (self.share @ squares).reshape(coefficients.shape[:-1])
+        fitted = self.times(coefficients.reshape(-1, self.width)).T
+        return np.square(fitted.reshape(*coefficients.shape[:-1], -1) - self.y.T) @ self.share
+
+    def row_squares(self) -> np.ndarray:
+        """Each row's sum of squares in X."""
+        centre, gain = (self.centre * self.factor)[np.newaxis, : self.width], self.factor**2
+        squares = sum(_mean_square(part.T, gain[span]) for part, span in self._spans())
+        return squares - 2 * self.times(centre)[:, 0] - np.vdot(centre, centre)
 
     def row_products(self) -> np.ndarray:
         """√W·XX'·√W, which has the eigenvalues of X'X and is smaller for a wide table."""
@@ -244,15 +264,27 @@ def sum_products(parts: Sequence[Any], weights: np.ndarray) -> np.ndarray:
 
     If the first part is sparse, as categories are, its sums take one step for each stored pair.
     """
-    stored = None if isinstance(parts[0], np.ndarray) else parts[0].tocsr()
-    root, dense = np.sqrt(weights), [part.T for part in parts[stored is not None :]]
-    rooted = np.concatenate([*dense, np.ones((1, len(root)))])
-    rooted *= root
-    if stored is None:
-        return rooted @ rooted.T
-    pairs, crossed = np.zeros((stored.shape[1],) * 2), (rooted * root) @ stored
-    pair_sums(stored.indptr, stored.indices, stored.data, weights, pairs)
-    return np.block([[pairs + pairs.T, crossed.T], [crossed, rooted @ rooted.T]])
+    first, rest = parts[0], np.column_stack([*parts[1:], np.ones(len(weights))])
+    weighted, width = rest.T * weights, first.shape[1]
+    sums = np.zeros((width + len(weighted),) * 2)
+    if isinstance(first, np.ndarray):
+        even = weights.min() == weights.max()
+        rooted = first if even else first * np.sqrt(weights, dtype=first.dtype)[:, np.newaxis]
+        np.multiply(rooted.T @ rooted, weights[0] if even else 1, out=sums[:width, :width])
+    else:
+        first = first.tocsr()
+        pair_sums(first.indptr, first.indices, first.data, weights, sums)
+        sums = sums + sums.T
+    sums[width:, :width] = weighted.astype(first.dtype, copy=False) @ first
+    sums[:width, width:], sums[width:, width:] = sums[width:, :width].T, weighted @ rest
+    return sums
+
+
+def rows_of(part: Any, rows: np.ndarray | slice | None) -> Any:
+    """Some rows of a matrix or vector, or all. Taking along the memory order is far quicker."""
+    if not isinstance(rows, np.ndarray) or not isinstance(part, np.ndarray):
+        return part if rows is None else part[rows]
+    return part.take(rows, axis=0) if part.flags.c_contiguous else part.T.take(rows, axis=1).T
 
 
 def _mean_square(part: Any, share: np.ndarray) -> np.ndarray:

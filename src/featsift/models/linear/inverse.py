@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from featsift.lazy import lazy
 from featsift.models.linear.gram import Gram, Rows
 
 
@@ -41,15 +42,16 @@ class Inverse:
 
     def solve(self, vectors: np.ndarray) -> np.ndarray:
         """The inverse times each row."""
-        return vectors * self.diagonal() * self.free
+        return vectors * self.diagonal * self.free
 
+    @lazy
     def diagonal(self) -> np.ndarray:
         """The diagonal, as it is before any place is dropped."""
         return 1 / (self.gram.diagonal[: self.gram.width] + self.penalty)
 
     def undo(self, places: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         """Solve with these places' block on that diagonal, for places x outputs."""
-        return vectors / self.diagonal()[places, np.newaxis]
+        return vectors / self.diagonal[places, np.newaxis]
 
 
 class Primal(Inverse):
@@ -79,6 +81,7 @@ class Primal(Inverse):
         factors, vectors = self.factors[: self.count], vectors * self.free
         return (vectors @ self.matrix - (vectors @ factors.T) @ factors) * self.free
 
+    @lazy
     def diagonal(self) -> np.ndarray:
         return self.matrix.diagonal()
 
@@ -115,6 +118,7 @@ class Dual(Inverse):
         explained = self.gram.correlate(self.smoother @ self.gram.times(vectors * self.free))
         return (vectors - explained) * self.free / self.penalty
 
+    @lazy
     def diagonal(self) -> np.ndarray:
         weighted = self.gram.correlate(np.eye(len(self.system)))
         spread = self.gram.correlate(self.smoother / np.maximum(self.gram.share, 1e-300))

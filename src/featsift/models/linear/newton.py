@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from featsift import parallel
@@ -17,83 +19,90 @@ MOST_STEPS = 500
 class Newton:
     """Minimises the rows' mean loss plus ½·penalty·‖B‖², from wherever it last stopped.
 
-    The steps are conjugate gradients, preconditioned by one inverse Hessian that all outputs share.
-    While they are slow it is renewed, after 1, 2, 4, ... of them, so the first are Newton's own.
+    The steps are conjugate gradients. Their preconditioner takes the Hessian to be a product of
+    one over the places and one over the outputs, which for one output it is. While the steps are
+    slow it is renewed, after 1, 2, 4, ... of them, so the first ones are Newton's own.
     """
 
     def __init__(self, X: Rows, task: Task, penalty: float) -> None:
-        self.X, self.task, self.penalty, self.weights = X, task, penalty, X.share * len(X.share)
-        self.intercept = np.array(task.baseline(self.weights))
-        self.coefficients = np.zeros((task.outputs, X.width))
-        self.free = np.ones(X.width, bool)
-        self.inverse: Inverse | None = None
+        self.X, self.share = replace(X, share=np.ones(len(X.share))), X.share
+        self.task, self.penalty, self.steps, self.bends = task, penalty, 0, np.empty(0)
+        self.intercept = np.array(task.baseline(X.share))
+        self.coefficients, self.free = np.zeros((task.outputs, X.width)), np.ones(X.width, bool)
 
     def drop(self, places: np.ndarray) -> None:
         self.coefficients[:, places], self.free[places] = 0, False
-        if self.inverse:
-            self.inverse.drop(places)
+        self.inverse.drop(places)
 
     def converge(self, tolerance: float) -> None:
         """Step until the mean loss is within about this of its least."""
-        X, B, share = self.X, self.coefficients, self.X.share
+        X, B = self.X, self.coefficients
         raw = X.times(B) + self.intercept
-        residual, curvature = self._gradients(raw)
-        last, direction, previous = np.inf, 0 * B, 0 * B
-        lift = np.zeros(len(B))
-        for step in range(MOST_STEPS):
+        residual, curvature = self.task.gradients(raw, self.share)
+        last, direction, previous, lift = np.inf, 0 * B, 0 * B, np.zeros(len(B))
+        for _ in range(MOST_STEPS):
             parallel.checkpoint()
-            gradient, surplus = X.correlate(residual) - self.penalty * B, share @ residual
-            if self.inverse:
+            gradient, surplus = X.correlate(residual) - self.penalty * B, residual.sum(axis=0)
+            if self.steps:
                 move, rise, gain = self._newton_step(gradient, surplus)
-                if gain <= tolerance:
-                    break
-            if not self.inverse or (gain > last / 10 and not step & (step - 1)):
-                self._renew(curvature)
+            slow = not self.steps or gain > max(tolerance, last / 10)
+            if slow and not self.steps & (self.steps - 1):
+                self._renew(raw, residual, curvature)
                 (move, rise, gain), last = self._newton_step(gradient, surplus), np.inf
+            self.steps += 1
+            if not gain > tolerance:
+                B += move
+                self.intercept += rise
+                return
             carry = max(0.0, (gain - np.vdot(previous, move)) / last)  # Polak and Ribière's
             direction, lift = move + carry * direction, rise + carry * lift
             slope = np.vdot(gradient, direction) + surplus @ lift
-            last, previous = gain, gradient
-            if not gain > 0:
-                break
-            change = X.times(direction) + lift
-            bend = share @ (curvature * change**2).sum(axis=1)
-            length = slope / (bend + self.penalty * np.vdot(direction, direction))
-            for _ in range(30):  # back off until the step does not overshoot by much
-                residual, curvature = self._gradients(raw + length * change)
-                after = share @ (residual * change).sum(axis=1)
+            last, previous, change, length = gain, gradient, X.times(direction) + lift, 1.0
+            for _ in range(30):  # until the slope along the step has all but gone
+                residual, curvature = self.task.gradients(
+                    moved := raw + length * change, self.share
+                )
+                after = np.vdot(residual.T, change.T)
                 after -= self.penalty * np.vdot(B + length * direction, direction)
-                if after / slope > -0.3:
+                if abs(after) <= 0.5 * abs(slope):
                     break
-                length *= max(0.1, slope / (slope - after))
-            raw += length * change
+                length *= np.clip(slope / (slope - after), 0.1, 3)
+            else:
+                return
+            raw, self.intercept = moved, self.intercept + length * lift
             B += length * direction
-            self.intercept += length * lift
 
-    def _gradients(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's residual and curvature, before weighting."""
-        residual, curvature = self.task.gradients(raw, self.weights)
-        return residual / self.weights[:, np.newaxis], curvature / self.weights[:, np.newaxis]
-
-    def _renew(self, curvature: np.ndarray) -> None:
-        X, self.bends = self.X, self.X.share @ curvature + 1e-12
-        weighted = Rows.of(X.parts, X.targets, X.share * (curvature.mean(axis=1) + 1e-12))
+    def _renew(self, raw: np.ndarray, residual: np.ndarray, curvature: np.ndarray) -> None:
+        X, weights = self.X, curvature.mean(axis=1) + 1e-12 * self.share
+        weighted = Rows.of(X.parts, X.targets, weights)
         weighted = weighted.framed(weighted.mean, X.factor * self.free)
         self.shift = (weighted.mean - X.centre) * X.factor
-        n, penalty = len(X.share), self.penalty / weighted.weight
+        n, penalty = len(weights), self.penalty / weighted.weight
         if X.width <= min(2 * n, LARGEST_INVERSE):
-            self.inverse = Primal(weighted, penalty)
+            self.inverse: Inverse = Primal(weighted, penalty)
         elif n <= LARGEST_INVERSE and n * X.width <= MOST_DUAL_CELLS:
             self.inverse = Dual(weighted, penalty)
         else:
             self.inverse = Inverse(weighted, penalty)
+        if len(self.intercept) == 1 or not len(self.bends):
+            self.bends = np.diag(curvature.sum(axis=0) + 1e-12)
+        elif self.steps >= 4:  # classes pull on each other, which the curvature leaves out
+            nudged = [
+                self.task.gradients(raw + 1e-3 * k, self.share)[0].sum(axis=0)
+                for k in np.eye(len(self.bends))
+            ]
+            bends = (residual.sum(axis=0) - nudged) / 1e-3
+            self.bends = (bends + bends.T) / 2 + np.diag(
+                0.01 * curvature.sum(axis=0) + self.penalty
+            )
+        self.unbend = np.linalg.inv(self.bends)
 
     def _newton_step(
         self, gradient: np.ndarray, surplus: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, float]:
         """The step in the coefficients and in the intercept, and the slope along it."""
-        assert self.inverse
-        move = self.inverse.solve(gradient - np.outer(surplus, self.shift)) * self.free
-        move /= self.bends[:, np.newaxis]
-        rise = surplus / self.bends - move @ self.shift
+        move = (
+            self.unbend @ self.inverse.solve(gradient - np.outer(surplus, self.shift)) * self.free
+        )
+        rise = self.unbend @ surplus - move @ self.shift
         return move, rise, np.vdot(gradient, move) + surplus @ rise

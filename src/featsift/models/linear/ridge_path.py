@@ -3,95 +3,74 @@
 import numpy as np
 
 from featsift import parallel
-from featsift.models.linear.standardized import Standardized
+from featsift.models.linear.gram import Gram, Rows
+from featsift.models.linear.problem import WIDEST_FORMED
 
-LARGEST_DECOMPOSITION = 2000
 MOST_ITERATIONS = 500
 # Below this share of the largest, an eigenvalue of a Gram matrix is rounding error.
 LEAST_EIGENVALUE = 1e-13
 
 
 class RidgePath:
-    """Solves (X'WX + penalty·I)·B' = X'W·targets. A penalty of 0 gives the shortest solution.
+    """Solves (X'X + penalty·I)·B' = X'Y. A penalty of 0 gives the shortest solution.
 
-    The smaller of the two Gram matrices is decomposed once. Where both are large, conjugate
-    gradients need neither.
+    The smaller of X'X and XX' is decomposed once. Where both are large, conjugate gradients need
+    neither.
     """
 
-    def __init__(self, X: Standardized, targets: np.ndarray) -> None:
-        self.X, self.covariances = X, X.correlate(targets)
-        self.wide = len(targets) < X.width
+    def __init__(self, gram: Gram) -> None:
+        self.gram, self.everything = gram, np.arange(gram.width)
         self.eigenvalues: np.ndarray | None = None
-        self.latest = np.zeros_like(self.covariances)
-        if min(X.matrix.shape) > LARGEST_DECOMPOSITION:
-            return
-        eigenvalues, axes = np.linalg.eigh(X.row_gram() if self.wide else X.gram())
+        self.latest = np.zeros(gram.links.size)
+        if not isinstance(gram, Rows):
+            self._decompose(gram.products[: gram.width, : gram.width], gram.links)
+        elif len(gram.share) <= WIDEST_FORMED:
+            self._decompose(gram.row_products(), gram.y.T * np.sqrt(gram.share))
+
+    def _decompose(self, products: np.ndarray, links: np.ndarray) -> None:
+        eigenvalues, axes = np.linalg.eigh(products)
         real = eigenvalues > LEAST_EIGENVALUE * max(eigenvalues[-1], 1)
         self.eigenvalues, self.axes = eigenvalues[real], axes[:, real]
-        if self.wide:
-            root = np.sqrt(X.share)[:, np.newaxis]
-            self.loadings = (root * (targets - X.share @ targets)).T @ self.axes
-            self.axes /= np.where(root > 0, root, np.inf)
-        else:
-            self.loadings = self.covariances @ self.axes
+        self.loadings = links @ self.axes
 
-    def advance(self, penalties: np.ndarray) -> tuple[slice, np.ndarray]:
-        """All the columns, and their solutions: penalties x outputs x columns."""
-        columns = slice(None)
+    def advance(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """All the places, and their solutions: penalties x outputs x places."""
         if self.eigenvalues is None:
-            return columns, np.array([self._iterate(penalty) for penalty in penalties])
+            return self.everything, np.array([self._iterate(penalty) for penalty in penalties])
         shrunk = self.loadings / (self.eigenvalues + penalties[:, np.newaxis, np.newaxis])
-        solutions = np.concatenate(shrunk) @ self.axes.T
-        if self.wide:
-            solutions = self.X.correlate(solutions.T)
-        return columns, solutions.reshape(len(penalties), -1, self.X.width)
+        solutions, gram = np.concatenate(shrunk) @ self.axes.T, self.gram
+        if isinstance(gram, Rows):
+            solutions = gram.correlate((solutions / np.sqrt(np.where(gram.share, gram.share, 1))).T)
+        return self.everything, solutions.reshape(len(penalties), -1, gram.width)
 
     def solve(self, penalty: float) -> np.ndarray:
-        """The coefficients at one penalty: outputs x columns."""
+        """The coefficients at one penalty."""
         return self.advance(np.array([penalty]))[1][0]
 
-    def left_out_errors(self, targets: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-        """Rows x penalties: each row's squared error were it left out, times its share.
-
-        That error is the residual over 1 − leverage, so one decomposition serves every row.
-        """
+    def kept(self, penalties: np.ndarray) -> np.ndarray:
+        """Axes x penalties: the share of the least-squares fit that is left along each axis."""
         assert self.eigenvalues is not None
-        share, root = self.X.share, np.sqrt(self.X.share)[:, np.newaxis]
-        basis = root * (
-            self.axes if self.wide else self.X.times((self.axes / np.sqrt(self.eigenvalues)).T)
-        )
-        y = root * (targets - share @ targets)
-        kept = self.eigenvalues[:, np.newaxis] / np.add.outer(self.eigenvalues, penalties)
-        shrunk = kept[..., np.newaxis] * (basis.T @ y)[:, np.newaxis]
-        residuals = y[:, np.newaxis] - np.tensordot(basis, shrunk, 1)
-        leverage = share[:, np.newaxis] + np.square(basis) @ kept
-        return np.square(residuals).mean(axis=2) / np.square(1 - leverage)
+        return self.eigenvalues[:, np.newaxis] / np.add.outer(self.eigenvalues, penalties)
 
-    def gram_norm(self, rng: np.random.Generator) -> float:
-        """The sum of squares of X'WX, by Hutchinson's estimate if that was too large to form."""
-        if self.eigenvalues is not None:
-            return float(self.eigenvalues @ self.eigenvalues)
-        probes = rng.choice([-1.0, 1.0], (64, self.X.width))
-        return float(np.square(self.X.correlate(self.X.times(probes))).sum() / len(probes))
+    def left_out_errors(self, penalties: np.ndarray) -> np.ndarray:
+        """Rows x penalties, for a wide table: each row's squared error were it left out, times
+        its share. That error is the residual over 1 − leverage."""
+        assert isinstance(self.gram, Rows)
+        share, kept = self.gram.share[:, np.newaxis], self.kept(penalties)
+        fitted = np.tensordot(self.axes, kept[..., np.newaxis] * self.loadings.T[:, np.newaxis], 1)
+        residuals = (np.sqrt(share) * self.gram.y)[:, np.newaxis] - fitted
+        return np.square(residuals).mean(axis=2) / np.square(1 - share - self.axes**2 @ kept)
 
     def _iterate(self, penalty: float) -> np.ndarray:
-        def apply(vectors: np.ndarray) -> np.ndarray:
-            return self.X.correlate(self.X.times(vectors)) + penalty * vectors
+        from scipy.sparse.linalg import LinearOperator, cg
 
-        def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-            return np.einsum("kj,kj->k", left, right)[:, np.newaxis] + np.finfo(float).tiny
+        gram, links = self.gram, self.gram.links
+        assert isinstance(gram, Rows)
 
-        solution, goal = self.latest, 1e-12 * dot(self.covariances, self.covariances).max()
-        direction = residual = self.covariances - apply(solution)
-        size = dot(residual, residual)
-        for _ in range(MOST_ITERATIONS):
-            if size.max() <= max(goal, 1e-30):
-                break
+        def apply(flat: np.ndarray) -> np.ndarray:
             parallel.checkpoint()
-            image = apply(direction)
-            length = size / dot(direction, image)
-            solution, residual = solution + length * direction, residual - length * image
-            size, previous = dot(residual, residual), size
-            direction = residual + size / previous * direction
-        self.latest = solution
-        return solution
+            return gram.correlate(gram.times(flat.reshape(links.shape))).ravel() + penalty * flat
+
+        system = LinearOperator((links.size, links.size), apply, dtype=float)
+        self.latest = cg(system, links.ravel(), self.latest, rtol=1e-6, maxiter=MOST_ITERATIONS)[0]
+        return self.latest.reshape(links.shape).copy()
