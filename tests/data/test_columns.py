@@ -1,6 +1,7 @@
 import datetime
 import decimal
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -52,10 +53,10 @@ def ordered(library, ranks):
     if library == "polars":
         return pl.DataFrame({"grade": pl.Series(np.take(GRADES, ranks), dtype=pl.Enum(GRADES))})
     frame = pd.DataFrame({"grade": pd.Categorical.from_codes(ranks, GRADES, ordered=True)})
-    return frame if library == "pandas" else pa.table(frame)
+    return {"pandas": frame, "arrow": pa.table(frame), "dask": dd.from_pandas(frame, 2)}[library]
 
 
-@pytest.mark.parametrize("library", ["pandas", "polars", "arrow"])
+@pytest.mark.parametrize("library", ["pandas", "polars", "arrow", "dask"])
 def test_an_ordered_category_keeps_its_order_as_a_column_and_as_the_target(library):
     rng = np.random.default_rng(0)
     ranks = rng.integers(0, 3, 60)
@@ -89,6 +90,12 @@ def test_huge_integers_are_shifted_only_where_floats_would_merge_them():
     assert_array_equal(make_dataset(np.c_[close, far]).matrix().T, [[0, 1, 2], far])
     gapped = make_dataset(pl.DataFrame({"id": [2**60 + 1, None, 2**60]}))
     assert_array_equal(gapped.matrix()[:, 0], [1, NAN, 0])
+
+
+def test_periods_are_dates_and_tuples_are_labels():
+    table = pd.DataFrame({"month": pd.period_range("1970-01", periods=2, freq="M")})
+    data = make_dataset(table, groups=pd.MultiIndex.from_arrays([[1, 1], [1, 2]]))
+    assert data.matrix().ravel().tolist() == [0, 31 * 86400] and data.groups.tolist() == [0, 1]
 
 
 def test_a_masked_cell_is_missing_wherever_it_is():

@@ -44,6 +44,8 @@ def test_labels_that_are_not_text_name_columns(labels):
     selector = fs.ScoreSelector("pearson", k=1).fit(table, table.columns[2])
     best = selector.transform(table)
     assert best.equals(selector.transform(table.iloc[:, ::-1])) and best.shape == (80, 1)
+    if labels[0] != 0:
+        assert selector.get_feature_names_out().tolist() == [str(best.columns.tolist()[0])]
 
 
 def test_labels_that_pandas_made_up_are_positions():

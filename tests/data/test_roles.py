@@ -81,6 +81,7 @@ def test_a_files_own_words_name_its_classes_and_levels(tmp_path):
         ({"y": ["y", "bb"]}, "'bb' not found; did you mean 'b'"),
         ({"y": ["y", "y"]}, "twice"),
         ({"y": None, "event": "a"}, "event describes the target"),
+        ({"sample_weight": 1}, "a column name or one value for each row"),
         ({"groups": True}, "a column name or one value for each row"),
         ({"categorical": [True, False]}, "a mask cannot name columns"),
     ],

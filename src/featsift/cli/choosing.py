@@ -63,8 +63,8 @@ def select(
     from featsift.workflow.select import select
 
     outputs.check(out, outputs.SELECTION_FILES, data, reading.join, families, costs, test)
-    given = {"k": k, "tolerance": tolerance, "fdr": fdr, "budget": budget, "test": test}
-    given |= {"families": mappings.families(families), "costs": mappings.costs(costs)}
+    given: dict[str, Any] = {"k": k, "tolerance": tolerance, "fdr": fdr, "budget": budget}
+    given |= {"families": mappings.families(families), "costs": mappings.costs(costs), "test": test}
     groups = outcome, candidates, roles, scoring
     result = _call(select, data, reading, running, *groups, method=method, **given)
     outputs.deliver(result, json, out, outputs.SELECTION_FILES)

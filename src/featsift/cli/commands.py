@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, which keeps --help quick."""
 
+from collections.abc import Callable
+
 from cyclopts import App
 
 from featsift._version import __version__
@@ -22,5 +24,6 @@ def methods() -> None:
     printing.show_methods(method_table())
 
 
-for place, command in enumerate([select, rank, compare, apply, drift, methods]):
+COMMANDS: list[Callable[..., None]] = [select, rank, compare, apply, drift, methods]
+for place, command in enumerate(COMMANDS):
     app.command(command, sort_key=place)

@@ -15,7 +15,7 @@ from featsift.data.kinds import Kind, as_floats, kind_of
 
 ARRAY_KINDS = {"b": Kind.BOOLEAN, "M": Kind.DATE} | dict.fromkeys("fium", Kind.NUMBER)
 PLAIN_INTEGERS = {f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)}
-CONTAINERS = (list, dict, set, tuple, np.ndarray)
+UNUSABLE = (list, dict, set, np.ndarray, complex)
 
 
 class Column(NamedTuple):
@@ -72,9 +72,13 @@ def column_of(values: Any) -> Column:
             array = array.astype("M8[D]")
         return Column(ARRAY_KINDS[dtype.kind], array)
     if hasattr(values, "isna") and not hasattr(values, "iloc"):  # a pandas Index or array
-        values = sys.modules["pandas"].Series(values)
+        values = sys.modules["pandas"].Series(
+            values.values if hasattr(values, "levels") else values
+        )
     elif hasattr(values, "__arrow_c_array__") and "pyarrow" in sys.modules:
         values = sys.modules["pyarrow"].chunked_array([values])
+    if str(dtype).startswith("period["):
+        return column_of(values.dt.to_timestamp())
     series = nw.from_native(values, series_only=True, pass_through=True)
     if isinstance(series, nw.Series):
         return from_series(series)
@@ -173,11 +177,13 @@ def _from_distinct(cells: list[Any]) -> Column:
     def all_are(*kinds: type) -> bool:
         return all(issubclass(each, kinds) for each in types)
 
-    if any(issubclass(each, CONTAINERS) for each in types):
+    if any(issubclass(each, UNUSABLE) for each in types):
         return _unusable(len(cells))
     if all_are(numbers.Real, Decimal, np.bool_, np.datetime64):
         array = np.array(cells)
-        return column_of(array.astype(float) if array.dtype == object else array)
+        if array.dtype == object:  # decimals, or integers of more than 64 bits
+            array = (array - array.min() if types == {int} else array).astype(float)
+        return column_of(array)
     if all_are(datetime.date) or all_are(datetime.time):
         return Column(Kind.DATE, np.array([seconds_of(cell) for cell in cells]))
     if all_are(datetime.timedelta):

@@ -22,6 +22,7 @@ from featsift.data.roles import (
     Role,
     checked_weights,
     complete_values,
+    on_rows,
     read_outcome,
     read_role,
     require_one_order,
@@ -35,6 +36,8 @@ from featsift.tasks import Response, make_task
 
 if TYPE_CHECKING:
     from featsift.files import ReadOptions
+
+OUTCOME_PARTS: tuple[str, ...] = ("event", "exposure")
 
 
 def _announce_compilation() -> bool:
@@ -101,7 +104,7 @@ def make_dataset(
     named += [("adjust", j) for j in adjusted]
     columns = _features(source, targets, named)
     outcome = [response_of(role, source) for role in targets]
-    parts = {r: response_of(roles[r], source) for r in ("event", "exposure") if r in roles}
+    parts = {r: response_of(role, source) for r, role in roles.items() if r in OUTCOME_PARTS}
     usable = _rows_with_outcome(source.n_rows, outcome, parts, notes)
     weighing = roles.get("sample_weight") or roles.get("repeats")
     weights = None if weighing is None else checked_weights(weighing, usable)
@@ -117,15 +120,13 @@ def make_dataset(
         as_given = weights_as_given or "repeats" in roles
         weights = np.array(weights[pick]) if as_given else relative_weights(weights[pick])
 
-    def used(response: Response) -> Response:
-        return response._replace(values=response.values[pick])
-
     target = None
     if outcome:
         if usable.sum() == 1:
             raise InputError("the table has 1 sample (n_samples=1), so it has one class only")
-        parts = {role: used(response) for role, response in parts.items()}
-        target = make_task([used(each) for each in outcome], task, positive=positive, **parts)
+        parts = {role: on_rows(part, roles[role], pick) for role, part in parts.items()}
+        outcome = [on_rows(*pair, pick) for pair in zip(outcome, targets, strict=True)]
+        target = make_task(outcome, task, positive=positive, **parts)
     return Dataset(
         source,
         columns,
@@ -151,7 +152,7 @@ def _require_sense(given: dict[str, Any], positive: Any) -> None:
             "give sample_weight (--weights), which says how much each row matters, or repeats "
             "(--repeats), which says how many rows it stands for, but not both"
         )
-    about_target = [role for role in ("event", "exposure") if role in given]
+    about_target = [role for role in OUTCOME_PARTS if role in given]
     about_target += ["positive"] * (positive is not None)
     if about_target and "target" not in given:
         raise InputError(f"{about_target[0]} describes the target, but the target y is None")

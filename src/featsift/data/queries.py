@@ -128,7 +128,12 @@ def _spill(frame: Any, beside: dict[str, Any]) -> tuple[LazySource, dict[str, An
     labelled = any(hasattr(value, "loc") for value in beside.values())
     own = {role: value for role, value in beside.items() if is_dask(value)}
     _, index, known = dask.compute(writing, frame.index if labelled else None, own)
-    source = LazySource(pl.scan_parquet(folder.path), folder)
+    query = pl.scan_parquet(folder.path)
+    for name, dtype in frame.dtypes.items():  # polars reads every dictionary as unordered
+        if getattr(dtype, "ordered", False) and frame[name].cat.known:
+            levels = pl.Enum([str(level) for level in dtype.categories])
+            query = query.with_columns(pl.nth(frame.columns.get_loc(name)).cast(str).cast(levels))
+    source = LazySource(query, folder)
     source.index = index
     return source, known
 

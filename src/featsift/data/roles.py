@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from featsift.data.base import Source
@@ -19,6 +20,7 @@ from featsift.errors import InputError
 from featsift.tasks import Response
 
 SORTS_AS_TIME = re.compile(r"\d{4}(-\d\d|-?Q\d|-W\d\d)")
+AMOUNTS = ("sample_weight", "repeats", "exposure")
 SPOKEN = {"sample_weight": "sample_weight (--weights)", "repeats": "repeats (--repeats)"}
 
 
@@ -39,12 +41,17 @@ class Role(NamedTuple):
 def read_role(source: Source, value: Any, role: str, name: str | None = None) -> Role:
     """A role that was given as a column's name, or as values."""
     if source.is_label(value):
+        # A bare number could as well be meant as every row's value, so it is never a position.
+        if not isinstance(value, str | tuple) and (
+            role in AMOUNTS or str(value) not in source.positions
+        ):
+            raise _neither(role, value)
         [j] = source.locate(value, f"{role} column")
         return Role(role, source.names[j], source.column(j), j)
     own_name = getattr(value, "name", None)
     name = name or (role if own_name in (None, "") else str(own_name))
     value = _sized(value, role)
-    shape = value.shape if hasattr(value, "shape") else np.shape(value)
+    shape: tuple[int, ...] = getattr(value, "shape", (len(value),))
     if len(shape) == 2 and shape[1] == 1:
         name, value = _columns(value, name)[0]
     elif len(shape) != 1:
@@ -63,7 +70,9 @@ def require_one_order(indexes: Mapping[str, Any]) -> None:
     """
     labelled = [(name, index) for name, index in indexes.items() if index is not None]
     for (name, index), (other, own) in itertools.combinations(labelled, 2):
-        if not index.equals(own) and index.isin(own).all() and own.isin(index).all():
+        if index.nlevels != own.nlevels or index.equals(own):
+            continue
+        if index.isin(own).all() and own.isin(index).all():
             raise InputError(
                 f"{name} and {other} have the same index labels in different orders. To pair their "
                 f"rows by label, reindex {other} with the index of {name}; to pair them by "
@@ -73,7 +82,7 @@ def require_one_order(indexes: Mapping[str, Any]) -> None:
 
 def read_outcome(source: Source, y: Any, event: Any) -> tuple[list[Role], Role | None]:
     """The targets, and the event of censored times, which a structured ``y`` may hold."""
-    fields = getattr(getattr(y, "dtype", None), "names", None) or ()
+    fields: tuple[str, ...] = getattr(getattr(y, "dtype", None), "names", None) or ()
     if len(fields) == 2 and y.dtype[0].kind == "b" and y.dtype[1].kind in "fiu":
         if event is not None:
             raise InputError(f"y has its own event, {fields[0]!r}, so event cannot also be given")
@@ -95,7 +104,7 @@ def _several(source: Source, y: Any) -> list[tuple[str | None, Any]]:
         return [(None, name) for name in y]
     own_name = getattr(y, "name", None)
     y = _sized(y, "target")
-    if len(y.shape if hasattr(y, "shape") else np.shape(y)) == 2:
+    if len(getattr(y, "shape", ())) == 2:
         return [*_columns(y, "y")]
     return [("y" if own_name in (None, "") else None, y)]
 
@@ -104,13 +113,19 @@ def _sized(value: Any, role: str) -> Any:
     if not hasattr(value, "__len__") and hasattr(value, "__array__"):
         value = np.asarray(value)
     if not hasattr(value, "__len__") or isinstance(value, dict | set):
-        raise InputError(f"{role} must be a column name or one value for each row, not {value!r}")
+        raise _neither(role, value)
+    if isinstance(value, list | tuple) and len(value) and np.ndim(value[0]):
+        return np.array(value, object)
     return value
+
+
+def _neither(role: str, value: Any) -> InputError:
+    return InputError(f"{role} must be a column name or one value for each row, not {value!r}")
 
 
 def _columns(table: Any, stem: str) -> list[tuple[str, Any]]:
     """The names and values of a table's columns."""
-    if (frame := frame_of(table)) is not None:
+    if isinstance(frame := frame_of(table), nw.DataFrame):
         return [(str(name), frame.get_column(name).to_native()) for name in frame.columns]
     array = table.toarray() if hasattr(table, "toarray") else np.asanyarray(table)
     array = np.asarray(array) if isinstance(array, np.matrix) else array
@@ -141,6 +156,13 @@ def response_of(role: Role, source: Source) -> Response:
         return Response(name, values)
     typed = None if role.position is None else source.spellings.get(name)
     return Response(name, values, typed=typed)
+
+
+def on_rows(response: Response, role: Role, pick: Any) -> Response:
+    """The response on the rows that are used. Booleans that have lost their gaps are so again."""
+    values = response.values[pick]
+    whole = role.column.kind == Kind.BOOLEAN and not np.isnan(values).any()
+    return response._replace(values=values.astype(bool) if whole else values)
 
 
 def _own_type(labels: list[Any]) -> np.ndarray:

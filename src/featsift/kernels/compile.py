@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from numba.core import event
 
 # Sums may be regrouped, which lets them vectorise. NaN and infinity keep their meaning.
 REGROUP = {"reassoc", "contract", "nsz"}
+FOLDER = Path(__file__).parent
+KERNEL_IMPORT = re.compile(r"^from featsift\.kernels(?:\.(\w+))? import (\([^)]*|.*)", re.MULTILINE)
 
 on_first_compilation: list[Callable[[], bool]] = []
 """Functions to call when compiling starts. One that returns True is not called again."""
@@ -22,8 +25,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         return functools.partial(kernel, **options)
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     # numba checks only a kernel's own file for changes, so the cache is also named for the
-    # files whose helpers other kernels call.
-    function.__qualname__ += f"_{_source_digest()}"
+    # files whose helpers it may call.
+    function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename))}"
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no cache folder can be written
@@ -39,12 +42,13 @@ def helper(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
 
 
 @functools.cache
-def _source_digest() -> str:
-    shared = [
-        Path(__file__).with_name(f"{name}.py")
-        for name in ("compile", "sorting", "ties", "prefix", "forest")
-    ]
-    return hashlib.sha1(b"".join(path.read_bytes() for path in shared)).hexdigest()[:8]
+def _source_digest(path: Path) -> str:
+    """A digest of a file, and of the kernels' files that it imports, directly or not."""
+    source = path.read_text(encoding="utf-8")
+    found = KERNEL_IMPORT.findall(source)
+    names = {name for module, listed in found for name in re.findall(r"\w+", module or listed)}
+    files = [file for name in sorted(names) if (file := FOLDER / f"{name}.py").exists()]
+    return hashlib.sha1("".join([source, *map(_source_digest, files)]).encode()).hexdigest()[:8]
 
 
 class _Announcer(event.Listener):

@@ -48,6 +48,7 @@ class Selector(SelectorMixin, BaseEstimator):
     )
 
     _weights_as_given = False
+    _labels: list[str] | None = None
 
     def fit(
         self,
@@ -139,13 +140,19 @@ class Selector(SelectorMixin, BaseEstimator):
         chosen = self.get_support(indices=True)
         X = opened(X)
         names, labels = column_names(X), self._labels
-        # The labels 0, 1, ... that pandas makes up are positions, unless the new table has them.
-        if labels and names and labels[0] == "0" and labels == list(map(str, range(len(labels)))):
+        if labels and names and _are_positions(labels):  # unless the new table has them too
             labels = labels if set(names) <= set(labels) else None
         if names is None or labels is None:
             self._require_width(_width(X) if names is None else len(names))
             return pick_positions(X, chosen)
         return pick_names(X, [labels[j] for j in chosen], labels)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The selected columns' names. Labels that were not text, such as years, are made so."""
+        chosen = self.get_support()
+        if input_features is None and self._labels and not _are_positions(self._labels):
+            return np.array(self._labels, object)[chosen]
+        return super().get_feature_names_out(input_features)
 
     def _require_width(self, width: int) -> None:
         if width != self.n_features_in_:
@@ -170,6 +177,11 @@ class Selector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _are_positions(labels: list[str]) -> bool:
+    """Whether these are the labels 0, 1, ... that pandas makes up."""
+    return all(label == str(j) for j, label in enumerate(labels))
 
 
 def _as_predictors_take(y: Any, task: str | None) -> Any:

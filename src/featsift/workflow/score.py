@@ -44,7 +44,7 @@ def score(
     method : str
         Any name that ``featsift methods`` lists.
     task, positive, event, exposure, groups, time, sample_weight, repeats, categorical
-        As in `select`. With ``groups`` or ``time``, p-values are withheld.
+        As in `select`. P-values allow for ``groups`` and ``time``, and need 6 groups or more.
     adjust : str or list of str, optional
         Columns to hold fixed, for the methods that can. They are not scored.
     random_state, n_jobs, progress, memory_limit
