@@ -342,7 +342,7 @@ def pairs(
     names = (kept or (ranking.names if ranking else []))[: _at_least_one(top, "top")]
     if not names:
         raise _lacks("kept or ranked column")
-    roles = {key: run.options.get(key) for key in ("event", "exposure", "positive")}
+    roles: dict[str, Any] = {key: run.options.get(key) for key in ("event", "exposure", "positive")}
     data = make_dataset(
         table,
         (run.targets or [run.target])[0] if y is None else y,

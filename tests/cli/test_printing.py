@@ -97,3 +97,14 @@ def test_results_print_on_a_console_that_is_not_utf8(monkeypatch, encoding, labe
     console.flush()
     screen = console.buffer.getvalue().decode(encoding)
     assert f"{label} 0.871" in screen and name in screen
+
+
+@pytest.mark.parametrize("n_methods", [7, 20])
+def test_a_narrow_terminal_breaks_no_name_and_no_figure(printed, monkeypatch, n_methods):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    statistics = {f"correlation{i}": [0.123] * 8 for i in range(n_methods)}
+    ranking = records.ranking(["Neighborhood", *PLAIN[1:]], [*statistics], statistics=statistics)
+    lines = printed(ranking)
+    assert "Neighborhood high 1.00" + " 0.123" * n_methods in lines
+    assert "[7] correlation6" in " ".join(lines)

@@ -148,3 +148,12 @@ def test_a_ranking_opens_with_its_first_columns_unless_one_may_leak():
 )
 def test_a_comparison_names_a_winner_only_if_the_lead_is_clear(leads, headline):
     assert judge(records.comparison(leads=leads)).headline == headline
+
+
+def test_scores_in_small_units_keep_their_digits():
+    errors = Estimate("neg_mean_squared_error", -4e-7, [-5e-7, -3e-7], -3.9e-7, -3.2e-6)
+    assert "scores -4.00e-07, all the columns -3.90e-07" in text(selection(estimate=errors))
+
+
+def test_a_list_of_every_column_is_not_compared_with_itself():
+    assert judge(selection(kept=PLAIN)).headline == "Every column was kept to predict 'price'"

@@ -128,13 +128,7 @@ def _say(
 def _table(
     console: Console, headings: list[str], rows: list[list[str]], numeric: Sequence[str] = ()
 ) -> None:
-    from rich.table import Table
-    from rich.text import Text
+    from featsift.cli.tables import print_table
 
-    table = Table(box=None, pad_edge=False)
-    for heading in headings:
-        side: Any = "right" if heading in numeric else "left"
-        table.add_column(Text(printable(heading)), overflow="fold", justify=side)
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    console.print(table)
+    titles, *cells = ([printable(text) for text in row] for row in [headings, *rows])
+    print_table(console, titles, cells, [heading in numeric for heading in headings])

@@ -7,7 +7,7 @@ from featsift.records import Comparison, Ranking, Scores, Selection
 from featsift.report import terms
 from featsift.report.cautions import Result, doubted
 from featsift.report.judgement import DRIFT, standing_of
-from featsift.report.terms import MARK, figure, known, number, signed, span
+from featsift.report.terms import MARK, ScoreFormat, known, number
 from featsift.report.worth import Unit, close_units, kept_units
 
 
@@ -64,7 +64,7 @@ def _selection(selection: Selection, most: int) -> list[Digest]:
 def _units(
     heading: str, units: list[Unit], selection: Selection, caption: list[str], most: int
 ) -> Digest:
-    shown, marked = units[:most], doubted(selection)
+    shown, marked, score = units[:most], doubted(selection), ScoreFormat.of(selection)
     firsts = [unit.first for unit in shown]
 
     def name(unit: Unit) -> str:
@@ -73,8 +73,10 @@ def _units(
 
     columns = {
         heading: [name(unit) for unit in shown],
-        "worth": [figure(column.worth) for column in firsts],
-        "95% interval": [span(c.worth_low, c.worth_high) if known(c.worth) else "" for c in firsts],
+        "worth": [score(column.worth) for column in firsts],
+        "95% interval": [
+            score.span(c.worth_low, c.worth_high) if known(c.worth) else "" for c in firsts
+        ],
         "direction": [unit.direction or "" for unit in shown],
         "folds": [number(column.frequency, ".0%") for column in firsts],
         "price": [terms.amount(column.cost) for column in firsts],
@@ -103,13 +105,13 @@ def _ranking(ranking: Ranking, most: int) -> Digest:
 
 
 def _comparison(comparison: Comparison) -> Digest:
-    entries, marked = comparison.entries, doubted(comparison)
+    entries, marked, score = comparison.entries, doubted(comparison), ScoreFormat.of(comparison)
     first, *others = entries
     figures = {
         "columns": [number(len(entry.columns)) for entry in entries],
-        comparison.label: [figure(entry.score) for entry in entries],
-        "difference": ["", *(signed(entry.difference) for entry in others)],
-        "95% interval": ["", *(span(e.difference_low, e.difference_high) for e in others)],
+        comparison.label: [score(entry.score) for entry in entries],
+        "difference": ["", *(score.signed(entry.difference) for entry in others)],
+        "95% interval": ["", *(score.span(e.difference_low, e.difference_high) for e in others)],
     }
     names = [entry.name + MARK * (not marked.isdisjoint(entry.columns)) for entry in entries]
     standings = {f"against {first.name}": ["", *map(standing_of, others)]}

@@ -9,7 +9,7 @@ from featsift.records import Comparison, Entry, Estimate, Ranking, Scores, Selec
 from featsift.report import terms
 from featsift.report.cautions import Caution, Result, cautions
 from featsift.report.reproduce import as_list
-from featsift.report.terms import counted, figure, known, named, span
+from featsift.report.terms import ScoreFormat, counted, known, named
 from featsift.report.worth import kept_units
 
 # Shares of the gain over no columns that a list may give up, and be called as good or nearly.
@@ -75,27 +75,34 @@ def _no_signal(selection: Selection) -> str:
 def _selection(selection: Selection, warnings: list[Caution]) -> tuple[str, dict[str, str]]:
     run, estimate, n_kept = selection.run, selection.estimate, len(selection.kept)
     if not n_kept:
-        meaning = terms.metric_meaning(estimate.metric, run)
+        meaning, score = terms.metric_meaning(estimate.metric, run), ScoreFormat.of(selection)
         return "", {
             "What was kept": f"None of the {counted(len(selection.columns), 'column')}.",
-            "Why": f"{meaning} All the columns together score {figure(estimate.all_features)}, and "
-            f"{_baseline(selection)} {figure(estimate.no_features)}. No list did better than that "
+            "Why": f"{meaning} All the columns together score {score(estimate.all_features)}, and "
+            f"{_baseline(selection)} {score(estimate.no_features)}. No list did better than that "
             "by more than chance explains.",
             "How far to rely on it": f"Scores were measured on {HELD_OUT}. A weak link can hide in "
             f"{counted(run.n_rows, 'row')}, so this does not prove that there is none. Some "
             "columns always come first, so any order among them may be only chance.",
         }
-    headline = (
-        f"{n_kept:,} of {counted(len(selection.columns), 'column')} predict{'s' * (n_kept == 1)} "
-        f"{terms.targets(run)} {_standing(estimate)} all of them"
-    )
-    if _falls_on_test(estimate):
-        headline += ", but the score falls on the test table"
-    return headline, {
+    return _headline(selection), {
         "What was kept": _kept(selection),
         "What that costs": _sentences(*_costs(selection)),
         "How far to rely on it": _sentences(*_reliance(selection, warnings)),
     }
+
+
+def _headline(selection: Selection) -> str:
+    n_kept, target = len(selection.kept), terms.targets(selection.run)
+    adjusted = as_list(selection.run.options.get("adjust"))
+    beside = f", together with {named(adjusted, 3)}," if adjusted else ""
+    headline = (
+        f"{n_kept:,} of {len(selection.columns):,} columns{beside} predict{'s' * (n_kept == 1)} "
+        f"{target} {_standing(selection.estimate)} all of them"
+    )
+    if n_kept == len(selection.columns):
+        headline = f"Every column was kept to predict {target}"
+    return headline + ", but the score falls on the test table" * _falls_on_test(selection.estimate)
 
 
 def _baseline(selection: Selection) -> str:
@@ -137,17 +144,19 @@ def _kept(selection: Selection) -> str:
         why = f"The list was held to a budget of {terms.amount(options['budget'])}, by request."
     elif options.get("method", "auto") != "auto":
         why = f"The method was {options['method']}, by request."
+    elif lacks_signal(selection):
+        why = ""
     else:
         least = "shortest" if selection.cost is None else "cheapest"
         margin = f"within {options['tolerance']} of" if "tolerance" in options else "close to"
         why = f"This is the {least} list found that scores {margin} the best."
-    forced = as_list(options.get("keep"))
+    forced = [name for name in as_list(options.get("keep")) if isinstance(name, str)]
     price = known(selection.cost) and f"Its price is {terms.amount(selection.cost)}."
     return _sentences(what, why, forced and f"Kept by request: {named(forced)}.", price)
 
 
 def _costs(selection: Selection) -> list[str]:
-    estimate = selection.estimate
+    estimate, score = selection.estimate, ScoreFormat.of(selection)
     share = _share_lost(estimate)
     if lacks_signal(selection):
         cost = "There is nothing to lose: chance could explain any lead over no columns."
@@ -158,20 +167,20 @@ def _costs(selection: Selection) -> list[str]:
         by_chance = estimate.loss_interval and estimate.loss_interval[0] <= 0
         ending = ", a loss that could be chance." if by_chance else "."
         cost = f"{part} of the predictive power of all the columns{ending}"
-    each = ", ".join(f"'{name}' {figure(s)}" for name, s in islice(estimate.by_target.items(), 8))
+    each = ", ".join(f"'{name}' {score(s)}" for name, s in islice(estimate.by_target.items(), 8))
     each += ", …" * (len(estimate.by_target) > 8)
     return [
         cost,
         terms.metric_meaning(estimate.metric, selection.run),
-        f"The list scores {figure(estimate.selected)}, all the columns "
-        f"{figure(estimate.all_features)}, and {_baseline(selection)} "
-        f"{figure(estimate.no_features)}.",
+        f"The list scores {score(estimate.selected)}, all the columns "
+        f"{score(estimate.all_features)}, and {_baseline(selection)} "
+        f"{score(estimate.no_features)}.",
         each and f"By target, the list scores: {each}.",
     ]
 
 
 def _reliance(selection: Selection, warnings: list[Caution]) -> list[str]:
-    estimate, said = selection.estimate, []
+    estimate, score, said = selection.estimate, ScoreFormat.of(selection), []
     if any(warning.kind == "leak" for warning in warnings):
         said.append("Not at all while a leak is possible, since one makes every score too good.")
     elif lacks_signal(selection):
@@ -180,13 +189,13 @@ def _reliance(selection: Selection, warnings: list[Caution]) -> list[str]:
         said.append(f"Settle the warning{'s' * (len(warnings) > 1)} first.")
     said.append(
         f"On new rows like these, {'it would score' if said else 'expect'} "
-        f"{span(*estimate.interval)} ({INTERVAL}). That was measured on {HELD_OUT} and which had "
-        "no say in the choice."
+        f"{score.span(*estimate.interval)} ({INTERVAL}). That was measured on {HELD_OUT} and "
+        "which had no say in the choice."
     )
     if (test := estimate.test) is not None:
         said.append(
-            f"On the test table, scored once after the choice, it got {figure(test.selected)} "
-            f"({span(*test.interval)})"
+            f"On the test table, scored once after the choice, it got {score(test.selected)} "
+            f"({score.span(*test.interval)})"
             + (": clearly lower, so plan on that figure." if _falls_on_test(estimate) else ".")
         )
     units = kept_units(selection)
@@ -244,7 +253,7 @@ def _comparison(comparison: Comparison) -> tuple[str, dict[str, str]]:
         [entry.name for entry in others if standing_of(entry) == word]
         for word in ("better", "worse")
     )
-    target = terms.targets(comparison.run)
+    target, score = terms.targets(comparison.run), ScoreFormat.of(comparison)
     if better:
         verb = "predicts" if len(better) == 1 else "predict"
         headline = f"{named(better)} {verb} {target} better than '{first.name}'"
@@ -253,7 +262,7 @@ def _comparison(comparison: Comparison) -> tuple[str, dict[str, str]]:
     else:
         headline = f"No list predicts {target} clearly better than '{first.name}'"
     scores = ", ".join(
-        f"'{entry.name}' ({counted(len(entry.columns), 'column')}) {figure(entry.score)}"
+        f"'{entry.name}' ({counted(len(entry.columns), 'column')}) {score(entry.score)}"
         for entry in comparison.entries
     )
     return headline, {

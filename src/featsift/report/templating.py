@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from jinja2 import Environment, Template
     from markupsafe import Markup
 
-FILTERS = (terms.figure, terms.signed, terms.number, terms.amount, terms.counted)
+FILTERS = (terms.number, terms.amount, terms.counted)
 
 
 def template(name: str) -> Template:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeGuard
+from dataclasses import dataclass
+from typing import Self, TypeGuard
 
-from featsift.records import Ranking, Run
+from featsift.records import Comparison, Ranking, Run, Selection
 from featsift.records.selection import format_score, metric_label
 
 BLANK = "–"
@@ -34,7 +35,7 @@ METHODS = {
     "auc": "How well the column alone sorts the rows of one class from the others.",
     "chi2": "How much the mix of outcomes differs between the column's levels or ranges.",
     "lasso": "The column's weight in a formula of all the columns that drops the needless ones.",
-    "forest_permutation": "How much worse a model of all the columns gets when this one is shuffled.",
+    "forest_permutation": "How much worse a model of all columns gets if this one is shuffled.",
 }
 TASKS = {
     "regression": "a number",
@@ -71,17 +72,41 @@ def known(value: float | None) -> TypeGuard[float]:
     return value is not None and not math.isnan(value)
 
 
-def figure(score: float | None) -> str:
-    return format_score(score) if known(score) else BLANK
+@dataclass(frozen=True)
+class ScoreFormat:
+    """Writes one result's scores, with more digits if they are as small as ``size``."""
+
+    size: float
+
+    @classmethod
+    def of(cls, result: Selection | Comparison) -> Self:
+        if isinstance(result, Selection):
+            metric, estimate = result.estimate.metric, result.estimate
+            scores = [estimate.selected, estimate.all_features, estimate.no_features]
+        else:
+            metric, scores = result.metric, [entry.score for entry in result.entries]
+        # Only a scorer that was asked for by name can have the target's units.
+        return cls(1.0 if metric in METRICS else _largest(scores))
+
+    def __call__(self, score: float | None) -> str:
+        if not known(score):
+            return BLANK
+        return format_score(score) if self.size >= 0.1 else format(score, _spec(self.size))
+
+    def signed(self, score: float) -> str:
+        return "+" * (score > 0) + self(score)
+
+    def span(self, low: float | None, high: float | None) -> str:
+        return f"{self(low)} to {self(high)}"
 
 
-def signed(score: float | None) -> str:
-    text = figure(score)
-    return "+" + text if text[0].isdigit() and text.strip("0.") else text
+def _largest(values: Sequence[float]) -> float:
+    return max((abs(value) for value in values if math.isfinite(value)), default=0.0) or 1.0
 
 
-def span(low: float | None, high: float | None) -> str:
-    return f"{figure(low)} to {figure(high)}"
+def _spec(size: float) -> str:
+    """The format that gives three digits of a number of this size."""
+    return f"z.{max(0, 2 - math.floor(math.log10(size)))}f" if 1e-4 < size < 1e7 else "z.2e"
 
 
 def number(value: float | None, spec: str = ",") -> str:
@@ -90,9 +115,8 @@ def number(value: float | None, spec: str = ",") -> str:
 
 def statistics(values: Sequence[float]) -> list[str]:
     """Figures with the same decimals, enough for three digits of the largest."""
-    largest = max((abs(value) for value in values if math.isfinite(value)), default=0) or 1
-    decimals = max(0, 2 - math.floor(math.log10(largest)))
-    return [number(value, f"z.{decimals}f" if 1e-4 < largest < 1e7 else ".2e") for value in values]
+    spec = _spec(_largest(values))
+    return [number(value, spec) for value in values]
 
 
 def amount(cost: float | None) -> str:
