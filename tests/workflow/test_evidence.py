@@ -61,3 +61,9 @@ def test_several_targets_have_their_means_where_known():
 def test_a_files_own_words_label_its_levels(tmp_path):
     TABLE.assign(member=RNG.choice(["No", "Yes"], N))[["member"]].to_csv(tmp_path / "t.csv")
     assert evidence(YEARS, tmp_path / "t.csv").profiles[-1].labels == ["No", "Yes"]
+
+
+def test_a_few_rows_below_a_common_value_are_no_range_of_their_own():
+    tenure = np.concatenate([[-0.0] * 3, [1] * 97, 2 + np.arange(500) % 70])
+    profile = evidence(YEARS, pd.DataFrame({"tenure": tenure})).profiles[0]
+    assert min(profile.counts) > 20 and profile.labels[0].startswith("0 to ")

@@ -11,6 +11,7 @@ from featsift.scores.association import Associations
 
 ROWS_SUMMARISED = 50_000
 PROFILED, ASSOCIATED = 12, 20
+SLIVER = 0.02
 POINTS, CURVES = (24, 12, 10), (5, 4, 4)
 """The most values, ranges and levels in a profile, whose steps are drawn as points or as curves."""
 
@@ -54,6 +55,7 @@ def _profile(data: Dataset, column: int) -> Profile:
         if len(edges) > most_steps:
             count = int(np.clip(len(ordered) // 50, 3, most_ranges))
             edges = np.unique(ordered[np.arange(count) * (len(ordered) - 1) // count])
+            edges = _without_slivers(ordered, edges)
         ranges = np.split(ordered, np.searchsorted(ordered, edges))[1:]
         labels = [_range_label(values[[0, -1]], kind, levels) for values in ranges]
         middles = [values[[(len(values) - 1) // 2, len(values) // 2]] for values in ranges]
@@ -74,6 +76,15 @@ def _profile(data: Dataset, column: int) -> Profile:
     )
 
 
+def _without_slivers(ordered: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Ties can leave a range of a few rows, whose summary is noise. It joins the next."""
+    starts = [0]
+    for start in np.searchsorted(ordered, edges).tolist():
+        if min(start - starts[-1], len(ordered) - start) >= SLIVER * len(ordered):
+            starts.append(start)
+    return ordered[starts]
+
+
 def _range_label(ends: np.ndarray, kind: Kind, levels: list[str]) -> str:
     if kind == Kind.ORDINAL:
         texts = [levels[int(end)] for end in ends]
@@ -85,5 +96,5 @@ def _range_label(ends: np.ndarray, kind: Kind, levels: list[str]) -> str:
             for end in ends
         ]
     else:
-        texts = [f"{end:.6g}" for end in ends]
+        texts = [f"{end:z.6g}" for end in ends]
     return " to ".join(dict.fromkeys(texts))
