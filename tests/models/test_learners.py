@@ -10,8 +10,8 @@ from sklearn.svm import LinearSVC
 
 from featsift import InputError
 from featsift.data.intake import make_dataset
-from featsift.models import lightgbm
 from featsift.models.catalogue import make_model
+from featsift.models.lightgbm import LightGBM
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(400, 4))
@@ -63,20 +63,25 @@ def test_an_estimator_that_cannot_tell_has_no_importances():
 
 
 @pytest.mark.parametrize("kind", TARGETS)
-def test_lightgbm_learns_the_same_from_the_tasks_gradients(kind, monkeypatch):
+def test_lightgbm_learns_the_same_from_the_tasks_gradients(kind):
     town = np.where(X[:, 3] > 0, "u", "v")
     table = pl.DataFrame(X[:, :3]).with_columns(town=town)
     data = make_dataset(table, TARGETS[kind], sample_weight=1 + np.arange(400) % 3)
-    fitted, native = held_out("lightgbm", data)
-    assert data.target.take(TEST).score(native.values, np.ones(100)).value > 0.65
+    fitted, predicted = held_out("lightgbm", data)
+    assert data.target.take(TEST).score(predicted.values, np.ones(100)).value > 0.65
     assert fitted.importances()[0] > fitted.importances()[1] > 0
-    monkeypatch.setattr(lightgbm, "_objective", lambda target: "none")
-    _, custom = held_out("lightgbm", data)
-    assert np.abs(custom.values - native.values).mean() < (0.03 if kind == "three" else 1e-4)
+    learners = [LightGBM(data, settings) for settings in ({}, {"objective": "none"})]
+    native, custom = (each.fit(SOME).predict(each.encode(data)).values for each in learners)
+    assert np.abs(custom - native).mean() < (0.03 if kind == "three" else 1e-3)
 
 
-def test_lightgbm_predicts_the_baseline_from_a_constant(monkeypatch):
-    monkeypatch.setattr(lightgbm, "_objective", lambda target: "none")
+def test_lightgbm_does_not_overfit_a_weak_signal():
+    data = make_dataset(X, X[:, 1] + 3 * np.random.default_rng(1).normal(size=400))
+    _, predicted = held_out("lightgbm", data, np.array([1]))
+    assert data.target.take(TEST).score(predicted.values, np.ones(100)).value > 0
+
+
+def test_lightgbm_predicts_the_baseline_from_a_constant():
     _, predicted = held_out("lightgbm", make_dataset(0 * X, number))
     np.testing.assert_allclose(predicted.values, number[TRAIN].mean())
 

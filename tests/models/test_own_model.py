@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
+from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
@@ -310,3 +311,26 @@ def test_each_of_several_targets_is_fitted_where_it_is_known():
     known = ~np.isnan(y[:, 1])
     peer = Ridge().fit(TABLE[["income"]][known], y[known, 1])
     np.testing.assert_allclose(found.values[:, 1], peer.predict(TABLE[["income"]]))
+
+
+def test_xgboost_gets_censored_times_as_it_signs_them():
+    times, events = np.exp(-RISK), np.arange(N) % 3 > 0
+    _, found = on_subset(xgb(objective="survival:cox"), NUMBERS, times, ["debt"], event=events)
+    X = TABLE[["debt"]].to_numpy()
+    peer = xgb(objective="survival:cox").fit(X, np.where(events, times, -times))
+    np.testing.assert_allclose(found.values[:, 0], peer.predict(X, output_margin=True), atol=1e-5)
+
+
+def test_catboost_takes_a_sparse_table():
+    X = np.maximum(NUMBERS.to_numpy(), 0)
+    _, found = on_subset(cat(), X, RISK, ["x1", "x2"])
+    fitted = fit_estimator(cat(), data := make_dataset(sparse.csr_array(X[:, 1:3]), RISK))
+    np.testing.assert_allclose(fitted.predict(fitted.inputs(data)).values, found.values)
+
+
+@pytest.mark.parametrize("model", [xgb(monotone_constraints={"debt": 1}), pipeline(Ridge())])
+def test_select_takes_such_models(model):
+    later = TABLE.assign(town=TABLE.town.replace("Cork", "Derry"))
+    result = fs.select(TABLE, RISK, model=model, k=3, cv=2, test=(later, RISK))
+    assert set(result.kept) == {"debt", "income", "town"}
+    assert result.estimate.test.selected > 0.6

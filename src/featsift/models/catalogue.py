@@ -14,7 +14,8 @@ from featsift.models.lightgbm import Boosted
 from featsift.models.metrics import prior
 from featsift.models.own.blueprint import Blueprint
 from featsift.models.own.nesting import fresh, is_estimator
-from featsift.tasks import CLASSIFICATION
+from featsift.tasks import CLASSIFICATION, REGRESSION
+from featsift.tasks.survival import Survival
 
 # Each is imported only when it is asked for.
 MODELS = {
@@ -50,10 +51,13 @@ def check_model(model: Any, data: Dataset) -> None:
         raise InputError(f"model must be {listed(MODELS)} or an estimator, not {model!r}")
     made_for, target = task_of(model), data.target
     labels = all(part.n_classes for part in [task for _, task in target.parts] or [target])
-    suits = (
-        labels if made_for == CLASSIFICATION else target.kind not in (CLASSIFICATION, "survival")
-    )
-    if made_for and not suits:
+    numbers = target.kind not in (CLASSIFICATION, Survival.kind)
+    suits = {
+        CLASSIFICATION: labels,
+        REGRESSION: numbers,
+        Survival.kind: target.kind == Survival.kind,
+    }
+    if made_for and not suits[made_for]:
         raise InputError(f"{type(model).__name__} does not suit {target.kind}; see task")
 
 

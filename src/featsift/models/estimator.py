@@ -22,11 +22,13 @@ from featsift.models.own.nesting import (
     direct_weights,
     is_lightgbm,  # noqa: F401
     is_xgboost,
+    is_xgboost_cox,
     own_score,
     prepared,
     tags_of,
 )
 from featsift.tasks import CLASSIFICATION, REGRESSION
+from featsift.tasks.survival import Survival
 
 FEWEST_CELLS_TO_SHARE = 20_000
 
@@ -90,7 +92,7 @@ class Trainer(Learner):
 
         target = self.train.target
         dummy = DummyClassifier() if target.n_classes else DummyRegressor()
-        y = np.zeros(len(target.values)) if target.kind == "survival" else target.labels
+        y = np.zeros(len(target.values)) if target.kind == Survival.kind else target.labels
         weights = {} if self.weights is None else {"sample_weight": self.weights}
         return (EachTarget(dummy) if target.parts else dummy).fit(self.matrix, y, **weights)
 
@@ -106,9 +108,10 @@ class Trainer(Learner):
         model, frame = self.blueprint.build(self.estimator, design, names, fields, (matrix, self.y))
         if target is not None and target.parts and not self._takes_all_targets:
             model = EachTarget(model)
-        if frame is None and self._coded_classes is None and self._unit == 1:
+        signed = task_of(self.estimator) == Survival.kind
+        if frame is None and self._coded_classes is None and self._unit == 1 and not signed:
             return model
-        return Adapter(model, frame, self._coded_classes, self._unit)
+        return Adapter(model, frame, self._coded_classes, self._unit, signed)
 
     @lazy
     def _varying(self) -> np.ndarray:
@@ -188,5 +191,7 @@ def weights_of(data: Dataset) -> np.ndarray | None:
 
 def task_of(estimator: Any) -> str | None:
     """The task that an estimator is made for, if it says."""
+    if any(map(is_xgboost_cox, cores(estimator))):
+        return Survival.kind
     tasks = {"classifier": CLASSIFICATION, "regressor": REGRESSION}
     return tasks.get(tags.estimator_type) if (tags := tags_of(estimator)) else None

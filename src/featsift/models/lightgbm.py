@@ -15,6 +15,7 @@ from featsift.tasks import CLASSIFICATION, REGRESSION, Task
 
 ROUNDS = 100
 TALL = 20_000
+LEAST_NOISE = 1e-6
 CAUTIOUS = {"num_leaves": 4, "num_iterations": 40, "learning_rate": 0.06}
 
 
@@ -43,6 +44,7 @@ def _group_rows(data: Dataset) -> int:
 def settings_for(data: Dataset) -> dict[str, Any]:
     """Near LightGBM's defaults on a tall table, with smaller trees as the rows get fewer.
 
+    A split must gain a χ² of 4 on the Task's own gradients, or weak signals would be overfitted.
     The columns have no say, so that every subset of them is judged by the same model.
     """
     return {
@@ -51,6 +53,9 @@ def settings_for(data: Dataset) -> dict[str, Any]:
         "lambda_l2": 1.0,  # unpenalised leaves of a rare class overshoot without bound
         "max_bin": 63,
         "force_row_wise": True,
+        "objective": "none",
+        "min_gain_to_split": 4.0,
+        "max_delta_step": 2.0,  # and so do those of a count far above its prediction
     }
 
 
@@ -85,7 +90,9 @@ class LightGBM(Learner):
 
         def gradients(raw: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
             residual, curvature = target.gradients(raw.reshape(len(weights), -1) + start, weights)
-            return -residual.squeeze(), curvature.squeeze()
+            # In units of the noise that is left, a split's gain is a χ².
+            noise = max(np.square(residual).sum() / (curvature.sum() + 1e-300), LEAST_NOISE)
+            return -residual.squeeze() / noise, curvature.squeeze() / noise
 
         table = lightgbm().Dataset(
             _columns(self.matrix, columns),

@@ -23,13 +23,15 @@ class Adapter(BaseEstimator):
     """A model that takes the matrix and the caller's target, whatever it needs itself.
 
     ``frame`` turns the matrix into its X. It knows ``classes`` as 0, 1, ..., and counts a number
-    in multiples of ``unit``.
+    in multiples of ``unit``. With ``signed_times`` it takes a censored time as a negative number,
+    and predicts the hazard ratio.
     """
 
     model: Any
     frame: Callable[[Any], Any] | None = None
     classes: np.ndarray | None = None
     unit: float = 1.0
+    signed_times: bool = False
 
     def inputs(self, X: Any) -> Any:
         return X if self.frame is None else self.frame(X)
@@ -39,6 +41,10 @@ class Adapter(BaseEstimator):
         return self
 
     def _target(self, y: Any) -> Any:
+        if self.signed_times:
+            events, times = (y[field] for field in y.dtype.names)
+            ranks = 1 + np.unique(times, return_inverse=True)[1]  # a time of 0 has no sign
+            return np.where(events, ranks, -ranks)
         if self.classes is None:
             return y if self.unit == 1 else np.asarray(y) / self.unit
         codes = {label: code for code, label in enumerate(self.classes.tolist())}
@@ -50,6 +56,8 @@ class Adapter(BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         answers = np.asarray(self.model.predict(self.inputs(X)))
+        if self.signed_times:
+            return np.log(answers)
         if self.classes is not None:
             return self.classes[answers.astype(int)]
         return answers if self.unit == 1 else answers.astype(float) * self.unit

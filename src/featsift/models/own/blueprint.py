@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -44,6 +45,7 @@ class Blueprint:
         self.catboost = self.native and any(map(is_catboost, direct))
         if self.catboost and (data.is_sparse or not all(map(is_catboost, direct))):
             self.native = self.catboost = False
+        self.old_sparse = data.is_sparse and any(map(is_catboost, direct))
         self.fields: dict[str, Field] = {}
         self.before = self._written_for(data) if self.bound else None
 
@@ -80,7 +82,7 @@ class Blueprint:
 
     def build(
         self, template: Any, design: Design, names: list[str], fields: list[Field], rows: Any
-    ) -> tuple[Any, Frame | None]:
+    ) -> tuple[Any, Callable[[Any], Any] | None]:
         """An unfitted estimator for a design's columns, and what makes its X, if anything must.
 
         ``names`` and ``fields`` go by those columns, and ``rows`` is their matrix and the target.
@@ -101,6 +103,10 @@ class Blueprint:
                 listed = ("cat_features", "text_features")
                 text = {j for each in options for option in listed for j in each.get(option, ())}
                 frame = Frame(for_catboost(fields, sorted(text))) if text else None
+        if self.old_sparse:  # CatBoost takes SciPy's matrices, but not its arrays
+            from scipy.sparse import csc_matrix
+
+            return model, csc_matrix
         return model, frame
 
     def _written_for(self, data: Dataset) -> Columns:

@@ -28,6 +28,10 @@ def is_xgboost(estimator: Any) -> bool:
     return is_instance(estimator, "xgboost", "XGBModel")
 
 
+def is_xgboost_cox(estimator: Any) -> bool:
+    return is_xgboost(estimator) and estimator.objective == "survival:cox"
+
+
 def is_catboost(estimator: Any) -> bool:
     return is_instance(estimator, "catboost", "CatBoost")
 
