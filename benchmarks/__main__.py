@@ -10,6 +10,8 @@ SUITES = {
     "startup": "import, --help, compilation and the report, as whole processes",
     "large": "a 5 GB Parquet file and a 100,000 x 200,000 sparse matrix",
     "quality": "the lists against those of other tools, on held-out rows",
+    "kinds": "the Cox score, and select for each kind of target",
+    "production": "information value, drift and elimination by SHAP",
     "honesty": "the estimate against locked test rows, and noise",
 }
 

@@ -11,8 +11,6 @@ from featsift.lazy import lazy
 from featsift.models.boosting import Boosting
 from featsift.models.learner import Fitted, Learner, Model, Predictions, mean_loss
 
-INNER_FOLDS = 4
-
 
 @dataclass
 class _Known:
@@ -54,28 +52,30 @@ class FoldFits:
         return found
 
     def importances(self, columns: np.ndarray) -> np.ndarray:
-        """The model's own, or the booster's where it has none."""
-        found = self._fit(columns, keep=True).importances
-        return self._booster.fit(self._places(columns)).importances() if found is None else found
+        """Each column's share. A model that may credit noise shares the say with the booster."""
+        found = [self._fit(columns, keep=True).importances]
+        if not self.learner.restrained:
+            found.append(self._booster.fit(self._places(columns)).importances())
+        return np.mean([own / (own.sum() or 1.0) for own in found if own is not None], axis=0)
 
     def held_out_loss(self, columns: np.ndarray) -> float:
         return self._fit(columns).held_out_loss
 
     def training_loss(self, columns: np.ndarray) -> float:
-        """The loss to expect. A model that may memorise its rows is judged on some set aside."""
+        """The loss to expect. A model that may memorise its rows is judged on two halves."""
         if self.learner.restrained:
             return self._fit(columns).training_loss
-        return self._inner.held_out_loss(self._places(columns))
+        return float(np.mean([half.held_out_loss(self._places(columns)) for half in self._halves]))
 
     @lazy
     def _booster(self) -> Boosting:
         return Boosting(self.train)
 
     @lazy
-    def _inner(self) -> "FoldFits":
-        resampler = self.train.resampler
-        fold = resampler.folds(min(INNER_FOLDS, max(resampler.n_units - 1, 2)))[-1]
-        return FoldFits(self.model, *map(self.train.take, fold))
+    def _halves(self) -> list["FoldFits"]:
+        halves = self.train.resampler.halves(self.train.rng("halves"))
+        first, second = (self.train.take(rows if len(rows) else None) for rows in halves)
+        return [FoldFits(self.model, first, second), FoldFits(self.model, second, first)]
 
     def _places(self, columns: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.pool, columns)

@@ -15,10 +15,14 @@ from featsift.scores.consensus import consensus
 from featsift.scores.cutoffs import cut
 from featsift.scores.engine import compute, measure, objection, require_some
 from featsift.scores.registry import METHODS
-from featsift.search import catalogue, ladder  # noqa: F401
+from featsift.search import catalogue  # noqa: F401
 from featsift.search.boruta import run_boruta
 from featsift.search.choice import Choice
 from featsift.search.ground import Goal, Ground
+from featsift.search.elimination import CrossValidated
+from featsift.search.ladder import eliminate
+from featsift.search.stability import Stability
+from featsift.search.subsets import Stepwise
 from featsift.search.mrmr import run_mrmr
 from featsift.search.registry import SEARCHES, Search, search
 
@@ -96,6 +100,41 @@ def _greedily(ground: Ground, goal: Goal, criterion: str) -> Choice:
 @search("boruta", ["estimator", "alpha", "max_iter"])
 def _by_boruta(ground: Ground, goal: Goal, **options: Any) -> Choice:
     return _in_units(ground, run_boruta(ground.data, **options).choice(ground.data.names))
+
+
+@search("stability", _fields(Stability))
+def _by_stability(ground: Ground, goal: Goal, **options: Any) -> Choice:
+    return _in_units(ground, Stability(**options).choose(ground.data))
+
+
+def _wrapping(ground: Ground) -> dict[str, Any]:
+    return {"estimator": ground.model, "scoring": ground.metric, "cv": INNER_FOLDS}
+
+
+@search("rfecv", _fields(CrossValidated))
+def _by_rfecv(ground: Ground, goal: Goal, **options: Any) -> Choice:
+    settings = _wrapping(ground) | {"step": 0.1} | options
+    return _in_units(ground, CrossValidated(**settings).choose(ground.data))
+
+
+@search("backward", _fields(Stepwise), direction="backward")
+@search("forward", _fields(Stepwise), direction="forward")
+def _stepwise(ground: Ground, goal: Goal, **options: Any) -> Choice:
+    """A step costs a fit for every unit, so it moves among those that elimination leaves last."""
+    units = ground.units
+    order = eliminate(ground, goal, ground.candidates)
+    pool = order[: len(units.forced) + max(STEPWISE_UNITS, 2 * (goal.k or 0))]
+    columns = np.sort(units.members(pool))
+    data = ground.data.take(columns=np.searchsorted(ground.columns, columns))
+    named = dict(zip(columns.tolist(), data.names, strict=True))
+    end = goal.k or (len(pool) if options["direction"] == "forward" else 1)
+    settings = _wrapping(ground) | {
+        "n_features_to_select": min(max(end, len(units.forced)), len(pool)),
+        "keep": [named[j] for j in units.members(units.forced).tolist()] or None,
+        "feature_groups": [[named[j] for j in units.members([unit]).tolist()] for unit in pool],
+    }
+    found = _in_units(ground, Stepwise(**settings | options).choose(data), columns)
+    return Choice(first_of_each(found.order, order), None, found.subsets, found.trace)
 
 
 def _by_selector(ground: Ground, goal: Goal, selector: Any) -> Choice:

@@ -40,9 +40,9 @@ def conclude(
     gain = estimate.selected - estimate.no_features
     if kept and names[0] not in leaks and (kept[0].worth or 0) > DOMINANT * gain > 0:
         found.append(_dominant(kept))
-    # The index is also low for a steady list of nearly all the columns, so some must be shaky.
+    # The index is also low for a steady list of nearly all the columns, so many must be shaky.
     shaky = [column.name for column in kept if column.frequency <= 0.5]
-    if shaky and stability is not None and stability < UNSTABLE:
+    if 3 * len(shaky) >= len(kept) > 0 and stability is not None and stability < UNSTABLE:
         message = (
             f"The list changes from fold to fold (stability {stability:.2f}), so other columns "
             f"may serve as well as {listed(shaky)}. For a steadier list use method='stability' "

@@ -15,11 +15,11 @@ from featsift.scores.marginal import marginal_log_pvalues
 from featsift.search.ground import Goal
 from featsift.workflow.direction import MOST_COLUMNS, directions
 from featsift.workflow.estimate import Outcome, frequencies
-from featsift.workflow.stand_ins import Carried, find_stand_ins
+from featsift.workflow.stand_ins import Carried, find_replacements, find_stand_ins
 from featsift.workflow.trials import EVERYTHING, Trial
 from featsift.workflow.worth import Refits, Worth, refit, unflattered
 
-COLUMNS_COMPARED = 500
+COLUMNS_COMPARED, REPLACEMENTS = 500, 100
 # How many of the units left out are refitted: a few, and more where a limit may have cut them.
 CLOSE, CLOSE_AT_A_LIMIT = 3, 20
 
@@ -63,10 +63,12 @@ def explain(
     for j in first_of_each(informative, spare, units.members(close)).tolist() if len(kept) else ():
         said[j] = judge.left_out(j, worth.get(units.owner[j]))
     said |= {} if len(kept) else dict.fromkeys(informative.tolist(), UNUSED)
-    for place, unit in enumerate(kept.tolist(), start=1):
-        lost = f"the list loses {format_score(worth[unit].value)} without it"
-        reason = "kept on request" if unit in units.forced else f"number {place} by worth: {lost}"
-        said |= dict.fromkeys(units.members([unit]).tolist(), ("kept", reason, []))
+    shown = units.members(kept)[:COLUMNS_COMPARED]
+    replacements = find_replacements(data, shown, np.array([*carried][:REPLACEMENTS], np.int64))
+    for unit in kept.tolist():
+        reason = "kept on request" if unit in units.forced else _why_kept(worth[unit])
+        for j in units.members([unit]).tolist():
+            said[j] = "kept", reason, [data.names[i] for i in replacements.get(j, [])]
 
     labels = [Kind(kind).label for kind in range(len(Kind))]
     facts = zip(data.names, data.kinds.tolist(), frequency[units.owner].tolist(), strict=True)
@@ -77,6 +79,12 @@ def explain(
     for j, more in _details(crossfit, goal, kept, worth, refits).items():
         columns[j] = replace(columns[j], **more)
     return Explanation(units.members(kept), informative, columns)
+
+
+def _why_kept(worth: Worth) -> str:
+    if worth.low > 0:
+        return f"the list loses {format_score(worth.value)} without it"
+    return "helps together with the others, which could nearly make up for it alone"
 
 
 def _honest_worth(

@@ -13,6 +13,8 @@ from featsift.data.intake import make_dataset
 from featsift.data.kinds import Kind
 from featsift.data.sources import CodedSource
 from featsift.errors import InputError, listed
+from featsift.files import ReadOptions
+from featsift.models.steps import needs_declaring
 from featsift.models.crossfit import CrossFit
 from featsift.models.folds import FoldFits
 from featsift.models.held_out import HeldOut
@@ -24,19 +26,11 @@ from featsift.workflow.estimate import estimate
 def read_test(test: Any, first: Dataset, positive: Any, reading: Any) -> Dataset:
     """The test table, by the first one's rules: its target, its roles and its categories."""
     X, y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-    labels = [
-        name
-        for name, is_one in zip(
-            first.source.names, first.source.kinds == Kind.CATEGORY, strict=True
-        )
-        if is_one
-    ]
-    if isinstance(X, str | os.PathLike):
-        from featsift.files import ReadOptions
-
-        reading = reading or ReadOptions()
-    options = reading and replace(reading, categorical=tuple(labels))
-    header = open_source(X, options, first.memory_limit)[0].names
+    # A reader tells words from numbers by itself, so only levels that look like numbers are named.
+    source, limit = first.source, first.memory_limit
+    categories = np.flatnonzero(source.kinds == Kind.CATEGORY).tolist()
+    labels = [source.names[j] for j in categories if needs_declaring(source.levels(j))]
+    header = open_source(X, replace(reading or ReadOptions(), only=tuple(source.names), categorical=tuple(labels)), limit)[0].names
     roles = {role: name for role, name in first.roles if role != "adjust"}
     needed = [*(first.targets if y is None else ()), *map(roles.get, ("event", "exposure"))]
     if absent := [name for name in needed if name and name not in header]:
@@ -84,6 +78,8 @@ def _same_classes(later: Task, first: Task) -> Task:
         pairs = zip(later.parts, first.parts, strict=True)
         parts = tuple(_same_classes(own, its) for (_, own), (_, its) in pairs)
         return replace(later, targets=parts)  # type: ignore[call-arg]
+    if first.exposure is not None:
+        return replace(later, power=first.power)  # type: ignore[attr-defined, call-arg]
     if later.codes is None or first.codes is None:
         return later
     code = {name: k for k, name in enumerate(first.class_names)}

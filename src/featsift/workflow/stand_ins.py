@@ -28,8 +28,7 @@ def find_stand_ins(
     if not len(kept) or not len(spare):
         return {}, {}
     columns = np.concatenate([kept, spare])
-    every = np.arange(0, data.n_rows, -(-data.n_rows // MOST_ROWS))
-    local, first = data.take(every, columns), len(kept)
+    local, first = _few_rows(data, columns), len(kept)
     matrix, carried = local.matrix(), {}
     shares = _explained_by_each(local, matrix, first)
     for i in np.flatnonzero(shares.max(axis=0) >= CARRIED).tolist():
@@ -53,6 +52,21 @@ def find_stand_ins(
         int(columns[j]): Carried(columns[by].tolist(), min(share, 1.0) ** 0.5)
         for j, (by, share) in carried.items()
     }, formulas
+
+
+def find_replacements(data: Dataset, kept: np.ndarray, spare: np.ndarray) -> dict[int, list[int]]:
+    """For each kept column, the spare ones that carry it, best first."""
+    if not len(kept) or not len(spare):
+        return {}
+    local = _few_rows(data, np.concatenate([spare, kept]))
+    shares = _explained_by_each(local, local.matrix(), len(spare)).T
+    best = np.argsort(-shares, kind="stable")[:, :MOST_STAND_INS]
+    found = zip(kept.tolist(), best, shares, strict=True)
+    return {j: spare[places[own[places] >= CARRIED]].tolist() for j, places, own in found}
+
+
+def _few_rows(data: Dataset, columns: np.ndarray) -> Dataset:
+    return data.take(np.arange(0, data.n_rows, -(-data.n_rows // MOST_ROWS)), columns)
 
 
 def _explained_by_each(data: Dataset, matrix: np.ndarray, first: int) -> np.ndarray:
