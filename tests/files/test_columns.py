@@ -123,3 +123,8 @@ def test_categorical_column_is_only_trimmed(column):
     assert column(["1.50 ", "Yes", "yes"], categorical=["v"]).to_list() == ["1.50", "Yes", "yes"]
     with pytest.raises(InputError, match="--categorical column 'V' not found; did you mean 'v'"):
         column([1], categorical="V")
+
+
+def test_columns_left_unread_raise_nothing_but_settle_the_decimal_mark(loaded, save):
+    path = save("a\tb\tday\n1.234\t2,5\t03/04/2026\n")
+    assert loaded(path, only=("a", "absent")).to_dict(as_series=False) == {"a": [1234]}

@@ -64,7 +64,8 @@ def _from_text(frame: pl.LazyFrame, job: Job, saw_points: bool) -> pl.LazyFrame:
             return cell.replace(usual)
         return cell if tally.untidy else None
 
-    columns = {name: column(name, tally) for name, tally in survey.tallies.items()}
+    wanted = {*(job.options.only or survey.tallies)}  # The others still had a say in what 1,234 is.
+    columns = {name: column(name, t) for name, t in survey.tallies.items() if name in wanted}
     return frame.with_columns(new.alias(name) for name, new in columns.items() if new is not None)
 
 

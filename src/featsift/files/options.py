@@ -22,6 +22,7 @@ class ReadOptions:
     categorical: tuple[str, ...] = ()
     transpose: bool | None = None
     join: str | None = None
+    only: tuple[str, ...] | None = None  # just these columns, as far as the file has them
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
