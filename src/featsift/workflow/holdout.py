@@ -30,7 +30,7 @@ def read_test(test: Any, first: Dataset, positive: Any, reading: Any) -> Dataset
     source, limit = first.source, first.memory_limit
     categories = np.flatnonzero(source.kinds == Kind.CATEGORY).tolist()
     labels = [source.names[j] for j in categories if needs_declaring(source.levels(j))]
-    header = open_source(X, replace(reading or ReadOptions(), only=tuple(source.names), categorical=tuple(labels)), limit)[0].names
+    header = open_source(X, replace(reading or ReadOptions(), categorical=tuple(labels)), limit)[0].names
     roles = {role: name for role, name in first.roles if role != "adjust"}
     needed = [*(first.targets if y is None else ()), *map(roles.get, ("event", "exposure"))]
     if absent := [name for name in needed if name and name not in header]:
@@ -97,7 +97,7 @@ def _as_seen_by(train: Dataset, later: Dataset) -> Dataset:
     codes = np.empty((train.n_columns, later.n_rows), np.uint8)
     for j, (name, kind) in enumerate(zip(train.names, train.kinds.tolist(), strict=True)):
         values, named = matrix[:, j], own.kinds[j] in (Kind.CATEGORY, Kind.ORDINAL)
-        if kind in (Kind.CATEGORY, Kind.ORDINAL) and named:
+        if kind in (Kind.CATEGORY, Kind.ORDINAL) and (named or own.kinds[j] == Kind.BOOLEAN):
             labels[j] = list(dict.fromkeys([*train.levels(j), *own.levels(j)]))
             code = {label: k for k, label in enumerate(labels[j])}
             recoded = np.array([*map(code.get, own.levels(j)), np.nan], float)
