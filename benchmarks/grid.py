@@ -59,6 +59,8 @@ def sample(name, n, p, classes=2):
     rng = np.random.default_rng(n)
     X = rng.gamma(6, size=(n, p))
     y = X[:, 0] - X[:, 1] + np.sqrt(X[:, 2]) + 2 * rng.normal(size=n)
+    if METHODS[name].kinds == ("survival",):
+        return X, np.rec.fromarrays([rng.random(n) < 0.7, np.exp(y / 4)], names="event,time")
     if classes > 2 or name in ("anova", "relieff") or METHODS[name].kinds == ("classification",):
         y = stats.rankdata(y).astype(int) * classes // (n + 1)
     return X, y

@@ -26,8 +26,7 @@ from featsift.kernels.saddlepoint import atoms_of, is_lopsided, log_tails, misle
 A, AA, AR, RR = range(3, 7)
 # The fewest units of which a test by signs can reach 0.05.
 FEWEST_UNITS = 6
-# The correlation of neighbouring stretches' terms that is let pass. It hides twice this much of
-# the variance.
+# Stretches of time are lengthened while neighbours' terms are more correlated than this.
 LEAK = 0.04
 
 
@@ -80,9 +79,15 @@ def _neighbours(sums: np.ndarray, field: int) -> float:
 
 
 @helper
+def _leak(sums: np.ndarray) -> float:
+    """The correlation of neighbouring stretches' terms, by Bartlett's product rule."""
+    return min(max(_neighbours(sums, A) * _neighbours(sums, SUM), 0.0), 0.9)
+
+
+@helper
 def _lengthened(sums: np.ndarray) -> np.ndarray:
     """Stretches joined in pairs until the column or the residuals forget their neighbours."""
-    while len(sums) >= 2 * FEWEST_UNITS and _neighbours(sums, A) * _neighbours(sums, SUM) > LEAK:
+    while len(sums) >= 2 * FEWEST_UNITS and _leak(sums) > LEAK:
         joined = np.zeros((len(sums) // 2, RR + 1))
         for g in range(len(sums)):
             for field in range(RR + 1):
@@ -95,12 +100,12 @@ def _lengthened(sums: np.ndarray) -> np.ndarray:
 def line_tests(
     entries: Entries, facts: np.ndarray, unit: np.ndarray, by_unit: np.ndarray, in_order: bool
 ) -> np.ndarray:
-    """Rows of the number of units, the slope's jackknife t, and a test by exchange.
+    """Rows of the number of units, the slope's jackknife t, a test by exchange, and t's freedom.
 
-    That test exchanges whole units, and rows within them. It is given as a correlation, the
+    The second test exchanges whole units, and rows within them. It is given as a correlation, the
     number of rows that it is worth, and a log p-value that is -inf unless skew matters.
     """
-    out, ones = np.zeros((5, len(entries.count))), np.empty(0)
+    out, ones = np.zeros((6, len(entries.count))), np.empty(0)
     for j in range(len(entries.count)):
         sums = _unit_sums(entries, j, facts, unit, by_unit)
         sums = _lengthened(sums) if in_order else sums
@@ -126,6 +131,9 @@ def line_tests(
             aa += a[g] ** 2 - own[A] ** 2 / own[WEIGHT] * total[ROWS] / total[WEIGHT]
         within = max(aa - between_a, 0.0) * max(total[RR] - between_r, 0.0)
         variance = between_a * between_r / (units - 1) + within / max(total[ROWS] - units, 1.0)
+        leak = _leak(sums) if in_order else 0.0
+        worth = (1 - leak) / (1 + leak)  # of a stretch, in independent ones
+        spread, out[5, j] = spread / worth, (units - 1) * worth
         out[1, j] = slope / math.sqrt(spread * (units - 1) / units)
         out[2, j], out[3, j] = total[AR] / math.sqrt(aa * total[RR]), 1 + aa * total[RR] / variance
         z = total[AR] / math.sqrt(variance)

@@ -169,10 +169,10 @@ class Residual:
             cells = [log_chi2_tail(statistic, freedom) for statistic in statistics]
             skewed = cells[1] > cells[0] + np.log(TOLERANCE)
         for unit, by_unit, in_order in self.by_unit:
-            units, t, exchanged, worth, mended = clusters.line_tests(
+            units, t, exchanged, worth, mended, t_freedom = clusters.line_tests(
                 entries, self.facts, unit, by_unit, in_order
             )
-            line += [log_f_tail(t * t, 1.0, units - 1), _log_correlation_tail(exchanged, worth)]
+            line += [log_f_tail(t * t, 1.0, t_freedom), _log_correlation_tail(exchanged, worth)]
             line.append(mended)
             if cuts is not None:
                 runs = units.clip(1) if in_order else np.full(len(n), len(by_unit))

@@ -122,9 +122,6 @@ METHODS: dict[str, Method] = {}
 def method(**record: Any) -> Callable[[Function], Function]:
     """Register a function as the score of its own name. The keywords are `Method`'s fields."""
 
-    if record.pop("target", None) == "classes":
-        record["kinds"] = ("classification",)
-
     def register(function: Function) -> Function:
         METHODS[function.__name__] = Method(function.__name__, function, **record)
         return function
