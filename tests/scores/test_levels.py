@@ -129,6 +129,14 @@ def test_with_groups_the_pvalue_is_the_jackknifes_where_slopes_differ_by_group()
     assert_allclose(found, 2 * stats.t.sf(abs(t), 11))
 
 
+def test_random_walks_are_no_evidence():
+    found = []
+    for rng in map(np.random.default_rng, range(20)):
+        walks = rng.normal(size=(300, 101)).cumsum(axis=0)
+        found.append(fs.score(walks[:, 1:], walks[:, 0], "pearson", time=np.arange(300)).pvalues)
+    assert np.mean(np.array(found) < 0.05) < 0.08
+
+
 @pytest.mark.parametrize("role", ["groups", "time"])
 def test_too_few_units_are_refused(role):
     X, y, _, _ = noise("plain", np.random.default_rng(0), 2)

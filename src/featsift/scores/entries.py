@@ -11,7 +11,7 @@ from featsift.kernels.exchange import Entries
 def dense_entries(values: np.ndarray) -> Entries:
     """Entries of an array of columns x rows."""
     width, n = values.shape
-    flat, start = np.require(values, float, "CW").ravel(), np.arange(width) * n
+    flat, start = np.require(values, float, ["C", "W"]).ravel(), np.arange(width) * n
     rows, rest = np.arange(n, dtype=np.int32), np.full(width, np.nan)
     return Entries(flat, rows, start, 0 * start, np.full(width, n), rest)
 

@@ -64,7 +64,7 @@ class Method:
     ``categories`` says whether it takes categories of three levels or more, ``sparse`` that it
     costs in proportion to the stored values, ``seeded`` that it draws random numbers,
     ``distinct_rows`` that it must see copied rows only once, and ``bins`` that it uses the bins.
-    ``inflated`` says that a column with no link scores well above 0.
+    ``learns_blanks`` says that it learns from missing values without them, and ``inflated`` that a column with no link scores well above 0.
     """
 
     name: str
@@ -90,13 +90,9 @@ class Method:
     fewest_rows: int = 3
 
     @property
-    def target(self) -> str:
-        return "classes" if self.kinds == ("classification",) else "any"
-
-    @property
     def blanks(self) -> bool:
         """Whether it learns from a value's being missing, as trees do."""
-        return self.learns_blanks or self.bins or self.name in ("lightgbm_gain", "shap")
+        return self.learns_blanks or self.bins or self.name == "lightgbm_gain"
 
     @property
     def summary(self) -> str:
