@@ -187,10 +187,10 @@ def _reliance(selection: Selection, warnings: list[Caution]) -> list[str]:
         said.append("Not at all: some columns always come first, even in pure noise.")
     elif warnings:
         said.append(f"Settle the warning{'s' * (len(warnings) > 1)} first.")
+    opening = "As it stands, the score is" if said else "On new rows like these, expect"
     said.append(
-        f"On new rows like these, {'it would score' if said else 'expect'} "
-        f"{score.span(*estimate.interval)} ({INTERVAL}). That was measured on {HELD_OUT} and "
-        "which had no say in the choice."
+        f"{opening} {score.span(*estimate.interval)} ({INTERVAL}). That was measured on "
+        f"{HELD_OUT} and which had no say in the choice."
     )
     if (test := estimate.test) is not None:
         said.append(
