@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -9,17 +10,26 @@ import featsift as fs
 from featsift.data.intake import make_dataset
 from featsift.data.resampling import HELD_OUT, TRAIN
 from featsift.models.forest import Forest
+from tests.scores.causes import driven_by_two
 
 
 def one_tree(X, y, depth, **keywords):
     """Predictions for the last 100 rows from a tree on the others that tries every column."""
     data = make_dataset(X, y, **keywords)
-    forest = Forest.on(data, depth=depth, leaf_rows=1)
+    forest = Forest.each(data, depth=depth, leaf_rows=1)[0]
     roles = np.where(np.arange(len(y)) < len(y) - 100, TRAIN, HELD_OUT).astype(np.uint8)[None]
     features = forest.features(np.arange(data.n_columns))
-    return forest.predict_held_out(
-        features, forest.grow(features, roles, data.rng(), data.n_columns)
-    )[-100:]
+    tree, leaves = forest.grow(features, roles, data.rng(), data.n_columns), []
+    for codes in data.bins.codes.T[-100:].tolist():
+        node = 0
+        for _ in range(depth):
+            word, bit = divmod(codes[tree.feature[0, node]], 64)
+            node = tree.child[0, node] + (int(tree.right[0, node, word]) >> bit & 1)
+        leaves.append(tree.value[0, node])
+    if data.target.n_classes > 2:
+        return np.array(leaves)
+    y, weights = data.target.response, data.unit_weights
+    return np.array(leaves) * np.cov(y, aweights=weights, ddof=0) ** 0.5 + y @ weights / len(y)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
@@ -96,3 +106,43 @@ def test_lightgbm_gain_is_gain_and_not_a_count_of_splits():
     np.testing.assert_allclose(
         fs.score(X, y, "lightgbm_gain").values, gains / gains.sum(), rtol=1e-6
     )
+
+
+@pytest.mark.parametrize("method", ["forest_permutation", "boruta", "single_feature_model"])
+@pytest.mark.parametrize("kind", ["count", "survival", "several"])
+def test_trees_find_the_causes_of_every_kind_of_target(method, kind):
+    X, y, keywords = driven_by_two(kind, np.random.default_rng(5))
+    scores = fs.score(X, y, method, **keywords)
+    assert set(scores.order[:2]) == {0, 1}
+
+
+@pytest.mark.parametrize("method", ["forest_permutation", "single_feature_model"])
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_units_change_no_tree(method, unit):
+    X, y, _ = driven_by_two("regression", np.random.default_rng(6))
+    plain, scaled = fs.score(X, y, method), fs.score(X * unit, y * unit, method)
+    np.testing.assert_allclose(scaled.values, plain.values, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "scorer"), [("regression", "r2"), ("classification", "roc_auc")]
+)
+def test_the_lone_trees_own_scores_are_scikit_learns(kind, scorer):
+    rng = np.random.default_rng(7)
+    X, y, _ = driven_by_two(kind, rng)
+    X[rng.random(X.shape) < 0.1] = np.nan
+    X[:, 1] = np.round(X[:, 1])
+    given = {"sample_weight": rng.uniform(1, 3, len(y)), "categorical": [1]}
+    own = fs.score(X, y, "single_feature_model", **given)
+    theirs = fs.score(X, y, "single_feature_model", scoring=get_scorer(scorer), **given)
+    np.testing.assert_allclose(own.values, theirs.values, atol=1e-3)
+
+
+def test_a_lone_tree_comes_near_what_a_curve_levels_or_blanks_explain():
+    rng = np.random.default_rng(8)
+    x, level, blank = rng.uniform(-np.pi, np.pi, 6000), rng.integers(8, size=6000), rng.random(6000)
+    parts = np.array([np.cos(2 * x), rng.normal(size=8)[level], 2.0 * (blank < 0.3)])
+    X = np.column_stack([x, level, np.where(blank < 0.3, np.nan, rng.random(6000)), blank[::-1]])
+    y = parts.sum(axis=0)
+    found = fs.score(X, y, "single_feature_model", categorical=[1]).values
+    np.testing.assert_allclose(found, np.append(parts.var(axis=1) / y.var(), 0), atol=0.03)

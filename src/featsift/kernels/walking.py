@@ -20,24 +20,6 @@ def _descend(table: Table, features: Features, trees: Trees, t: int, node: int, 
 
 
 @kernel
-def predict(table: Table, features: Features, trees: Trees, depth: int, sums: np.ndarray) -> None:
-    """Add each tree's held-out predictions to ``sums``: rows x (outputs, then a count)."""
-    n, outputs = len(table.y), trees.value.shape[2]
-    rows, at = np.empty(n + 1, int32), np.empty(n + 1, int32)
-    for t in range(len(trees.roles)):
-        count = with_role(table, trees.roles[t], HELD_OUT, rows)
-        for i in range(count):
-            at[i] = 0
-        for _ in range(depth):  # level by level, so that no step waits for the one before
-            for i in range(count):
-                at[i] = _descend(table, features, trees, t, uint32(at[i]), uint32(rows[i]))
-        for i in range(count):
-            for k in range(outputs):
-                sums[uint32(rows[i]), k] += trees.value[t, uint32(at[i]), k]
-            sums[uint32(rows[i]), outputs] += 1
-
-
-@kernel
 def permutation_losses(
     table: Table,
     features: Features,

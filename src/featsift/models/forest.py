@@ -1,7 +1,6 @@
 """The histogram forest over a Dataset's bins."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,8 +22,6 @@ class Forest:
     table: Table
     resampler: Resampler
     outputs: int
-    centre: float
-    scale: float
     depth: int = 6
     leaf_rows: int = 3
     tree_rows: int = 20_000
@@ -33,25 +30,42 @@ class Forest:
         return int(self.table.codes.nbytes)
 
     @classmethod
-    def on(cls, data: Dataset, **shape: int) -> "Forest":
-        target, bins = data.target, data.bins
-        weights = (
-            np.ones(data.n_rows) if data.weights is None else data.weights / data.weights.mean()
-        )
-        output, centre, scale = np.zeros(data.n_rows, np.int32), 0.0, 1.0
-        if target.n_classes > 2:
-            output, y = target.response, np.ones(data.n_rows)
-        else:
-            centre = float(np.average(target.response, weights=weights))
-            y = target.response - centre
-            scale = float(np.sqrt(np.average(y * y, weights=weights))) or 1.0
-            y = y / scale
+    def each(cls, data: Dataset, raw: np.ndarray | None = None, **shape: int) -> list["Forest"]:
+        """A forest for each output of the target, or for what these raw scores leave of it.
+
+        It fits Newton's step, weighted by the curvature: with no scores, the centred number or
+        class, or a rate. Several classes share one forest, which splits by Gini's impurity.
+        """
+        target, weights = data.target, data.unit_weights
+        if raw is None and target.n_classes > 2:
+            return [cls._on(data, np.ones(data.n_rows), weights, target.response, shape)]
+        residual, curvature = target.null_gradients(weights)
+        if raw is not None:
+            residual = target.gradients(raw, weights)[0]
+        forests = []
+        for pull, bend in zip(residual.T, curvature.T, strict=True):
+            y = np.divide(pull, bend, out=np.zeros(len(pull)), where=bend > 0)
+            share = bend / bend.mean() if bend.any() else weights
+            y -= np.average(y, weights=share)
+            y /= np.sqrt(np.average(y * y, weights=share)) or 1.0
+            forests.append(cls._on(data, y, share, np.zeros(len(y), np.int32), shape))
+        return forests
+
+    @classmethod
+    def _on(
+        cls,
+        data: Dataset,
+        y: np.ndarray,
+        weights: np.ndarray,
+        output: np.ndarray,
+        shape: dict[str, int],
+    ) -> "Forest":
+        bins = data.bins
         whole = np.floor(weights * (2 ** (WEIGHT_BITS - 1) / data.n_rows)).astype(np.int64) + 1
         packed = (np.round(whole * y * TARGET_UNIT).astype(np.int64) << WEIGHT_BITS) + whole
         codes, units = np.ascontiguousarray(bins.codes), data.resampler.units.astype(np.int32)
         table = Table(codes, bins.counts, bins.category, packed, output, y, weights, units)
-        outputs = target.n_classes if target.n_classes > 2 else 1
-        return cls(table, data.resampler, outputs, centre, scale, **shape)
+        return cls(table, data.resampler, int(output.max()) + 1, **shape)
 
     @property
     def n_rows(self) -> int:
@@ -112,19 +126,9 @@ class Forest:
         walking.permutation_losses(self.table, features, trees, self.depth, donors, losses)
         return losses
 
-    def predict_held_out(self, features: Features, trees: Trees) -> np.ndarray:
-        """Rows x outputs, from the trees that held each row out; NaN where none did."""
-        sums = np.zeros((self.n_rows, self.outputs + 1))
-        walking.predict(self.table, features, trees, self.depth, sums)
-        count = np.where(sums[:, -1:] > 0, sums[:, -1:], np.nan)
-        return sums[:, :-1] / count * self.scale + self.centre
-
     @property
     def impurity(self) -> float:
         """The target's own impurity, in the units of the gains and losses."""
         if self.outputs == 1:
             return 1.0
         return 1 - np.square(np.bincount(self.table.output, self.table.weights) / self.n_rows).sum()
-
-    def shaped(self, **shape: Any) -> "Forest":
-        return replace(self, **shape)

@@ -10,11 +10,12 @@ from scipy import special
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import generator
-from featsift.errors import require_between, require_count
+from featsift.errors import InputError, require_between, require_count
+from featsift.models.boosting import Boosting
 from featsift.models.estimator import fit_estimator
 from featsift.models.forest import BAG_SHARE, Forest
 from featsift.records import Trace
-from featsift.scores.registry import Statistic, method
+from featsift.scores.registry import EVERY_KIND, Statistic, method
 from featsift.search.choice import Choice
 
 REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
@@ -25,6 +26,8 @@ ROUNDS_AT_ONCE = 4
 HOPELESS = 0.01
 NEGLIGIBLE = 1e-6
 TRACED_COLUMNS = 40
+STRONG, DECISIVE = 3.0, 2.0
+RESIDUAL_TREES, RESIDUAL_DEPTH = 10, 2
 
 # Given a round's number and the columns in play: their importances, and the shadows' (copies x p).
 Round = Callable[..., tuple[np.ndarray, np.ndarray]]
@@ -63,20 +66,17 @@ class Verdicts:
 
 
 def run_boruta(
-    data: Dataset,
-    estimator: Any = None,
-    alpha: float = 0.01,
-    max_iter: int = 100,
-    effort: float = 1.0,
+    data: Dataset, estimator: Any = None, alpha: float = 0.01, max_iter: int = 100
 ) -> Verdicts:
     """Count each column's hits against a fair coin, with Bonferroni's correction over the columns.
 
     Every column keeps its shadow to the end. Otherwise the bar would sink as columns are rejected,
     and let the luckiest noise through. The rounds end early once none could change the selection.
-    ``effort`` scales the number of trees.
     """
     require_between("alpha", alpha, 1e-12, 0.5)
     require_count("max_iter", max_iter, 1)
+    if data.adjust:
+        raise InputError("Boruta has no adjusted form; drop adjust, or use conditional")
     data, p = data.sample(MOST_ROWS) if estimator is None else data, data.n_columns
     status, hits = np.full(p, TENTATIVE), np.zeros(p, np.int64)
     bias = np.zeros(p)
@@ -84,11 +84,9 @@ def run_boruta(
     bars: list[float] = []
     play: Round = _forest_round if estimator is None else _estimator_round
     leaf_rows = int(np.clip(data.n_rows // 120, 3, 15))
-    shared = (
-        (Forest.on(data, leaf_rows=leaf_rows, tree_rows=TREE_ROWS), effort)
-        if estimator is None
-        else (data, estimator)
-    )
+    shared: tuple[Any, ...] = data, estimator
+    if estimator is None:
+        shared = Forest.each(data, leaf_rows=leaf_rows, tree_rows=TREE_ROWS), []
     with parallel.stage("Boruta round") as advance:
         while len(bars) < max_iter and (status == TENTATIVE).any():
             active = np.flatnonzero(status != REJECTED)
@@ -106,6 +104,9 @@ def run_boruta(
                 bars.append(bar)
                 hits[active] += importance > bar
                 advance()
+            if estimator is None and not numbers.start and _thrift(data.n_rows) < 1:
+                strong = np.flatnonzero(np.mean(history, axis=0) > STRONG * np.mean(bars))
+                shared = shared[0], _residual_forests(data, strong)
             rounds, undecided = len(bars), status == TENTATIVE
             status[undecided & (rounds - hits < _too_few(rounds, alpha / p))] = CONFIRMED
             status[undecided & (hits < _too_few(rounds, alpha / p))] = REJECTED
@@ -139,20 +140,48 @@ def _shadow_copies(p: int, fewest: int) -> int:
     return -(-fewest // p)
 
 
+def _thrift(n_rows: int) -> float:
+    """Larger trees are surer, so on a tall table a share of the trees and tries finds as much."""
+    return min(1.0, float(np.sqrt(FULL_EFFORT_ROWS / min(BAG_SHARE * n_rows, TREE_ROWS))))
+
+
+def _residual_forests(data: Dataset, strong: np.ndarray) -> list[Forest]:
+    """Forests for what the strong columns leave of the target.
+
+    On a tall table those take every split that a tree has, though the rows could show far more.
+    """
+    if not len(strong):
+        return []
+    raw = Boosting(data.take(columns=strong)).fit(np.arange(len(strong))).raw.T
+    return Forest.each(data, raw, depth=RESIDUAL_DEPTH, leaf_rows=30, tree_rows=TREE_ROWS)
+
+
 def _forest_round(
-    number: int, active: np.ndarray, forest: Forest, effort: float
+    number: int, active: np.ndarray, forests: list[Forest], residual: list[Forest]
 ) -> tuple[np.ndarray, np.ndarray]:
-    rng, p = generator(forest.resampler.seed, "boruta", number), len(forest.table.codes)
-    donors = tuple(forest.resampler.donors(rng) for _ in range(_shadow_copies(p, FEWEST_SHADOWS)))
-    features = forest.features(active, np.arange(p), donors)
+    """A column that is DECISIVE times the best shadow on the residual scores a hit as well."""
+    first = forests[0]
+    rng, p = generator(first.resampler.seed, "boruta", number), len(first.table.codes)
+    donors = tuple(first.resampler.donors(rng) for _ in range(_shadow_copies(p, FEWEST_SHADOWS)))
+    features = first.features(active, np.arange(p), donors)
+    count, thrift = len(features.column), _thrift(first.n_rows)
+
+    def importances(forests: list[Forest], n_trees: float, tries: float) -> list[np.ndarray]:
+        each = []
+        for forest in forests:
+            roles = forest.bags(rng, int(np.ceil(int(n_trees) / len(forests))))
+            trees = forest.grow(features, roles, rng, int(tries))
+            each.append(forest.permutation_losses(features, trees, rng).mean(axis=0))
+        return np.split(np.mean(each, axis=0), [len(active)])
+
     # Trees that each try many columns part weak signals from luck better than more that try few.
-    tries = int(min(3 * np.sqrt(len(features.column)), len(features.column) / 4))
-    # Larger trees are surer, so on a tall table fewer trees and tries find as much.
-    thrift = min(1, np.sqrt(FULL_EFFORT_ROWS / min(BAG_SHARE * forest.n_rows, TREE_ROWS)))
-    n_trees = int(thrift * effort * np.clip(2400 / tries, 40, 100))
-    trees = forest.grow(features, forest.bags(rng, n_trees), rng, int(thrift * tries))
-    gains = forest.permutation_losses(features, trees, rng).mean(axis=0)
-    return gains[: len(active)], gains[len(active) :].reshape(-1, p)
+    tries = int(min(3 * np.sqrt(count), count / 4))
+    found, shadows = importances(forests, thrift * np.clip(2400 / tries, 40, 100), thrift * tries)
+    if residual:
+        faint, luck = importances(residual, RESIDUAL_TREES, tries)
+        if luck.max() > 0:
+            found = np.maximum(found, faint * shadows.max() / (DECISIVE * luck.max()))
+    return found, shadows.reshape(-1, p)
 
 
 def _estimator_round(
@@ -162,13 +191,14 @@ def _estimator_round(
     shadows = [data.resampler.donors(rng) for _ in range(_shadow_copies(p, 10))]
     extended = data.with_shadows(active, shadows)
     seeded = replace(extended, seed=int(rng.integers(2**31)))
-    importances = fit_estimator(estimator, seeded, standardize=True).importances()
+    importances = fit_estimator(estimator, seeded, standardize=True).read_importances()
     return importances[: len(active)], importances[len(active) :].reshape(-1, p)
 
 
 @method(
     family="wrapper",
     scope="table",
+    kinds=EVERY_KIND,
     weights=True,
     seeded=True,
     bins=True,

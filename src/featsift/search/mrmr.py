@@ -10,16 +10,18 @@ from featsift.data.blocks import Bins, Block
 from featsift.data.dataset import Dataset
 from featsift.data.memory import require_memory
 from featsift.data.scanning import spans_of
-from featsift.errors import unknown
+from featsift.errors import InputError, require_count, unknown
 from featsift.kernels.information import information_with
 from featsift.records import Trace
 from featsift.records.scores import best_first
 from featsift.scores.association import Associations
 from featsift.scores.dependence import target_bins
-from featsift.scores.engine import compute
+from featsift.scores.engine import measure
 from featsift.search.choice import Choice
+from featsift.tasks.regression import Regression
 
 CRITERIA = ("fcq", "mid", "jmi", "cmim")
+OBSERVED = ("classification", "regression")
 LEAST_REDUNDANCY = 0.001
 LOOKAHEAD = 23
 CELLS_A_TASK = 500_000
@@ -32,6 +34,15 @@ def run_mrmr(data: Dataset, k: int, criterion: str) -> tuple[Choice, np.ndarray]
     """
     if criterion not in CRITERIA:
         raise unknown("criterion", criterion, CRITERIA)
+    require_count("k", k, 1)
+    if data.adjust:
+        raise InputError("mRMR has no adjusted form; drop adjust, or use conditional")
+    if criterion != "fcq" and data.target.kind not in OBSERVED:
+        raise InputError(
+            f"{criterion} needs classes or a number, but the task is {data.target.kind}; "
+            "use the criterion fcq, which is method mrmr"
+        )
+    data = data.with_ticks()
     picks: list[int] = []
     merits = (
         _f_over_correlation(data, picks)
@@ -60,19 +71,29 @@ def run_mrmr(data: Dataset, k: int, criterion: str) -> tuple[Choice, np.ndarray]
     return Choice(np.array(picks, np.int64), k, trace=trace), relevance
 
 
-def _f_over_correlation(data: Dataset, picks: list[int]) -> Iterator[np.ndarray]:
-    """FCQ (Ding and Peng 2005): the F statistic over the mean association with the picks."""
-    relevance = compute(data, "anova" if data.target.n_classes else "f_regression").values
+def _f_statistics(data: Dataset) -> np.ndarray:
+    """Each column's F. Other kinds of target are taken as their null residuals, each in turn."""
+    if data.target.kind not in OBSERVED:
+        weights = data.unit_weights
+        residuals = data.target.null_gradients(weights)[0].T / weights
+        numbers = [Regression(data.target.name, residual) for residual in residuals]
+        return np.mean([_f_statistics(data.with_target(each)) for each in numbers], axis=0)
+    relevance = measure(data, "anova" if data.target.n_classes else "f_regression").values
     if len(categories := np.flatnonzero(data.category)):
         part = data.take(columns=categories)
         if data.target.n_classes:  # χ² over its degrees of freedom is F's counterpart
             freedom = np.maximum([len(part.levels(j)) - 1 for j in range(len(categories))], 1)
             relevance[categories] = (
-                compute(part, "chi2").values / freedom / (data.target.n_classes - 1)
+                measure(part, "chi2").values / freedom / (data.target.n_classes - 1)
             )
         else:
-            relevance[categories] = compute(part, "anova").values
-    yield relevance
+            relevance[categories] = measure(part, "anova").values
+    return relevance
+
+
+def _f_over_correlation(data: Dataset, picks: list[int]) -> Iterator[np.ndarray]:
+    """FCQ (Ding and Peng 2005): the F statistic over the mean association with the picks."""
+    yield (relevance := _f_statistics(data))
     associations, total = Associations(data), np.zeros(data.n_columns)
     known: dict[int, np.ndarray] = {}
     merit = relevance

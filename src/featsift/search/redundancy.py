@@ -21,6 +21,7 @@ def drop_redundant(data: Dataset, method: str, threshold: float | None) -> Outco
         raise unknown("method", method, list(DEFAULT_THRESHOLDS))
     threshold = DEFAULT_THRESHOLDS[method] if threshold is None else threshold
     require_between("threshold", threshold, *((1, np.inf) if method == "vif" else (0, 1)))
+    data = data.with_ticks()
     if not len(usable := usable_columns(data)):
         return [], {}
     data = data.take(columns=usable)
@@ -41,12 +42,15 @@ def _precedence(data: Dataset, associations: Associations) -> np.ndarray:
     keys.append(-share)
     if data.known_target is not None:
         # The evidence of a column that is mostly blank counts for little, however it falls.
-        keys.append(((marginal_log_pvalues(data) - 1) * share).round(9))
+        keys.append(((marginal_log_pvalues(data.changed(groups=None, time=None)) - 1) * share).round(9))
     return np.lexsort(keys)
 
 
 def _fingerprints(block: Block) -> np.ndarray:
-    return np.sum(np.square(block.values), axis=1, where=np.isfinite(block.values))
+    """The logarithm of each column's length, which no unit makes overflow or vanish."""
+    values = np.nan_to_num(block.values)
+    size = np.abs(values).max(axis=1, keepdims=True) + np.finfo(float).tiny
+    return np.log(size[:, 0]) + np.log(np.square(values / size).sum(axis=1) + 1e-300) / 2
 
 
 def _by_association(associations: Associations, order: np.ndarray, threshold: float) -> Outcome:

@@ -6,7 +6,6 @@ import numpy as np
 from sklearn.utils import Tags
 
 from featsift.data.dataset import Dataset
-from featsift.errors import require_count
 from featsift.search.choice import Choice
 from featsift.search.mrmr import run_mrmr
 from featsift.search.redundancy import drop_redundant
@@ -62,7 +61,6 @@ class MRMR(Selector):
         self.progress = progress
 
     def _choose(self, data: Dataset) -> Choice:
-        require_count("k", self.k, 1)
         choice, relevance = run_mrmr(data, self.k, self.criterion)
         self.order_, self.relevance_ = data.columns[choice.order], by_input_column(data, relevance)
         return choice
