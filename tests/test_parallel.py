@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
@@ -112,3 +113,16 @@ def test_progress_goes_to_standard_error_when_asked(monkeypatch, capsys):
     fs.score(X, X[:, 0], "spearman", progress=True)
     shown = capsys.readouterr()
     assert "Scoring" in shown.err and "-:--:--" in shown.err and not shown.out
+
+
+def test_a_notebook_gets_a_bar_as_html_that_is_cleared_afterwards(monkeypatch):
+    shown = []
+    handle = SimpleNamespace(update=shown.append)
+    notebook = SimpleNamespace(HTML=str, display=lambda first, display_id: handle)
+    monkeypatch.setitem(sys.modules, "IPython.display", notebook)
+    monkeypatch.setattr("rich.console._is_jupyter", lambda: True)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    with parallel.session(1, progress=True):
+        parallel.run(abs, range(7), label="<Counting>")
+    html = shown[0]._repr_mimebundle_([], [])["text/html"]
+    assert "&lt;Counting&gt;" in html and "0/7" in html and shown[-1] == ""

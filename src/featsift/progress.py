@@ -89,7 +89,7 @@ def _in_notebook(bar: Any) -> Iterator[Callable[[], None]]:
 
     shown = display(HTML(""), display_id=True)
     try:
-        yield lambda: shown.update(bar.get_renderable())
+        yield lambda: shown.update(bar.make_tasks_table(bar.tasks))
     finally:
         shown.update(HTML(""))
 

@@ -5,11 +5,11 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import PoissonRegressor, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 
-from featsift import InputError
+from featsift import RFE, InputError
 from featsift.search.choice import Choice
 from featsift.selectors.base import Selector, by_input_column
 from tests.selectors.checks import assert_passes_estimator_checks
@@ -62,3 +62,11 @@ def test_groups_are_routed_without_a_request():
     with sklearn.config_context(enable_metadata_routing=True):
         search.fit(X, X[:, 0], groups=np.arange(30) // 5)
     assert search.best_estimator_[0].grouped_
+
+
+def test_a_regressor_also_serves_counts_with_an_exposure():
+    rng = np.random.default_rng(0)
+    X, years = rng.normal(size=(300, 3)), rng.uniform(1, 5, 300)
+    claims = rng.poisson(years * np.exp(X[:, 1]))
+    selector = RFE(PoissonRegressor(), n_features_to_select=1).fit(X, claims, exposure=years)
+    assert selector.get_support().tolist() == [False, True, False]

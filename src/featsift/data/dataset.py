@@ -223,18 +223,21 @@ class Dataset:
 
     def in_memory(self) -> Dataset:
         """These rows and columns as an array of their own, for work that reads them often."""
-        held = self._with_covariates()
+        held = self.with_covariates()
         return self._pass_on(self._holding(held.matrix(), held.columns), None, None)
 
     def with_shadows(self, columns: np.ndarray, donors: list[np.ndarray]) -> Dataset:
         """Some columns, followed by a shuffled copy of every column for each set of donors."""
-        real, covariates = np.split(self._with_covariates().matrix().T, [self.n_columns])
+        real, covariates = np.split(self.with_covariates().matrix().T, [self.n_columns])
         values = np.vstack([real[columns], *(real[:, rows] for rows in donors), covariates])
         like = [self.columns[columns], np.tile(self.columns, len(donors)), self.covariates.columns]
         return self._holding(values.T, np.concatenate(like))
 
-    def _with_covariates(self) -> Dataset:
+    def with_covariates(self) -> Dataset:
+        """The columns, followed by the ``adjust`` columns as ordinary ones."""
         return replace(self, columns=np.append(self.columns, self.covariates.columns), adjust=())
+
+    _with_covariates = with_covariates
 
     def _holding(self, matrix: np.ndarray, like: np.ndarray) -> Dataset:
         """A Dataset of this matrix, whose columns are like these of the source."""

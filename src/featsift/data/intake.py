@@ -32,7 +32,7 @@ from featsift.data.sources import FrameSource
 from featsift.errors import InputError
 from featsift.kernels.compile import on_first_compilation
 from featsift.progress import remark
-from featsift.tasks import Response, make_task
+from featsift.tasks import REGRESSION, Response, make_task
 
 if TYPE_CHECKING:
     from featsift.files import ReadOptions
@@ -54,6 +54,7 @@ def make_dataset(
     y: Any = None,
     *,
     task: str | None = None,
+    estimator_task: str | None = None,
     positive: Any = None,
     event: Any = None,
     exposure: Any = None,
@@ -74,7 +75,8 @@ def make_dataset(
     Columns named as a target or in a role are not features. Rows without a target or with no
     weight are left out, and ``notes`` says so. Columns in ``unread`` are about to be dropped, so
     they are taken as text if they cannot be read otherwise. ``weights_as_given`` is for a caller's
-    estimator, whose penalty is measured against the weights' size.
+    estimator, whose penalty is measured against the weights' size. ``estimator_task`` stands in for
+    ``task``, except that a regressor also serves counts and censored times.
     """
     limit = parse_limit(memory_limit)
     given = {"target": y, "event": event, "exposure": exposure, "groups": groups, "time": time}
@@ -126,6 +128,8 @@ def make_dataset(
             raise InputError("the table has 1 sample (n_samples=1), so it has one class only")
         parts = {role: on_rows(part, roles[role], pick) for role, part in parts.items()}
         outcome = [on_rows(*pair, pick) for pair in zip(outcome, targets, strict=True)]
+        if task is None and not (parts and estimator_task == REGRESSION):
+            task = estimator_task
         target = make_task(outcome, task, positive=positive, **parts)
     return Dataset(
         source,

@@ -28,7 +28,7 @@ def column_names(table: Any) -> list[str] | None:
         return [str(name) for name in table.columns.tolist()] if table.ndim == 2 else None
     if (frame := frame_of(table)) is not None:
         return frame.columns
-    return list(table.dtype.names) if is_structured(table) else None
+    return list(table.dtype.names) if _is_structured(table) else None
 
 
 def pick_positions(table: Any, positions: Sequence[int] | np.ndarray) -> Any:
@@ -44,7 +44,7 @@ def pick_positions(table: Any, positions: Sequence[int] | np.ndarray) -> Any:
         if isinstance(frame, nw.LazyFrame):
             return frame.select(nw.nth(*positions)).to_native()
         return frame[:, positions].to_native()
-    if is_structured(table):
+    if _is_structured(table):
         return table[[table.dtype.names[j] for j in positions]]
     array = np.asanyarray(table)
     if array.dtype.kind == "U" and not isinstance(table, np.ndarray):
@@ -77,5 +77,5 @@ def pick_rows(table: Any, rows: np.ndarray) -> Any:
     return (table.tocsr() if is_sparse(table) else table)[rows]
 
 
-def is_structured(table: Any) -> bool:
+def _is_structured(table: Any) -> bool:
     return isinstance(table, np.ndarray) and table.dtype.names is not None

@@ -77,16 +77,16 @@ class Selector(SelectorMixin, BaseEstimator):
         """
         for stale in ("support_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
-        task = getattr(self, "task", None) or task_of(
-            getattr(self, "estimator", getattr(self, "model", None))
-        )
+        task = getattr(self, "task", None)
+        estimator_task = task_of(getattr(self, "estimator", getattr(self, "model", None)))
         if task_of(self):
-            y = _as_predictors_take(y, task)
+            y = _as_predictors_take(y, task or estimator_task)
         with parallel.session(getattr(self, "n_jobs", None), getattr(self, "progress", None)):
             data = make_dataset(
                 X,
                 y,
                 task=task,
+                estimator_task=estimator_task,
                 positive=getattr(self, "positive", None),
                 event=event,
                 exposure=exposure,

@@ -11,18 +11,17 @@ from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
 from featsift.data.intake import make_dataset
 from featsift.data.memory import require_memory
-from featsift.data.picking import column_names, is_structured, opened, pick_positions, pick_rows
+from featsift.data.picking import column_names, opened, pick_positions, pick_rows
 from featsift.data.queries import collected
 from featsift.errors import InputError, listed, require_count
 from featsift.models.design import Design
 from featsift.models.estimator import Scorer, scoring_function, task_of, weights_of
-from featsift.models.linear.standardized import Standardized
+from featsift.models.linear.gram import Rows
 from featsift.models.permutation import shuffled_scores
 from featsift.models.replay import with_positive
 from featsift.models.threads import native_threads
 from featsift.results import Scores
 from featsift.search.options import require_number
-from featsift.search.units import column_sets
 from featsift.tasks import REGRESSION
 
 ROWS_FOR_CORRELATION = 5000
@@ -93,17 +92,16 @@ def permutation_importance(
         roles = {"y": y, "event": event, "exposure": exposure, "groups": groups, "time": time}
         roles |= {"sample_weight": sample_weight, "repeats": repeats}
         table, roles = _in_memory(X, roles)
-        plain = task_of(model) == REGRESSION and event is None and exposure is None
-        task = REGRESSION if plain and not is_structured(y) else None
+        task = REGRESSION if task_of(model) == REGRESSION else None
         data = make_dataset(
             table,
-            task=task,
+            estimator_task=task,
             positive=positive,
             weights_as_given=True,
             random_state=random_state,
             **roles,
         )
-        sets = column_sets(data, feature_groups)
+        sets = _column_sets(data, feature_groups)
         if correlated is not None:
             sets = _join_correlated(data, sets, require_number("correlated", correlated, 0, 1))
         scorer = _scorer(scoring, data, positive)
@@ -137,6 +135,19 @@ def _scorer(scoring: Any, data: Dataset, positive: Any) -> Scorer:
     return Scorer(told, data.target.labels, weights_of(data))
 
 
+def _column_sets(data: Dataset, feature_groups: Any) -> list[np.ndarray]:
+    """The given groups of columns, and each other column alone."""
+    if isinstance(feature_groups, dict):
+        feature_groups = feature_groups.values()
+    given = () if feature_groups is None else feature_groups
+    groups = [np.sort(data.find(group, "feature_groups")) for group in given]
+    uses = np.bincount(np.concatenate([np.empty(0, int), *groups]), minlength=data.n_columns)
+    if len(twice := np.flatnonzero(uses > 1)):
+        raise InputError(f"feature_groups lists {listed(data.names[j] for j in twice)} twice")
+    alone = np.flatnonzero(uses == 0)[:, np.newaxis]
+    return sorted([*filter(len, groups), *alone], key=lambda group: group[0])
+
+
 def _join_correlated(data: Dataset, sets: list[np.ndarray], bar: float) -> list[np.ndarray]:
     from scipy.sparse.csgraph import connected_components
     from scipy.stats import rankdata
@@ -146,7 +157,8 @@ def _join_correlated(data: Dataset, sets: list[np.ndarray], bar: float) -> list[
     require_memory(40 * len(design.owner) ** 2, f"correlating {data.n_columns:,} columns")
     if not data.is_sparse:
         matrix = rankdata(matrix, axis=0) / len(matrix) - 0.5
-    close = np.abs(Standardized.of(matrix, sample.weights).gram()) >= bar - 1e-9
+    rows = Rows.of([matrix], np.empty((sample.n_rows, 0)), sample.unit_weights)
+    close = np.abs(rows.standardized().products) >= bar - 1e-9
     linked = np.zeros((data.n_columns, data.n_columns), bool)
     linked[*(design.owner[places] for places in np.nonzero(close))] = True
     for columns in sets:
