@@ -90,3 +90,14 @@ def test_the_event_is_one_or_the_value_that_is_named():
 def test_bad_targets_are_refused(targets, options, said):
     with pytest.raises(fs.InputError, match=said):
         make_task([column(y, f"y{k}") for k, y in enumerate(targets)], **options)
+
+
+def test_another_tables_target_is_read_as_the_first_was():
+    words = ["fraud", "ok"]
+    first = make_task([column(1 - FEW, "a", words), column([0, 1, 2, 3], "b")])
+    later = make_task([column(FEW, "a", words), column(5 * FEW, "b")]).like(first)
+    assert later.labels.T.tolist() == [[1, 1, 1, 0], [0, 0, 0, 5]]
+    amounts = make_task([column(FEW / 2)], "count")
+    assert make_task([column(FEW)], "count").like(amounts).power == 1.5
+    with pytest.raises(fs.InputError, match="lacks: '2'"):
+        make_task([column(2 * FEW)]).like(make_task([column(FEW)]))

@@ -167,6 +167,10 @@ class Task(ABC):
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, **{field: getattr(self, field)[rows] for field in self.by_row})
 
+    def like(self, first: Task) -> Task:
+        """This target of another table, read as the ``first`` was: with its classes, or its loss."""
+        return self
+
     @property
     @abstractmethod
     def derivatives(self) -> Derivatives:
@@ -214,10 +218,11 @@ class Task(ABC):
         """`losses` for the model with no columns."""
         return self.losses(self.predictions(np.tile(self.baseline(weights), (len(weights), 1))))
 
-    def share_explained(self, predictions: np.ndarray, weights: np.ndarray) -> Scored:
-        """One less the ratio of the predictions' loss to that of the best constant."""
-        left, whole = weights * self.losses(predictions), weights * self.null_losses(weights)
-        if not whole.sum() > 1e-20 * weights.sum():
-            return Scored(np.nan, np.zeros(len(weights)))
-        ratio = left.sum() / whole.sum()
-        return Scored(float(1 - ratio), (ratio * whole - left) / whole.sum())
+
+def share_explained(losses: np.ndarray, null_losses: np.ndarray, weights: np.ndarray) -> Scored:
+    """One less the ratio of the predictions' loss to that of the best constant."""
+    left, whole = weights * losses, weights * null_losses
+    if not whole.sum() > 1e-20 * weights.sum():
+        return Scored(np.nan, np.zeros(len(weights)))
+    ratio = left.sum() / whole.sum()
+    return Scored(float(1 - ratio), (ratio * whole - left) / whole.sum())

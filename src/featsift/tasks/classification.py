@@ -1,11 +1,11 @@
 """Classes, by log loss."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from featsift.errors import InputError
+from featsift.errors import InputError, listed
 from featsift.kernels.derivatives import Derivatives, exp
 from featsift.lazy import lazy
 from featsift.tasks.base import Scored, Task
@@ -81,6 +81,17 @@ class Classification(Task):
     def indicators(self) -> np.ndarray:
         shown = np.arange(self.n_classes)[-self.outputs :]
         return (self.codes[:, np.newaxis] == shown).astype(float)
+
+    def like(self, first: Task) -> Task:
+        code = {name: k for k, name in enumerate(first.class_names)}
+        if new := [name for name in self.class_names if name not in code]:
+            raise InputError(
+                f"{self.name!r} has classes in the test table that the first lacks: {listed(new)}"
+            )
+        codes = np.array([code[name] for name in self.class_names], np.int32)[self.codes]
+        return replace(
+            first, values=self.values if self.numeric else codes.astype(float), codes=codes
+        )
 
     @property
     def derivatives(self) -> Derivatives:

@@ -1,6 +1,6 @@
 """Counts and amounts over some exposure, by Poisson or Tweedie deviance."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from featsift.errors import InputError
 from featsift.kernels.derivatives import Derivatives, exp
 from featsift.lazy import lazy
-from featsift.tasks.base import Response, Scored, Task
+from featsift.tasks.base import Response, Scored, Task, share_explained
 from featsift.tasks.classification import Classification
 from featsift.tasks.regression import Regression
 
@@ -98,6 +98,10 @@ class Count(Task):
     def indicators(self) -> np.ndarray:
         return self.labels[:, np.newaxis]
 
+    def like(self, first: Task) -> Task:
+        assert isinstance(first, Count)
+        return replace(self, power=first.power)
+
     @lazy
     def rate(self) -> float:
         """The mean rate, and a small one if nothing happened."""
@@ -137,7 +141,7 @@ class Count(Task):
         """The share of deviance explained."""
         if not self.values.any():
             return Scored(np.nan, np.zeros(len(weights)))
-        return self.share_explained(predictions, weights)
+        return share_explained(self.losses(predictions), self.null_losses(weights), weights)
 
     def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
         return [float(weights[rows] @ self.values[rows] / (weights[rows] @ self.spans[rows]))]

@@ -8,7 +8,7 @@ import numpy as np
 
 from featsift.kernels.derivatives import Derivatives
 from featsift.lazy import lazy
-from featsift.tasks.base import Scored, Task
+from featsift.tasks.base import Scored, Task, share_explained
 
 LARGEST_SHARE, WILD = 0.2, 5
 QUARTILES = np.array([0.25, 0.5, 0.75])
@@ -82,15 +82,13 @@ class Regression(Task):
         return centre + spread * raw
 
     def losses(self, predictions: np.ndarray) -> np.ndarray:
-        return np.square((self.values - predictions[:, 0]) / self.units[1])
-
-    def null_losses(self, weights: np.ndarray) -> np.ndarray:
-        """About the mean of the values as they are, so that the score is R²."""
-        values = (self.values - self.units[0]) / self.units[1]
-        return np.square(values - values @ weights / weights.sum())
+        return np.square((self.tamed - predictions[:, 0]) / self.units[1])
 
     def score(self, predictions: np.ndarray, weights: np.ndarray) -> Scored:
-        return self.share_explained(predictions, weights)
+        """R², on the values as they are."""
+        values = (self.values - self.units[0]) / self.units[1]
+        left = np.square((self.values - predictions[:, 0]) / self.units[1])
+        return share_explained(left, np.square(values - values @ weights / weights.sum()), weights)
 
     def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
         rows = rows[np.argsort(self.values[rows])]

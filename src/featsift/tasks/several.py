@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from featsift.errors import InputError
 from featsift.kernels.derivatives import Derivatives, exp
 from featsift.lazy import lazy
 from featsift.tasks.base import Scored, Task
@@ -80,6 +81,17 @@ class Several(Task):
         known, place = self.known[rows], (np.cumsum(self.known, axis=0) - 1)[rows]
         targets = tuple(task.take(place[known[:, k], k]) for k, task in enumerate(self.targets))
         return replace(self, values=self.values[rows], known=known, targets=targets)
+
+    def like(self, first: Task) -> Task:
+        if self.outputs != first.outputs:
+            raise InputError(f"the test table has {self.outputs} targets, not {first.outputs}")
+        targets = []
+        for own, (_, its) in zip(self.targets, first.parts, strict=True):
+            if own.kind != its.kind and (its.n_classes or not own.numeric):
+                raise InputError(f"{its.name!r} is a yes/no label in only one of the two tables")
+            # A number may show only two values in a small table.
+            targets.append(own.like(its) if its.n_classes else replace(its, values=own.values))
+        return replace(self, targets=tuple(targets))
 
     @lazy
     def labels(self) -> np.ndarray:

@@ -19,7 +19,6 @@ from featsift.models.crossfit import CrossFit
 from featsift.models.folds import FoldFits
 from featsift.models.held_out import HeldOut
 from featsift.records import Estimate
-from featsift.tasks import Task
 from featsift.workflow.estimate import estimate
 
 
@@ -30,7 +29,9 @@ def read_test(test: Any, first: Dataset, positive: Any, reading: Any) -> Dataset
     source, limit = first.source, first.memory_limit
     categories = np.flatnonzero(source.kinds == Kind.CATEGORY).tolist()
     labels = [source.names[j] for j in categories if needs_declaring(source.levels(j))]
-    header = open_source(X, replace(reading or ReadOptions(), categorical=tuple(labels)), limit)[0].names
+    header = open_source(X, replace(reading or ReadOptions(), categorical=tuple(labels)), limit)[
+        0
+    ].names
     roles = {role: name for role, name in first.roles if role != "adjust"}
     needed = [*(first.targets if y is None else ()), *map(roles.get, ("event", "exposure"))]
     if absent := [name for name in needed if name and name not in header]:
@@ -52,7 +53,7 @@ def read_test(test: Any, first: Dataset, positive: Any, reading: Any) -> Dataset
         reading=reading,
         **{role: name for role, name in roles.items() if name in header},
     )
-    return later.with_target(_same_classes(later.target, first.target))
+    return later.with_target(later.target.like(first.target))
 
 
 def score_test(
@@ -71,22 +72,6 @@ def score_test(
     nothing = float(scorer.values([fits.predictions(covariates)])[0])
     everything = [fits.predictions(pool)] if whole else None
     return estimate(scorer, [fits.predictions(kept)], everything, nothing)
-
-
-def _same_classes(later: Task, first: Task) -> Task:
-    if first.parts:
-        pairs = zip(later.parts, first.parts, strict=True)
-        parts = tuple(_same_classes(own, its) for (_, own), (_, its) in pairs)
-        return replace(later, targets=parts)  # type: ignore[call-arg]
-    if first.exposure is not None:
-        return replace(later, power=first.power)  # type: ignore[attr-defined, call-arg]
-    if later.codes is None or first.codes is None:
-        return later
-    code = {name: k for k, name in enumerate(first.class_names)}
-    if new := [name for name in later.class_names if name not in code]:
-        raise InputError(f"the test table's target has classes that the first lacks: {listed(new)}")
-    codes = np.array([code[name] for name in later.class_names], np.int32)[later.codes]
-    return replace(first, values=codes.astype(float), codes=codes)
 
 
 def _as_seen_by(train: Dataset, later: Dataset) -> Dataset:
