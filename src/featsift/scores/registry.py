@@ -64,7 +64,8 @@ class Method:
     ``categories`` says whether it takes categories of three levels or more, ``sparse`` that it
     costs in proportion to the stored values, ``seeded`` that it draws random numbers,
     ``distinct_rows`` that it must see copied rows only once, and ``bins`` that it uses the bins.
-    ``learns_blanks`` says that it learns from missing values without them, and ``inflated`` that a column with no link scores well above 0.
+    ``learns_blanks`` says that it learns from missing values without the bins, and ``inflated``
+    that a column with no link scores well above 0.
     """
 
     name: str
