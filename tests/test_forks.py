@@ -6,6 +6,8 @@ import pyarrow as pa
 import pytest
 
 import featsift as fs
+from featsift.data.picking import opened, pick_rows
+from featsift.data.queries import computed
 
 rng = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -20,6 +22,7 @@ TABLE = pd.DataFrame(
 def scored(table):
     selector = fs.ScoreSelector("chi2", k=1).fit(table, "y")
     selector.transform(table)
+    pick_rows(opened(computed(table)), np.arange(5))
     return fs.score(table, "y", "chi2").values.tolist()
 
 

@@ -101,6 +101,7 @@ def make_dataset(
     targets, roles = _read_roles(source, given)
     indexes = {"X": source.index, "y": targets[0].index if targets else None}
     require_one_order(indexes | {name: role.index for name, role in roles.items()})
+    source.index = None  # or it would be sent to a cluster's workers
     adjusted = source.locate(adjust, "adjust: column")
     named = [(role.role, role.position) for role in roles.values() if role.position is not None]
     named += [("adjust", j) for j in adjusted]

@@ -72,6 +72,8 @@ def pick_names(table: Any, wanted: Sequence[str], layout: Sequence[str]) -> Any:
 
 def pick_rows(table: Any, rows: np.ndarray) -> Any:
     """These rows of a table in memory, as the same kind of table."""
+    if nw.dependencies.is_polars_dataframe(table):  # a frame's own gather hangs after a fork
+        return type(table)([series.gather(rows) for series in table])
     if isinstance(frame := frame_of(table), nw.DataFrame):
         return frame[rows].to_native()
     return (table.tocsr() if is_sparse(table) else table)[rows]
