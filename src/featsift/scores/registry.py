@@ -93,7 +93,7 @@ class Method:
     @property
     def blanks(self) -> bool:
         """Whether it learns from a value's being missing, as trees do."""
-        return self.learns_blanks or self.bins or self.name == "lightgbm_gain"
+        return self.learns_blanks or self.bins
 
     @property
     def summary(self) -> str:
