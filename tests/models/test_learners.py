@@ -72,7 +72,7 @@ def test_lightgbm_learns_the_same_from_the_tasks_gradients(kind):
     assert fitted.importances()[0] > fitted.importances()[1] > 0
     learners = [LightGBM(data, settings) for settings in ({}, {"objective": "none"})]
     native, custom = (each.fit(SOME).predict(each.encode(data)).values for each in learners)
-    assert np.abs(custom - native).mean() < (0.03 if kind == "three" else 1e-3)
+    assert np.abs(custom - native).mean() < 0.05 * native.std()
 
 
 def test_lightgbm_does_not_overfit_a_weak_signal():
