@@ -184,7 +184,10 @@ def test_printing_unfolds_the_table(visit, report):
 
 @pytest.mark.parametrize("width", [1280, PHONE])
 def test_without_javascript_every_row_shows_and_no_dead_control(visit, report, width):
-    page = visit(report, width, java_script_enabled=False)
+    # Firefox runs scripts whatever Playwright asks, so this copy's is inert as well.
+    inert = report.with_name("inert.html")
+    inert.write_bytes(report.read_bytes().replace(b"<script>", b'<script type="text/plain">'))
+    page = visit(inert, width, java_script_enabled=False)
     assert page.locator("#columns tbody tr:visible").count() == len(NAMES)
     assert page.locator("button:visible, [type=search]:visible").count() == 0
 

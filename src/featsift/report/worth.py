@@ -14,7 +14,6 @@ class Unit:
     """A column, or a family of them, which has one worth and one cost."""
 
     members: list[Column]
-    replacements: list[str]
 
     @property
     def first(self) -> Column:
@@ -34,34 +33,30 @@ class Unit:
         return max((column.drift for column in self.members if known(column.drift)), default=None)
 
     @property
+    def replacements(self) -> list[str]:
+        """The columns that carry one of its members."""
+        return list(dict.fromkeys(name for column in self.members for name in column.stand_ins))
+
+    @property
     def interval(self) -> tuple[float | None, float | None, float | None]:
         return self.first.worth_low, self.first.worth, self.first.worth_high
 
 
 def kept_units(selection: Selection) -> list[Unit]:
     """The list, in its order."""
-    columns, carried = {column.name: column for column in selection.columns}, defaultdict(list)
-    for column in selection.columns:
-        # A file of format 1 names the nearest kept column even where that carries nothing.
-        is_carried = column.verdict == "redundant" and "adds too little" not in column.reason
-        if is_carried and len(column.stand_ins) == 1:
-            carried[column.stand_ins[0]].append(column.name)
-    units = []
-    for members in _by_family([columns[name] for name in selection.kept if name in columns]):
-        others = (name for each in members for name in each.stand_ins or carried[each.name])
-        units.append(Unit(members, list(dict.fromkeys(others))))
-    return units
+    columns = {column.name: column for column in selection.columns}
+    return _units([columns[name] for name in selection.kept if name in columns])
 
 
 def close_units(selection: Selection) -> list[Unit]:
     """The best of the columns that would add to the list, and were cut from it."""
     cut = [column for column in selection.columns if column.verdict == "cut"]
     cut.sort(key=lambda column: -column.worth if known(column.worth) else float("inf"))
-    return [Unit(members, []) for members in _by_family(cut)[:MOST_CLOSE]]
+    return _units(cut)[:MOST_CLOSE]
 
 
-def _by_family(columns: list[Column]) -> list[list[Column]]:
+def _units(columns: list[Column]) -> list[Unit]:
     families = defaultdict(list)
     for column in columns:
         families[column.family is None, column.family or column.name].append(column)
-    return list(families.values())
+    return [Unit(members) for members in families.values()]
