@@ -1,17 +1,19 @@
 """The wrappers against scikit-learn, with the same cores for each side."""
 
 import numpy as np
+import polars as pl
 from joblib import Parallel, delayed
 from lightgbm import LGBMRegressor
 from sklearn import feature_selection
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import LogisticRegression, Ridge, lasso_path
+from sklearn.linear_model import LassoCV, LogisticRegression, Ridge, lasso_path
 from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 import featsift as fs
-from benchmarks.harness import CORES, Case
+from benchmarks.harness import CORES, Case, compare, heading, peak_megabytes, row
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
 
@@ -72,6 +74,47 @@ def stability():
     return lambda: ours.fit(X, y), {"lasso_path": loop}
 
 
+def scoring(name, X, y, cores=CORES):
+    return lambda: fs.score(X, y > 0 if name == "lda" else y, name, n_jobs=cores)
+
+
+def categories(name):
+    """Columns of 12 levels, against the numbers that they were cut from."""
+    X, y = table(20_000, 40)
+    codes = np.digitize(X, np.quantile(X, np.arange(1, 12) / 12))
+    levels = pl.DataFrame(codes).cast(pl.String).cast(pl.Categorical)
+    return scoring(name, levels, y), {"numbers": scoring(name, X, y)}
+
+
+def second_core(name):
+    X, y = table(1_000_000, 20)
+    return scoring(name, X, y, 2), {"one core": scoring(name, X, y, 1)}
+
+
+def twins():
+    X, y = table(30_000, 60)
+    X = np.sort(X, axis=0)
+    y += X[:, 0]
+    return scoring("lasso", X, y), {"LassoCV": lambda: LassoCV(n_jobs=CORES).fit(scale(X), y)}
+
+
+def many_classes():
+    X, y = table(30_000, 60)
+    y = np.digitize(y, np.quantile(y, np.arange(1, 20) / 20))
+    peer = feature_selection.RFE(LogisticRegression(max_iter=1000), n_features_to_select=1)
+    return scoring("rfe", X, y), {"scikit-learn": lambda: peer.fit(scale(X), y)}
+
+
+LINEAR = ["linear", "ridge", "lasso", "lda"]
+CORNERS = [
+    *(
+        Case(f"categories, {name} (20k x 40)", 1 / 15, lambda name=name: categories(name))
+        for name in ["ridge", "lasso", "rfe", "stability"]
+    ),
+    *(Case(f"two cores, {name} (1M x 20)", 1.6, lambda name=name: second_core(name)) for name in LINEAR),
+    Case("twins, lasso (30k x 60)", 2, twins),
+    Case("20 classes, rfe (30k x 60)", 2, many_classes),
+]
 CASES = [
     Case(
         "forward search, ridge (5k x 200, 20 steps)", 500, lambda: forward(Ridge(), 5000, 200, 20)
@@ -82,7 +125,7 @@ CASES = [
         3,
         lambda: elimination(LogisticRegression(), 5000, 200, classes=True),
     ),
-    Case("stability, lasso (500 x 2000, 100 fits)", 5, stability),
+    Case("stability, lasso (500 x 2000, 100 fits)", 6, stability),
     Case(
         "forward search, kNN (2k x 30, 4 steps)",
         1,
@@ -101,3 +144,14 @@ CASES = [
         lambda: cross_validated_elimination(RandomForestRegressor(30, random_state=0), 500, 30),
     ),
 ]
+
+
+def main(words):
+    """The linear models' slow corners. `CASES` are among the headline targets."""
+    compare(CORNERS, words)
+    if not words or "memory" in words:
+        heading("Score on 1M x 20", "Peak memory over the input's size")
+        X, y = table(1_000_000, 20)
+        for name in [*LINEAR, "rfe"]:
+            scoring(name, X[:1000], y[:1000])()
+            row(name, f"{peak_megabytes(scoring(name, X, y)) / (X.nbytes / 1e6):.2f}")

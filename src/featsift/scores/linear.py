@@ -107,8 +107,8 @@ def lda(data: Dataset, *, shrinkage: float | None = None) -> Statistic:
     """
     require_between("shrinkage", shrinkage or 0, 0, 1)
     with _threads(data):
-        members = data.target.response[:, np.newaxis] == np.arange(data.target.n_classes)
-        problem = Problem(data, members[:, members.any(axis=0)])
+        present = np.flatnonzero(np.bincount(data.target.response))
+        problem = Problem(data, lambda task: task.response[:, np.newaxis] == present)
         priors, gram = problem.means, problem.grams()[0].standardized()
         gram.factor[gram.width :] = np.sqrt(1 - priors)
         # Row k is now √prior times class k's mean, so within = total − between'·between.

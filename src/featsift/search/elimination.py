@@ -83,8 +83,12 @@ class Recursive:
         """Several targets count equally if each is standardised."""
         if not (self.standardize and data.known_target and data.target.parts):
             return data
-        parts = (task for _, task in data.target.parts)
-        targets = tuple(t if t.n_classes else replace(t, values=t.facts[0]) for t in parts)
+        from sklearn.preprocessing import scale
+
+        targets = tuple(
+            task if task.n_classes else replace(task, values=scale(task.values / np.abs(task.values).max()))
+            for _, task in data.target.parts
+        )
         return data.with_target(replace(data.target, targets=targets))  # type: ignore[call-arg]
 
     def _grams(self, data: Dataset, folds: list[Fold]) -> list[GramFold]:

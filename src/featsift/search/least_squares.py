@@ -22,6 +22,7 @@ from featsift.models.design import ORDINARY
 from featsift.models.linear.gram import LEAST_VARIANCE, Gram
 from featsift.models.linear.inverse import invert
 from featsift.models.linear.problem import Problem
+from featsift.tasks import Task
 
 METRICS = (None, "r2", "neg_mean_squared_error", "neg_root_mean_squared_error")
 ROUNDING = 20 * np.finfo(float).eps
@@ -70,10 +71,10 @@ class LeastSquares:
             return GramFold(self, problem, *(gram.framed(centre, factor) for gram in (train, test)))
 
         def own(fold: Fold) -> GramFold:
-            problem = Problem(data.take(fold[0]))
+            problem = Problem(data.take(fold[0]), _labels)
             return framed(problem, problem.grams()[0], problem.other(data.take(fold[1])))
 
-        problem = Problem(data)
+        problem = Problem(data, _labels)
         shared = not folds or not (problem.encoding.levels or any(problem.data.scan(_has_gaps)))
         whole, sides = problem.grams(folds if shared else ())
         rest = parallel.run(own, () if shared else folds, local=True)
@@ -86,6 +87,10 @@ class LeastSquares:
         """
         sound = (inflation > 0) & (inflation < MOST_INFLATION) & (condition * self.cutoff**2 < 0.5)
         return np.where(sound, ROUNDING * inflation, np.nan)
+
+
+def _labels(task: Task) -> np.ndarray:
+    return task.labels.reshape(len(task.values), -1)
 
 
 def _has_gaps(block: Any) -> bool:

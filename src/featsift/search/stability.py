@@ -10,7 +10,7 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError, require_count, unknown
-from featsift.models.linear.gram import Formed, Gram, Rows
+from featsift.models.linear.gram import Gram, Rows
 from featsift.models.linear.lasso_path import LassoPath
 from featsift.models.linear.problem import Problem
 from featsift.models.own.nesting import fresh
@@ -164,7 +164,7 @@ class _Lassos:
         grams: Any = (Rows.of(*problem.piece(rows)) for rows in samples)
         if self.whole is not None:
             first = problem.sums(samples[0])[0]
-            grams = (Formed.of(sums, problem.width) for sums in (first, self.whole - first))
+            grams = (Gram.from_sums(sums, problem.width) for sums in (first, self.whole - first))
         pairs = zip(handicaps[:, problem.owner], grams, strict=False)
         return [self._entries(gram.standardized(handicap)) for handicap, gram in pairs]
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import operator
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -21,11 +20,12 @@ LEAST_VARIANCE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Gram(ABC):
+class Gram:
     """The weighted mean products of [X Y] = (values − centre)·factor.
 
     X has ``width`` *places*, of which a column of the table owns one or more, and Y the outputs.
-    ``mean`` and ``square`` are those of the values, and ``weight`` is the rows' total.
+    ``mean``, ``square`` and ``moments`` are the values' mean products with 1, with themselves and
+    with each other, which for a tall table is all that is kept. ``weight`` is the rows' total.
     Coefficients are outputs x places, and several sets of them may be stacked.
     """
 
@@ -35,6 +35,14 @@ class Gram(ABC):
     square: np.ndarray
     centre: np.ndarray
     factor: np.ndarray
+    moments: Any
+
+    @staticmethod
+    def from_sums(sums: np.ndarray, width: int) -> Gram:
+        """From `sum_products`, which may be added and subtracted to get those of other rows."""
+        moments, count = sums / sums[-1, -1], len(sums) - 1
+        vectors = moments[-1, :-1], moments.diagonal()[:-1], np.zeros(count), np.ones(count)
+        return Gram(width, sums[-1, -1], *vectors, moments[:-1, :-1])
 
     def framed(self, centre: np.ndarray, factor: np.ndarray) -> Self:
         return replace(self, centre=centre, factor=factor)
@@ -67,75 +75,41 @@ class Gram(ABC):
         vectors = {name: getattr(self, name)[at] for name in ("mean", "square", "centre", "factor")}
         return replace(self, width=len(places), **vectors, **changes)
 
-    def _about_centre(self, moments: np.ndarray) -> np.ndarray:
-        # Centring after the product keeps a sparse matrix sparse, and lets folds share sums.
-        pair = np.array([self.centre, self.mean - self.centre / 2])
-        products = moments - pair.T @ np.array(pair[::-1])
-        products *= self.factor
-        return np.multiply(products, self.factor[:, np.newaxis], out=products)
-
-    @abstractmethod
     def take(self, places: np.ndarray) -> Self:
         """Some of X's places, in ascending order, and Y."""
-
-    @property
-    @abstractmethod
-    def products(self) -> np.ndarray:
-        """The whole matrix."""
-
-    @property
-    @abstractmethod
-    def links(self) -> np.ndarray:
-        """Y'X."""
-
-    @abstractmethod
-    def lines(self, places: np.ndarray) -> np.ndarray:
-        """Some rows of `products`."""
-
-    @abstractmethod
-    def covary(self, part: Self, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-        """B·X'X, for stacked coefficients of the ``part`` that has these places."""
-
-    @abstractmethod
-    def errors(self, coefficients: np.ndarray) -> np.ndarray:
-        """The mean squared error of each output, for stacked coefficients."""
-
-
-@dataclass(frozen=True, eq=False)
-class Formed(Gram):
-    """A Gram matrix that is held whole, as suits a tall table. The rows are no longer needed."""
-
-    moments: np.ndarray
-
-    @classmethod
-    def of(cls, sums: np.ndarray, width: int) -> Formed:
-        """From `sum_products`, which may be added and subtracted to get those of other rows."""
-        moments, count = sums / sums[-1, -1], len(sums) - 1
-        vectors = moments[-1, :-1], moments.diagonal()[:-1], np.zeros(count), np.ones(count)
-        return cls(width, sums[-1, -1], *vectors, moments[:-1, :-1])
-
-    def take(self, places: np.ndarray) -> Formed:
         if len(places) == self.width:
             return self
         at = self.with_targets(places)
         return self._taken(places, moments=self.moments.take(at, 0).take(at, 1))
 
+    def _moments(self) -> np.ndarray:
+        return self.moments
+
     @lazy
     def products(self) -> np.ndarray:
-        return self._about_centre(self.moments)
+        """The whole matrix. Centring it last keeps sparse values sparse, and lets folds share."""
+        pair = np.array([self.centre, self.mean - self.centre / 2])
+        products = self._moments() - pair.T @ np.array(pair[::-1])
+        products *= self.factor
+        return np.multiply(products, self.factor[:, np.newaxis], out=products)
 
-    @property
+    @lazy
     def links(self) -> np.ndarray:
+        """Y'X."""
         return self.products[self.width :, : self.width]
 
     def lines(self, places: np.ndarray) -> np.ndarray:
+        """Some rows of `products`."""
         return self.products[places]
 
-    def covary(self, part: Formed, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-        return coefficients @ self.products[places, : self.width]
+    def covary(self, part: Self, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """B·X'X, for stacked coefficients of the ``part`` that has these places."""
+        flat = coefficients.reshape(-1, len(places)) @ self.products[places, : self.width]
+        return flat.reshape(*coefficients.shape[:-1], -1)
 
     def errors(self, coefficients: np.ndarray) -> np.ndarray:
-        slopes = coefficients @ self.products[: self.width, : self.width] - 2 * self.links
+        """The mean squared error of each output, for stacked coefficients."""
+        slopes = self.covary(self, np.arange(self.width), coefficients) - 2 * self.links
         return self.diagonal[self.width :] + (slopes * coefficients).sum(axis=-1)
 
 
@@ -163,7 +137,7 @@ class Rows(Gram):
 
         mean, square = np.concatenate([moments(part) for part in (*parts, targets)], axis=1)
         frame = np.zeros(len(mean)), np.ones(len(mean))
-        return cls(width, weights.sum(), mean, square, *frame, tuple(parts), targets, share)
+        return cls(width, weights.sum(), mean, square, *frame, None, tuple(parts), targets, share)
 
     def _spans(self) -> list[tuple[Any, slice]]:
         """Each part, with its places."""
@@ -200,8 +174,7 @@ class Rows(Gram):
     def y(self) -> np.ndarray:
         return (self.targets - self.centre[self.width :]) * self.factor[self.width :]
 
-    @lazy
-    def products(self) -> np.ndarray:
+    def _moments(self) -> np.ndarray:
         parts = [part if isinstance(part, np.ndarray) else part.tocsr() for part in self.parts]
 
         def multiply(span: slice) -> np.ndarray:
@@ -209,7 +182,7 @@ class Rows(Gram):
 
         spans = pieces(len(self.share), self.width, fewest=8 * self.width)
         sums = functools.reduce(operator.iadd, parallel.run(multiply, spans, local=True))
-        return self._about_centre(sums[:-1, :-1])
+        return sums[:-1, :-1]
 
     @lazy
     def links(self) -> np.ndarray:

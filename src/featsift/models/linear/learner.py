@@ -12,7 +12,7 @@ from featsift.data.sources import ArraySource, SparseSource
 from featsift.kernels.gram import tame_ranges
 from featsift.models.learner import Learner, Predictions, mean_loss
 from featsift.models.linear.encoding import Encoding
-from featsift.models.linear.gram import Formed, Rows, sum_products
+from featsift.models.linear.gram import Gram, Rows, sum_products
 from featsift.models.linear.inverse import Inverse, Primal
 from featsift.models.linear.newton import LARGEST_INVERSE, Newton
 from featsift.tasks import Task
@@ -69,12 +69,12 @@ class Linear(Learner):
         self.owner, self.X = self.encoding.owner, _rows(train, self.encoding.learn(train))
         self.start = train.target.baseline(train.unit_weights)
         # With squared error, one Gram matrix answers every fit.
-        self.gram: Formed | None = None
+        self.gram: Gram | None = None
         residual, curvature = train.target.null_gradients(train.unit_weights)
         further = train.target.gradients(residual + self.start + 1, np.ones(train.n_rows))[1]
         if (further == 1).all() and self.X.width <= min(2 * train.n_rows, LARGEST_INVERSE):
             sums = sum_products([*self.X.parts, residual / curvature], train.unit_weights)
-            gram = Formed.of(sums, self.X.width)
+            gram = Gram.from_sums(sums, self.X.width)
             self.gram = gram.framed(gram.mean, gram.factor)
 
     def encode(self, other: Dataset) -> Rows:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -14,23 +15,26 @@ from featsift.data.scanning import pieces
 from featsift.data.sources import ArraySource, as_slice
 from featsift.kernels.scaling import locate
 from featsift.models.linear.encoding import Encoding
-from featsift.models.linear.gram import Formed, Gram, Rows, rows_of, sum_products
+from featsift.models.linear.gram import Gram, Rows, rows_of, sum_products
+from featsift.tasks import Task
 
 WIDEST_FORMED = 2000
 # A larger array is read a piece at a time, if its Gram matrix is to be formed.
 MOST_CELLS_TO_COPY = 4_000_000
+Reader = Callable[[Task], np.ndarray]
+_indicators: Reader = methodcaller("indicators")
 
 
 class Problem:
     """The columns, followed by any that are adjusted for, against the standardised targets.
 
-    Those are the Task's indicators unless others are given: a class is 0 or 1, a count is a rate
+    Those are the Task's indicators unless ``read`` differs: a class is 0 or 1, a count is a rate
     that weighs as much as its exposure, and a censored time is its martingale residual.
     ``origin`` and ``unit`` turn values of [X Y] back: original = (value − origin)·unit.
     """
 
     def __init__(
-        self, data: Dataset, targets: np.ndarray | None = None, held: bool = False
+        self, data: Dataset, read: Reader = _indicators, held: bool = False
     ) -> None:
         self.data, self.n_columns = data._with_covariates(), data.n_columns
         self.encoding = encoding = Encoding(self.data)
@@ -40,7 +44,7 @@ class Problem:
         streamed = self.tall and not held and large > MOST_CELLS_TO_COPY
         self.parts: Any = encoding.survey(self.data) if streamed else encoding.learn(self.data)
         self.weights = _weights(data)
-        self.targets = data.target.indicators() if targets is None else targets
+        self.read, self.targets = read, read(data.target)
         self.means, spreads = np.empty((2, self.targets.shape[1]))
         locate(np.ascontiguousarray(self.targets.T), self.weights, self.means, spreads)
         self.spreads = np.where(spreads > 0, spreads, 1)
@@ -60,12 +64,12 @@ class Problem:
 
     def other(self, data: Dataset) -> Rows:
         """Rows that the encoding has not learned from."""
-        targets = (data.target.indicators() - self.means) / self.spreads
+        targets = (self.read(data.target) - self.means) / self.spreads
         return Rows.of(self.encoding.apply(data._with_covariates()), targets, _weights(data))
 
     def total(self, function: Callable[[np.ndarray], Any], sets: Sequence[np.ndarray]) -> list[Any]:
-        """For each set of rows, the sum of a function over pieces of them that fit the cache."""
-        cuts = [pieces(len(rows), self.data.n_columns, fewest=8 * self.width) for rows in sets]
+        """For each set of rows, the sum of a function over pieces of them, in parallel."""
+        cuts = [pieces(len(rows), self.data.n_columns // 2, fewest=8 * self.width) for rows in sets]
         tasks = [rows[span] for rows, spans in zip(sets, cuts, strict=True) for span in spans]
         results = iter(parallel.run(function, tasks, local=True))
         return [sum(next(results) for _ in spans) for spans in cuts]
@@ -101,9 +105,9 @@ class Problem:
             # Adding the others, and not subtracting from the whole, leaves nothing to cancel.
             trains = np.tensordot(1 - np.eye(len(tests)), tests, 1)
             paired = [sums for pair in zip(trains, tests, strict=True) for sums in pair]
-            grams = [Formed.of(sums, self.width) for sums in (tests.sum(axis=0), *paired)]
+            grams = [Gram.from_sums(sums, self.width) for sums in (tests.sum(axis=0), *paired)]
         else:
-            grams = [Formed.of(sums, self.width) for sums in self.sums(np.arange(n), *sides)]
+            grams = [Gram.from_sums(sums, self.width) for sums in self.sums(np.arange(n), *sides)]
         return grams[0], list(zip(grams[1::2], grams[2::2], strict=True))
 
     def sizes(self, coefficients: np.ndarray) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from featsift.models.linear.gram import Rows
+
 EXACT = 1e-4
 MOST_TERMS = 6
 
@@ -21,11 +23,10 @@ def correlations(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if rows.sum() < 5 * MOST_TERMS:
         return usable[:0], np.empty((0, 0))
     values = matrix[np.ix_(rows, usable)]
-    values -= values[0]
-    values -= values.mean(axis=0)
-    length = np.linalg.norm(values, axis=0)
-    values = values[:, length > 0] / length[length > 0]
-    return usable[length > 0], values.T @ values
+    varies = np.ptp(values, axis=0) > 0
+    values = (values[:, varies] - values[0, varies]) / np.ptp(values[:, varies], axis=0)
+    gram = Rows.of([values], values[:, :0], np.ones(len(values))).standardized()
+    return usable[varies], gram.products
 
 
 def explain(
