@@ -111,7 +111,10 @@ CORNERS = [
         Case(f"categories, {name} (20k x 40)", 1 / 15, lambda name=name: categories(name))
         for name in ["ridge", "lasso", "rfe", "stability"]
     ),
-    *(Case(f"two cores, {name} (1M x 20)", 1.6, lambda name=name: second_core(name)) for name in LINEAR),
+    *(
+        Case(f"two cores, {name} (1M x 20)", 1.6, lambda name=name: second_core(name))
+        for name in LINEAR
+    ),
     Case("twins, lasso (30k x 60)", 2, twins),
     Case("20 classes, rfe (30k x 60)", 2, many_classes),
 ]

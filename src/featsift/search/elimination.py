@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
@@ -86,7 +87,9 @@ class Recursive:
         from sklearn.preprocessing import scale
 
         targets = tuple(
-            task if task.n_classes else replace(task, values=scale(task.values / np.abs(task.values).max()))
+            task
+            if task.n_classes
+            else replace(task, values=scale(task.values / np.abs(task.values).max()))
             for _, task in data.target.parts
         )
         return data.with_target(replace(data.target, targets=targets))  # type: ignore[call-arg]
@@ -120,7 +123,7 @@ class CrossValidated(Recursive):
         processes = not grams and replace(trial, train=data.take(folds[0][0])).worth_processes(
             np.arange(data.n_columns), len(sizes) * len(folds) / 2
         )
-        tasks = zip([None, *folds], grams or [None] * (len(folds) + 1), strict=True)
+        tasks = itertools.zip_longest([None, *folds], grams)
         shared = trial, self.importance_getter, units, sizes
         whole, *parts = parallel.run(
             _follow_fold,

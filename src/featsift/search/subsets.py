@@ -118,7 +118,7 @@ class SubsetSearch(ABC):
         best = self.units.columns(self.best())
         order = self.units.columns(dict.fromkeys([*self.best(), *self.ranked()]))
         forced, records = set(self.units.forced), list(self.records.values())
-        subsets, sizes, steps = {}, [], []
+        subsets, steps = {}, []
         first = set(records[0].units) if records else forced
         before = first if len(first) > len(forced) + 1 else forced
         for record in records:
@@ -127,7 +127,9 @@ class SubsetSearch(ABC):
                 subsets[len(columns)] = columns
             changes = [f"+ {self.units.name(u)}" for u in sorted(now - before)]
             changes += [f"− {self.units.name(u)}" for u in sorted(before - now)]
-            sizes, steps, before = [*sizes, len(columns)], [*steps, ", ".join(changes)], now
+            steps.append(", ".join(changes))
+            before = now
+        sizes = [len(self.units.columns(record.units)) for record in records]
         trace = score_trace(sizes, [record.score for record in records], scoring, steps)
         return Choice(order, len(best), subsets, trace)
 

@@ -90,6 +90,7 @@ class _Updater(Weigher):
     """
 
     owner: np.ndarray
+    owners: np.ndarray
     state: Any = None
 
     def _start(self, places: np.ndarray) -> Any:
@@ -116,19 +117,20 @@ class LeastSquaresWeigher(_Updater):
 
     def __init__(self, trial: Trial, fold: GramFold) -> None:
         super().__init__(trial, "auto")
-        self.fold, self.owner = fold, fold.owner
+        self.fold, self.owner, self.test = fold, fold.owner, fold.test
         self.units = (fold.spreads / fold.spreads.max())[:, np.newaxis]
 
     def _start(self, places: np.ndarray) -> Primal | Dual | None:
         fold, n = self.fold, self.trial.train.n_rows
-        gram, state = fold.train.take(places), None
-        if gram.width < n or (fold.penalty and gram.width <= 8 * n):
-            state = Primal(gram, fold.penalty) if gram.width <= WIDEST_INVERSE else None
-        if not state and isinstance(gram, Rows) and fold.penalty and n < WIDEST_INVERSE:
+        gram = fold.train.take(places)
+        if gram.width < min(8 * n if fold.penalty else n, WIDEST_INVERSE):
+            state: Primal | Dual = Primal(gram, fold.penalty)
+        elif isinstance(gram, Rows) and fold.penalty and n < WIDEST_INVERSE:
             state = Dual(gram, fold.penalty)
-        if not state:
+        else:
             return None
-        norms, self.test = np.sqrt(fold.magnitude[places]), None
+        norms = np.sqrt(fold.magnitude[places])
+        self.test = fold.test.take(places) if self.trial.test else fold.test
         size = max(
             np.linalg.norm(state.solution * norms), np.sqrt(gram.magnitude[gram.width :].sum())
         )
@@ -147,11 +149,9 @@ class LeastSquaresWeigher(_Updater):
         return super().weigh(columns)
 
     def score(self, columns: np.ndarray) -> float:
-        if state := self._follow(columns):
-            self.test = self.test or self.fold.test.take(self.places)
-            if np.isfinite(score := self.fold.score(self.test.errors(state.solution * state.free))):
-                return float(score)
-        return super().score(columns)
+        state = self._follow(columns)
+        score = self.fold.score(self.test.errors(state.solution * state.free)) if state else np.nan
+        return float(score) if np.isfinite(score) else super().score(columns)
 
 
 class NewtonWeigher(_Updater):

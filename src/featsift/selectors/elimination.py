@@ -81,6 +81,7 @@ class _Eliminator(MetaEstimatorMixin, Wrapper, Recursive):
         inputs = self._inputs(X)
         if hasattr(X, "iloc") and hasattr(y, "iloc"):
             require_one_order({"X": X.index, "y": y.index})
+        assert self._fitted.target
         scoring = with_positive(scoring_function(self.scoring), self._fitted.target)
         return Scorer(scoring, y, sample_weight)(self._fitted.estimator, inputs)
 

@@ -42,8 +42,8 @@ class Encoding:
         self.design, matrix = Design.learn(self._numbers(train), standardize=True)
         return self._beside(train, [matrix])
 
-    def survey(self, train: Dataset) -> None:
-        """`learn`, without ever holding more than a slice of the table."""
+    def survey(self, train: Dataset) -> Any:
+        """`learn`, holding no more than a slice of the table, and so returning no parts."""
 
         def rules(span: slice) -> np.ndarray:
             values = train.source.read(train.columns[self.numbers[span]], train.rows)
@@ -72,7 +72,7 @@ class Encoding:
             known = dict(zip(levels, np.flatnonzero(self.coded == j), strict=False))
             recoded = np.array([known.get(label, -1) for label in (*data.levels(j), None)])
             out[:] = recoded[np.fmin(own, len(recoded) - 1).astype(np.intp)]
-        places, bounds = places.ravel("F"), np.arange(data.n_rows + 1) * len(codes)
-        entries = (places >= 0).astype(float), np.maximum(places, 0), bounds
+        flat, bounds = places.ravel("F"), np.arange(data.n_rows + 1) * len(codes)
+        entries = (flat >= 0).astype(float), np.maximum(flat, 0), bounds
         stored = csr_array(entries, (data.n_rows, len(self.coded)))
         return [hstack([stored, *numbers], format="csr")] if data.is_sparse else [stored, *numbers]

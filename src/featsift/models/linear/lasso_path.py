@@ -1,4 +1,4 @@
-"""Lasso paths, solved on a small working set of places and then checked against them all."""
+"""Lasso paths. A wide table's is solved on a working set of places, and checked against all."""
 
 from __future__ import annotations
 
@@ -6,14 +6,13 @@ import numpy as np
 
 from featsift import parallel
 from featsift.kernels.lasso import descend
-from featsift.models.linear.gram import Gram
+from featsift.models.linear.gram import Gram, Rows
 
 CELLS_PER_CHECK = 4_000_000
 # A place whose gradient is this near the penalty joins the working set with those that exceed it.
 NEARLY = 0.95
 MOST_SLIDES = 100
-# This many places are simply all worked on.
-SMALL = 200
+FIRST_PLACES = 200
 
 
 class LassoPath:
@@ -34,7 +33,7 @@ class LassoPath:
             pull = self._pull(self.coefficients) * ~fixed
         pull = _lengths(pull)
         self.top = float(pull.max())
-        self._admit(pull, min(most + 16, SMALL) if gram.width > SMALL else gram.width)
+        self._admit(pull, min(most + 16, FIRST_PLACES) if isinstance(gram, Rows) else gram.width)
 
     def advance(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The working places, and their solutions: penalties x outputs x those places.
@@ -58,7 +57,7 @@ class LassoPath:
             if right < len(solutions):
                 pull = (pull[right:] / ahead[right : len(pull), np.newaxis]).max(axis=0)
                 before, room = self.working, max(64, len(self.working))
-                self._admit(pull, min(np.count_nonzero(pull > NEARLY), room))
+                self._admit(pull, min(int((pull > NEARLY).sum()), room))
                 path, self.full = self._widened(path, before), False
         return self.working, path
 

@@ -85,7 +85,7 @@ class Linear(Learner):
         target, n = self.train.target, self.train.n_rows
         if self.gram:
             inverse: Inverse = Primal(gram := self.gram.take(places), 1 / n)
-            slopes, bends = inverse.solution, np.eye(len(self.start))
+            slopes, bends = inverse.solution, np.identity(len(self.start))
             intercept = self.start + gram.mean[gram.width :] - slopes @ gram.mean[: gram.width]
         else:
             model = Newton(self.X.take(places), target, 1 / n)

@@ -26,7 +26,8 @@ class Newton:
 
     def __init__(self, X: Rows, task: Task, penalty: float) -> None:
         self.X, self.share = replace(X, share=np.ones(len(X.share))), X.share
-        self.task, self.penalty, self.steps, self.bends = task, penalty, 0, np.empty(0)
+        self.task, self.penalty, self.steps = task, penalty, 0
+        self.bends: np.ndarray = np.empty((0, 0))
         self.intercept = np.array(task.baseline(X.share))
         self.coefficients, self.free = np.zeros((task.outputs, X.width)), np.ones(X.width, bool)
 

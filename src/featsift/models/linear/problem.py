@@ -33,9 +33,7 @@ class Problem:
     ``origin`` and ``unit`` turn values of [X Y] back: original = (value − origin)·unit.
     """
 
-    def __init__(
-        self, data: Dataset, read: Reader = _indicators, held: bool = False
-    ) -> None:
+    def __init__(self, data: Dataset, read: Reader = _indicators, held: bool = False) -> None:
         self.data, self.n_columns = data._with_covariates(), data.n_columns
         self.encoding = encoding = Encoding(self.data)
         self.owner, self.width = encoding.owner, len(encoding.owner)
