@@ -99,7 +99,7 @@ def twins():
 
 
 def many_classes():
-    X, y = table(30_000, 60)
+    X, y = table(10_000, 40)
     y = np.digitize(y, np.quantile(y, np.arange(1, 20) / 20))
     peer = feature_selection.RFE(LogisticRegression(max_iter=1000), n_features_to_select=1)
     return scoring("rfe", X, y), {"scikit-learn": lambda: peer.fit(scale(X), y)}
@@ -116,7 +116,7 @@ CORNERS = [
         for name in LINEAR
     ),
     Case("twins, lasso (30k x 60)", 2, twins),
-    Case("20 classes, rfe (30k x 60)", 2, many_classes),
+    Case("20 classes, rfe (10k x 40)", 2, many_classes),
 ]
 CASES = [
     Case(

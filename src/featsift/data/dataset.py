@@ -237,8 +237,6 @@ class Dataset:
         """The columns, followed by the ``adjust`` columns as ordinary ones."""
         return replace(self, columns=np.append(self.columns, self.covariates.columns), adjust=())
 
-    _with_covariates = with_covariates
-
     def _holding(self, matrix: np.ndarray, like: np.ndarray) -> Dataset:
         """A Dataset of this matrix, whose columns are like these of the source."""
         source, kinds = self.source, self.source.kinds[like]

@@ -46,14 +46,14 @@ class Trial:
 
     @lazy
     def learner(self) -> Any:
-        data = self.train._with_covariates()
+        data = self.train.with_covariates()
         if is_model(self.estimator):
             return self.estimator(data)
         return Trainer(self.estimator, data, standardize=self.standardize, threads=self.threads)
 
     @lazy
     def held_out(self) -> Any:
-        return self.learner.encode((self.test or self.train)._with_covariates())
+        return self.learner.encode((self.test or self.train).with_covariates())
 
     @lazy
     def scorer(self) -> Scorer:

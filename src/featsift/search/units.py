@@ -9,7 +9,7 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.data.units import find_families
-from featsift.errors import InputError, listed
+from featsift.errors import InputError
 from featsift.lazy import lazy
 from featsift.models.design import varying
 
@@ -57,16 +57,3 @@ class Units:
         for column, unit in enumerate(self.unit.tolist()):
             members[unit].append(column)
         return members
-
-
-def column_sets(data: Dataset, feature_groups: Any) -> list[np.ndarray]:
-    """The given groups of columns, and each other column alone."""
-    if isinstance(feature_groups, dict):
-        feature_groups = feature_groups.values()
-    given = () if feature_groups is None else feature_groups
-    groups = [np.sort(data.find(group, "feature_groups")) for group in given]
-    uses = np.bincount(np.concatenate([np.empty(0, int), *groups]), minlength=data.n_columns)
-    if len(twice := np.flatnonzero(uses > 1)):
-        raise InputError(f"feature_groups lists {listed(data.names[j] for j in twice)} twice")
-    alone = np.flatnonzero(uses == 0)[:, np.newaxis]
-    return sorted([*filter(len, groups), *alone], key=lambda group: group[0])

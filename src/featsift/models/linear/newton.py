@@ -14,6 +14,7 @@ from featsift.tasks import Task
 LARGEST_INVERSE = 1000
 MOST_DUAL_CELLS = 50_000_000
 MOST_STEPS = 500
+NUDGED_ROWS = 4000
 
 
 class Newton:
@@ -48,7 +49,7 @@ class Newton:
                 move, rise, gain = self._newton_step(gradient, surplus)
             slow = not self.steps or gain > max(tolerance, last / 10)
             if slow and not self.steps & (self.steps - 1):
-                self._renew(raw, residual, curvature)
+                self._renew(raw, curvature)
                 (move, rise, gain), last = self._newton_step(gradient, surplus), np.inf
             self.steps += 1
             if not gain > tolerance:
@@ -73,7 +74,7 @@ class Newton:
             raw, self.intercept = moved, self.intercept + length * lift
             B += length * direction
 
-    def _renew(self, raw: np.ndarray, residual: np.ndarray, curvature: np.ndarray) -> None:
+    def _renew(self, raw: np.ndarray, curvature: np.ndarray) -> None:
         X, weights = self.X, curvature.mean(axis=1) + 1e-12 * self.share
         weighted = Rows.of(X.parts, X.targets, weights)
         weighted = weighted.framed(weighted.mean, X.factor * self.free)
@@ -88,11 +89,11 @@ class Newton:
         if len(self.intercept) == 1 or not len(self.bends):
             self.bends = np.diag(curvature.sum(axis=0) + 1e-12)
         elif self.steps >= 4:  # classes pull on each other, which the curvature leaves out
-            nudged = [
-                self.task.gradients(raw + 1e-3 * k, self.share)[0].sum(axis=0)
-                for k in np.eye(len(self.bends))
-            ]
-            bends = (residual.sum(axis=0) - nudged) / 1e-3
+            rows = np.arange(0, n, -(-n // NUDGED_ROWS))
+            task, share = self.task.take(rows), self.share[rows] / self.share[rows].sum()
+            nudges = 1e-3 * np.eye(len(self.bends) + 1, len(self.bends), -1)
+            sums = np.array([task.gradients(raw[rows] + k, share)[0].sum(axis=0) for k in nudges])
+            bends = (sums[0] - sums[1:]) / 1e-3
             self.bends = (bends + bends.T) / 2 + np.diag(
                 0.01 * curvature.sum(axis=0) + self.penalty
             )

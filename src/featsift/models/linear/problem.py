@@ -34,7 +34,7 @@ class Problem:
     """
 
     def __init__(self, data: Dataset, read: Reader = _indicators, held: bool = False) -> None:
-        self.data, self.n_columns = data._with_covariates(), data.n_columns
+        self.data, self.n_columns = data.with_covariates(), data.n_columns
         self.encoding = encoding = Encoding(self.data)
         self.owner, self.width = encoding.owner, len(encoding.owner)
         self.tall = self.width < min(data.n_rows, WIDEST_FORMED)
@@ -63,7 +63,7 @@ class Problem:
     def other(self, data: Dataset) -> Rows:
         """Rows that the encoding has not learned from."""
         targets = (self.read(data.target) - self.means) / self.spreads
-        return Rows.of(self.encoding.apply(data._with_covariates()), targets, _weights(data))
+        return Rows.of(self.encoding.apply(data.with_covariates()), targets, _weights(data))
 
     def total(self, function: Callable[[np.ndarray], Any], sets: Sequence[np.ndarray]) -> list[Any]:
         """For each set of rows, the sum of a function over pieces of them, in parallel."""
