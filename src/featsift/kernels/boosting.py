@@ -38,6 +38,7 @@ class Rules(NamedTuple):
     patience: int
     power: float
     look: float
+    elite: float
 
 
 class Nodes(NamedTuple):
@@ -94,7 +95,7 @@ def boost(
         differentiate(derivatives, facts, raw, weights, residual, curvature)
         idle += 1
         for k in range(outputs):
-            state = _choose_views(views, gains, tries, state, seen)
+            state = _choose_views(views, gains, tries, int(tries * rules.elite), state, seen)
             g, h, squares, total = _pack(residual[k], curvature[k], scratch.packed)
             at_first[k] = at_first[k] if t >= outputs else squares
             units = g, h, squares / total * (squares / at_first[k]) ** rules.power
@@ -109,15 +110,15 @@ def boost(
 
 @helper
 def _choose_views(
-    views: np.ndarray, gains: np.ndarray, tries: int, state: int, seen: np.ndarray
+    views: np.ndarray, gains: np.ndarray, tries: int, elite: int, state: int, seen: np.ndarray
 ) -> int:
     """Put a random few in front. In half of the places, a view that has gained more stays."""
     for place in range(tries if tries < len(views) else 0):
         state, ahead = draw(state, len(views) - place)
-        if 2 * place >= tries or gains[views[place + ahead]] >= gains[views[place]]:
+        if place >= elite or gains[views[place + ahead]] >= gains[views[place]]:
             views[place], views[place + ahead] = views[place + ahead], views[place]
-        if 2 * place >= tries:
-            state, rival = draw(state, (tries + 1) // 2)
+        if place >= elite > 0:
+            state, rival = draw(state, elite)
             if gains[views[place]] > gains[views[rival]]:
                 views[place], views[rival] = views[rival], views[place]
     for place in range(len(seen)):

@@ -11,7 +11,7 @@ from featsift.kernels.boosting import Nodes, Rules
 from featsift.models.learner import Learner, Predictions, mean_loss
 from featsift.models.views import Views
 
-T = dict(
+T = dict(min=8, elite=.5, 
     rounds=40,
     depth=5,
     rate=0.25,
@@ -33,13 +33,16 @@ class Boosting(Learner):
     def __init__(self, train: Dataset, rules: Rules | None = None) -> None:
         super().__init__(train)
         self.views, self.weights, self._rules = Views(train), train.unit_weights, rules
+        # Each set of rows samples its own views, so that folds average out one another's luck.
+        rows = 0 if train.rows is None else int(train.rows.sum())
+        self._seed = int(train.rng("boosting", rows).integers(2**62))
         self.baseline = train.target.baseline(self.weights)[:, np.newaxis]
         residual, curvature = train.target.null_gradients(self.weights)
         self._dispersion = float(np.square(residual).sum() / (curvature.sum() + 1e-300)) + 1e-12
 
     def rules(self, n_views: int) -> Rules:
         tries = boosting.ABREAST * math.ceil(
-            max(8, T["tries"] * math.sqrt(n_views)) / boosting.ABREAST
+            max(T["min"], T["tries"] * math.sqrt(n_views)) / boosting.ABREAST
         )
         return self._rules or Rules(
             rounds=T["rounds"],
@@ -50,7 +53,7 @@ class Boosting(Learner):
             bar=T["bar"],
             tries=tries,
             power=T["power"],
-            look=T["look"],
+            look=T["look"], elite=T["elite"],
             patience=1 if n_views <= tries else math.ceil(T["patience"] * n_views / tries),
         )
 
@@ -74,7 +77,7 @@ class Boosting(Learner):
         raw, gains = self.baseline.repeat(len(self.weights), axis=1), np.zeros(len(owner))
         loss = task.derivatives.address, task.facts, self.weights
         count = boosting.boost(
-            self.views.codes, views, *loss, raw, rules, self.train.seed, nodes, gains
+            self.views.codes, views, *loss, raw, rules, self._seed, nodes, gains
         )
         return Trees(self, nodes, count, np.bincount(owner, gains)[columns], raw)
 

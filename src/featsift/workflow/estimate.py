@@ -43,7 +43,7 @@ def settle(
 
     count = len(trials)
     scores = np.transpose([crossfit.values(at([size] * count)) for size in goal.sizes])
-    board = Scoreboard(goal.sizes, scores, crossfit.values(at([NOTHING] * count)))
+    board = Scoreboard(goal.sizes, scores, crossfit.values(at([NOTHING] * count)), crossfit.repeats)
     if tested:
         signal = len(final.lists[OWN_SIZE]) > len(goal.units.forced)
     else:

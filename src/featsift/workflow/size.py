@@ -5,37 +5,64 @@ from dataclasses import dataclass
 import numpy as np
 
 from featsift.data.resampling import Fold
+from featsift.lazy import lazy
 
-T = {"tol": 0.01}
+DEFAULT_TOLERANCE = 0.01
+# The shapes that the curve may take: a − b (size + shift)^−power.
+SHIFTS, POWERS = (0, 1, 2, 4, 8), (0.5, 1, 1.5, 2, 3, 4, 6)
 
 
 @dataclass(frozen=True)
 class Scoreboard:
-    """Each fold's score at each of the ascending ``sizes``, and with no columns."""
+    """Each fold's score at each of the ascending ``sizes``, and with no columns.
+
+    ``repeats`` is how many times the folds score a row.
+    """
 
     sizes: list[int]
     scores: np.ndarray
     nothing: np.ndarray
+    repeats: float = 1.0
 
     def of(self, folds: np.ndarray) -> "Scoreboard":
-        return Scoreboard(self.sizes, self.scores[folds], self.nothing[folds])
+        repeats = max(self.repeats * len(folds) / len(self.scores), 1.0)
+        return Scoreboard(self.sizes, self.scores[folds], self.nothing[folds], repeats)
 
-    @property
-    def curve(self) -> np.ndarray:
-        """The mean score, made to rise: what more columns seem to lose is noise or overfitting."""
-        from scipy.optimize import isotonic_regression
+    @lazy
+    def _known(self) -> np.ndarray:
+        """A list that could not be scored counts as no columns."""
+        return np.where(np.isfinite(self.scores), self.scores, self.nothing[:, np.newaxis])
 
-        means = self.scores.mean(axis=0)
-        return isotonic_regression(np.nan_to_num(means, nan=self.nothing.mean())).x
+    @lazy
+    def smooth(self) -> np.ndarray:
+        """The rising power law that is nearest to the mean scores."""
+        means, sizes = self._known.mean(axis=0), np.array(self.sizes, float)
+        shapes = np.array(
+            [-(((sizes + shift) / (sizes[0] + shift)) ** -p) for shift in SHIFTS for p in POWERS]
+        )
+        shapes -= shapes.mean(axis=1, keepdims=True)
+        lengths = np.sqrt(np.square(shapes).sum(axis=1) + 1e-30)
+        reach = np.maximum(shapes @ (means - means.mean()) / lengths, 0)
+        best = reach.argmax()
+        return means.mean() + shapes[best] * reach[best] / lengths[best]
 
     @property
     def default_tolerance(self) -> float:
-        return T["tol"] * max(float(self.curve[-1] - self.nothing.mean()), 0.0)
+        return DEFAULT_TOLERANCE * max(float(self.smooth[-1] - self.nothing.mean()), 0.0)
 
     def choose(self, tolerance: float | None) -> int:
-        curve = self.curve
+        """A size loses what the smooth curve says, but within an error of what was measured.
+
+        So noise does not move the choice, and neither does the smoothing where the folds are sure.
+        """
         allowed = self.default_tolerance if tolerance is None else tolerance
-        return self.sizes[int(np.argmax(curve >= curve[-1] - allowed))]
+        lost = self.smooth[-1] - self.smooth
+        plateau = lost <= allowed
+        measured = self._known[:, plateau].mean(axis=1, keepdims=True) - self._known
+        error = measured.std(axis=0) * np.sqrt(self.repeats / max(len(measured) - 1, 1))
+        middle = measured.mean(axis=0) + lost[plateau].mean()
+        within = np.clip(lost, middle - error, middle + error) <= allowed
+        return self.sizes[int(np.argmax(within if within.any() else plateau))]
 
 
 def others_of(folds: list[Fold]) -> list[np.ndarray]:
