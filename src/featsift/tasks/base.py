@@ -168,7 +168,7 @@ class Task(ABC):
         return replace(self, **{field: getattr(self, field)[rows] for field in self.by_row})
 
     def like(self, first: Task) -> Task:
-        """This target of another table, read as the ``first`` was: with its classes, or its loss."""
+        """This target of another table, read as the ``first`` was: with its classes or loss."""
         return self
 
     @property

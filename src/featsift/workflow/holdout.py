@@ -1,6 +1,5 @@
 """A later or locked table, scored once by a model of all the first table's rows."""
 
-import os
 from dataclasses import replace
 from typing import Any
 
@@ -14,10 +13,10 @@ from featsift.data.kinds import Kind
 from featsift.data.sources import CodedSource
 from featsift.errors import InputError, listed
 from featsift.files import ReadOptions
-from featsift.models.steps import needs_declaring
 from featsift.models.crossfit import CrossFit
 from featsift.models.folds import FoldFits
 from featsift.models.held_out import HeldOut
+from featsift.models.steps import needs_declaring
 from featsift.records import Estimate
 from featsift.workflow.estimate import estimate
 
