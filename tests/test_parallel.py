@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -104,6 +105,20 @@ def test_a_free_worker_helps_with_the_last_tasks_own_tasks():
 
     with parallel.session(2):
         assert sorted(parallel.run(task, [0, 2])[1]) == [0, 1]
+
+
+def test_a_nested_runs_data_is_freed_while_the_pool_is_busy():
+    meeting = threading.Barrier(2)
+
+    def task(_):
+        meeting.wait(20)
+        made = weakref.ref(parallel.run(np.zeros, [1, 2])[0])
+        freed = made() is None
+        meeting.wait(20)
+        return freed
+
+    with parallel.session(2):
+        assert parallel.run(task, range(2)) == [True, True]
 
 
 def test_progress_goes_to_standard_error_when_asked(monkeypatch, capsys):

@@ -11,6 +11,7 @@ import numbers
 import os
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -175,11 +176,12 @@ def _on_threads(
             except BaseException as error:
                 failures[index] = error
 
-    jobs = []
+    # A cancelled job stays in a busy pool's queue, where it must not keep the tasks' data alive.
+    jobs, held = [], weakref.proxy(work)
     try:
         with suppress(RuntimeError):  # once the main thread has ended, no pool takes jobs
             for _ in range(min(len(tasks), current.limit) - current.in_task):
-                jobs.append(current.pool.submit(contextvars.copy_context().run, work))
+                jobs.append(current.pool.submit(contextvars.copy_context().run, held))
         if current.in_task or not jobs:
             contextvars.copy_context().run(work)
             jobs = [job for job in jobs if not job.cancel()]
