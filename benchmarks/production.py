@@ -14,7 +14,7 @@ KEPT = 10
 
 
 def loans(n, p, seed=0):
-    """Twelve columns matter, less and less: by a line, a bend or a step. Some values are missing."""
+    """Twelve columns matter, less and less: by a line, a bend or a step. Some cells are empty."""
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n, p))
     shapes = [lambda x: x, lambda x: 1.6 * np.abs(x), lambda x: 2.0 * (x > 0.5)]

@@ -71,3 +71,8 @@ def test_thread_limits_are_restored():
     with native_threads(1), native_threads(2):
         assert {pool["num_threads"] for pool in threadpool_info()} == {1}
     assert [pool["num_threads"] for pool in threadpool_info()] == before
+
+
+def test_a_plain_regressor_is_refused_censored_times():
+    with pytest.raises(InputError, match="Ridge does not suit censored times"):
+        fit_estimator(Ridge(), make_dataset(X, np.exp(y), event=weights > 1))

@@ -72,7 +72,8 @@ def test_lightgbm_learns_the_same_from_the_tasks_gradients(kind):
     assert fitted.importances()[0] > fitted.importances()[1] > 0
     learners = [LightGBM(data, settings) for settings in ({}, {"objective": "none"})]
     native, custom = (each.fit(SOME).predict(each.encode(data)).values for each in learners)
-    assert np.abs(custom - native).mean() < 0.05 * native.std()
+    # With several classes, LightGBM takes shorter steps on its own gradients.
+    assert np.abs(custom - native).mean() < (0.1 if kind == "three" else 0.02) * native.std()
 
 
 def test_lightgbm_does_not_overfit_a_weak_signal():

@@ -148,3 +148,10 @@ def test_words_in_a_file_are_read_as_they_were_the_first_time(tmp_path):
     found = drift(old, new)
     assert found.notes == ["", ""]
     assert found.values.max() < 0.01
+
+
+def test_a_file_may_lack_some_columns_and_spoil_others(tmp_path):
+    new = customers(1).drop("branch").with_columns(extra=pl.int_range(2000).cast(str))
+    new[7, "extra"] = "seven"
+    new.write_csv(path := tmp_path / "new.csv")
+    assert drift(customers(0), path).notes == ["", "", "not in the new table", "", ""]

@@ -44,19 +44,3 @@ def rescale(values: np.ndarray, fills: np.ndarray, centers: np.ndarray, scales: 
         column, fill, center, factor = values[j], fills[j], centers[j], 1 / scales[j]
         for i in range(len(column)):
             column[i] = ((column[i] if column[i] == column[i] else fill) - center) * factor
-
-
-@kernel(fastmath=REGROUP)
-def take_rows(
-    matrix: np.ndarray, rows: np.ndarray, share: np.ndarray, taken: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Copy these rows of a C-ordered matrix, and return each column's Σ share·x and Σ share·x²."""
-    width = matrix.shape[1]
-    sums, squares = np.zeros(width), np.zeros(width)
-    for i in range(len(rows)):
-        source, target, weight = matrix[rows[i]], taken[i], share[i]
-        for j in range(width):
-            target[j] = value = source[j]
-            sums[j] += weight * value
-            squares[j] += weight * value * value
-    return sums, squares

@@ -14,20 +14,20 @@ from featsift.lazy import lazy
 from featsift.models.design import Design, units_of, varying
 from featsift.models.learner import Learner
 from featsift.models.own.blueprint import Blueprint
-from featsift.models.own.fitted import Fitted, Getter, plain_calls  # noqa: F401
+from featsift.models.own.fitted import Fitted, plain_calls
+from featsift.models.own.fitted import Getter as Getter
 from featsift.models.own.narrowing import NothingLeft
 from featsift.models.own.nesting import (
     accepts_weights,
     cores,
     direct_weights,
-    is_lightgbm,  # noqa: F401
     is_xgboost,
     is_xgboost_cox,
     own_score,
     prepared,
     tags_of,
 )
-from featsift.tasks import CLASSIFICATION, REGRESSION
+from featsift.tasks import CLASSIFICATION, REGRESSION, Task
 from featsift.tasks.survival import Survival
 
 FEWEST_CELLS_TO_SHARE = 20_000
@@ -57,6 +57,8 @@ class Trainer(Learner):
         blueprint: Blueprint | None = None,
     ) -> None:
         super().__init__(data)
+        if data.known_target is not None and data.target.kind == Survival.kind:
+            require_suited(estimator, data.target)
         threads = threads if data.n_rows * data.n_columns >= FEWEST_CELLS_TO_SHARE else 1
         self.estimator, self.threads = prepared(estimator, data.seed, threads), threads
         self.blueprint = blueprint or Blueprint(self.estimator, data)
@@ -187,6 +189,18 @@ def weights_of(data: Dataset) -> np.ndarray | None:
     if exposure is None:
         return data.weights
     return exposure if data.weights is None else exposure * data.weights
+
+
+def require_suited(estimator: Any, target: Task) -> None:
+    """Raise if the estimator says that it is made for another kind of target."""
+    suits = {
+        CLASSIFICATION: all(part.n_classes for part in [p for _, p in target.parts] or [target]),
+        REGRESSION: target.kind not in (CLASSIFICATION, Survival.kind),
+        Survival.kind: target.kind == Survival.kind,
+    }
+    if (made_for := task_of(estimator)) and not suits[made_for]:
+        what = "censored times" if target.kind == Survival.kind else target.kind
+        raise InputError(f"{type(estimator).__name__} does not suit {what}; see task")
 
 
 def task_of(estimator: Any) -> str | None:

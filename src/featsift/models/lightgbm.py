@@ -16,7 +16,6 @@ from featsift.tasks import CLASSIFICATION, REGRESSION, Task
 ROUNDS = 100
 TALL = 20_000
 LEAST_NOISE = 1e-6
-CAUTIOUS = {"num_leaves": 4, "num_iterations": 40, "learning_rate": 0.06}
 
 
 @functools.cache
@@ -139,70 +138,3 @@ def _columns(matrix: Any, columns: np.ndarray) -> Any:
     from scipy.sparse import csc_matrix
 
     return matrix[:, columns] if isinstance(matrix, np.ndarray) else csc_matrix(matrix[:, columns])
-
-
-def economies(data: Dataset) -> dict[str, Any]:
-    """Departures from the defaults that save time on many columns and barely move the score."""
-    # Unpenalised leaves of a rare class overshoot without bound.
-    settings = {"force_row_wise": True, "lambda_l2": 1.0 if data.target.n_classes > 2 else 0.0}
-    if data.n_columns > 20:
-        settings["max_bin"] = 63 if data.n_columns <= 80 or data.n_rows > 5000 else 31
-    if data.n_columns > 80:
-        rounds = 50 if data.n_columns <= 300 else 35
-        settings |= {"num_iterations": rounds, "learning_rate": 0.1 * ROUNDS / rounds}
-    return settings
-
-
-class Boosted:
-    """A fitted booster. ``settings`` are LightGBM's, and by default its `economies`."""
-
-    def __init__(
-        self, data: Dataset, settings: dict[str, Any] | None = None, cautious: bool = False
-    ) -> None:
-        target, n = data.target, data.n_rows
-        settings = {
-            "objective": {0: "regression", 2: "binary"}.get(target.n_classes, "multiclass"),
-            "num_class": target.n_classes if target.n_classes > 2 else 1,
-            "min_data_in_leaf": _leaf_rows(data),
-            "min_data_in_bin": 3 if n > 30 else 1,
-            "min_data_per_group": _group_rows(data),
-            "num_threads": 1,
-            "feature_pre_filter": False,
-            "metric": "None",
-            "seed": data.seed % 2**31,
-            "verbose": -1,
-            **(economies(data) if settings is None else settings),
-            **(CAUTIOUS if cautious else {}),
-        }
-        # Labels are stored in single precision, so numbers are standardised first.
-        y = target.response.astype(float)
-        self.centre, self.scale = (
-            (0.0, 1.0) if target.n_classes else (float(y.mean()), float(y.std()) or 1.0)
-        )
-        table = lightgbm().Dataset(
-            _inputs(data),
-            (y - self.centre) / self.scale,
-            weight=None if data.weights is None else data.weights / data.weights.mean(),
-            categorical_feature=np.flatnonzero(data.category).tolist(),
-            params=settings,
-        )
-        self.booster = lightgbm().Booster(settings, table)
-        for _ in range(settings.get("num_iterations", ROUNDS)):
-            parallel.checkpoint()
-            if self.booster.update():
-                break
-
-    def importances(self) -> np.ndarray:
-        return self.booster.feature_importance("gain")
-
-    def predict(self, data: Dataset) -> np.ndarray:
-        predictions = self.booster.predict(_inputs(data), num_threads=1)
-        return predictions.reshape(data.n_rows, -1) * self.scale + self.centre
-
-
-def _inputs(data: Dataset) -> Any:
-    if data.is_sparse and not data.category.any():
-        import scipy.sparse
-
-        return scipy.sparse.csc_matrix(data.stored())
-    return data.matrix()

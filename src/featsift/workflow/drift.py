@@ -130,7 +130,9 @@ def _read_like(
     """The new table, in which the columns that were categories are so again."""
     text = tuple(each.name for each in baselines if needs_declaring(each.levels))
     limit = parse_limit(memory_limit)
-    source = open_source(table, replace(reading or ReadOptions(), categorical=text), limit)[0]
+    names = tuple(each.name for each in baselines)
+    options = replace(reading or ReadOptions(), categorical=text, only=names)
+    source = open_source(table, options, limit)[0]
     if not source.n_rows:
         raise InputError("the new table has no rows")
     for baseline in baselines:

@@ -70,10 +70,8 @@ class Fitted:
         """What `own` takes for a matrix of the design."""
         return matrix if self.own is self.estimator else self.estimator.inputs(matrix)
 
-    def importances(self, getter: Getter | None = None) -> Any:
+    def importances(self) -> np.ndarray | None:
         """Coefficients count by the spread of what they multiply, so that units decide nothing."""
-        if getter is not None:
-            return self.read_importances(getter)
         try:
             sizes = _pooled([self._without_units(core) for core in fitted_cores(self.own)])
         except InputError:
