@@ -21,6 +21,7 @@ MOST_NEAR_MISSES = 100
 PRIOR_PRECISION = 4.0
 """Of each slope, in raw score for one standard deviation of its term."""
 LEAST_BAR = 3.0
+UNCLIPPED = np.array([1.0, 0.98, 0.94, 0.86])
 NOISE_FLOOR = 1e-12
 KIN = len(Shape)
 """The family of the further terms of columns that are in the model. Each Shape is one too."""
@@ -52,6 +53,10 @@ class Search:
         self.choices[Shape.STEP] = 10 * self.choices[Shape.LINE]
         self.choices[Shape.PRODUCT] = len(terms.factors) ** 2 / 2 + 1
         self.scale = np.sqrt(np.square(task.null_gradients(weights)[0]).sum(axis=0)) + 1e-150
+        # Where many rows share a value, as with zeros, the rest are the signal and no outliers.
+        self.clips = task.kind == "regression" and np.bincount(task.levels).max() <= max(
+            len(weights) / 20, 1
+        )
         self.known_white: np.ndarray | None = None
         if task.kind in ("classification", "survival"):
             # Their variance is their curvature. Estimating it would reward overfitting.
@@ -81,6 +86,8 @@ class Search:
             step = np.linalg.solve(bends, pull.T[..., np.newaxis])[..., 0].T
             promised = float(np.vdot(pull, step)) + 1e-300
             slopes = slopes + step
+        if self.clips:
+            residual = (_clipped(residual[:, 0] / self.weights) * self.weights)[:, np.newaxis]
         shared = curvature.mean(axis=1) + 1e-12 * curvature.mean()
         white = self.known_white
         if white is None:
@@ -183,6 +190,19 @@ class Search:
         stepwise(gram, k, bars, self.most, 0.0, inside)
         inside[: self.terms.forced] = True
         return inside
+
+
+def _clipped(residual: np.ndarray) -> np.ndarray:
+    """Huber's residuals, clipped where a slope's variance, E ψ² / (E ψ')², is clearly least."""
+    n, middle = len(residual), np.median(residual)
+    squares, inside = np.sort(np.square(residual - middle)), np.ceil(UNCLIPPED * n).astype(int)
+    limits = squares[inside - 1]
+    variances = (np.cumsum(squares)[inside - 1] + (n - inside) * limits) / inside**2
+    best = int(np.argmin(variances))
+    if variances[best] > (1 - 1 / np.sqrt(n)) * variances[0]:
+        return residual
+    clipped = np.clip(residual - middle, -np.sqrt(limits[best]), np.sqrt(limits[best]))
+    return clipped - clipped.mean()
 
 
 def largest(values: np.ndarray, most: int, above: float) -> np.ndarray:

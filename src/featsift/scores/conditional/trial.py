@@ -51,6 +51,7 @@ class Trials:
 
     def __init__(self, search: Search, fit: Fit) -> None:
         self.search, self.terms, self.fit, self.room = search, search.terms, fit, search.room(fit)
+        self.uneven = search.known_white is None or bool(np.ptp(search.weights))
         self.factors = self.terms.factors
         self.partners = self.terms.values[self.factors].astype(np.float32)
         self.squares = np.square(self.partners)
@@ -78,7 +79,8 @@ class Trials:
             tests[1] = self._together(parted.new, parted)
         tests[2] = self._interactions(own, barred, parted)
         tried = shares > 0
-        log_p = np.min(tests[tried] - np.log(shares[tried] / shares.sum()))
+        # The weighted harmonic mean (Wilson 2019), which in the tail is a p-value itself.
+        log_p = -np.logaddexp.reduce(np.log(shares[tried] / shares.sum()) - tests[tried])
         return min(float(log_p), 0.0), left <= ALIASED
 
     def _shares(self, fit: Fit) -> np.ndarray:
@@ -142,19 +144,25 @@ class Trials:
         if not (statistic > 0 and tested < whole):
             return 0.0
         direction = sums @ new / np.sqrt(statistic)
-        fitted = sums @ new * parted.curvature / parted.noise
-        rest = residual - fitted
-        weakened = statistic / _unevenness(direction, rest, parted)
+        weakened = statistic
         if statistic > tested:
             outputs, sizes, axes = np.linalg.svd(sums, full_matrices=False)
             drawn, fixed = axes[0] @ new, outputs[:, 0] @ residual
             weakened *= tail_ratio(drawn, parted.curvature, fixed, sizes[0])
-        ratio = weakened / tested / max((whole - weakened) / (whole - tested), 1e-12)
-        log_p = _log_f(ratio, tested, whole - tested)
+        left = max((whole - weakened) / (whole - tested), 1e-12)
+        log_p = _log_f(weakened / tested / left, tested, whole - tested)
+        if self.uneven:
+            rest = residual - sums @ new * parted.curvature / parted.noise
+            leverage = np.square(new).sum(axis=0) * parted.curvature / parted.noise
+            rise, freedom = _unevenness(direction, rest, parted.leverage + leverage)
+            if rise > 1.001:
+                freedom = min(freedom, whole - tested)
+                log_p = max(log_p, _log_f(statistic / tested / rise, tested, freedom))
         for units in self.search.units:
             leverage = np.square(units.sums(parted.basis * parted.curvature)).sum(axis=0)
             free = np.maximum(1 - leverage / units.sums(parted.curvature), 0.05)
-            variance = np.square(units.sums((direction * rest).sum(axis=0))) @ (1 / free)
+            flows = units.sums((direction * residual).sum(axis=0))
+            variance = np.square(flows - flows.mean()) @ (1 / free)
             longest = np.argmax(np.square(sums).sum(axis=1))
             carried = units.carry_over(direction[longest], residual[longest])
             count = max(free.sum() / carried, 1.5)
@@ -215,16 +223,23 @@ def _orthonormal(terms: np.ndarray, curvature: np.ndarray) -> np.ndarray:
     return inverse @ terms[pivots[:rank] - 1]
 
 
-def _unevenness(direction: np.ndarray, rest: np.ndarray, parted: Parted) -> float:
-    """The sandwich variance over the F test's, from 1 up, less what chance alone would show."""
+def _unevenness(
+    direction: np.ndarray, rest: np.ndarray, leverage: np.ndarray
+) -> tuple[float, float]:
+    """The sandwich variance (HC3) over the F test's, less what chance alone would show.
+
+    With it come Satterthwaite's degrees of freedom, which are few if few rows make the excess.
+    """
+    rest = rest / np.maximum(1 - leverage, 0.1)
     flows = np.square((direction * rest).sum(axis=0))
-    squares = np.square(rest).mean(axis=0)
-    reach = np.square(direction).sum(axis=0)
-    excess = flows.sum() / max(squares.sum(), 1e-12) - 1
+    squares, reach = np.square(rest).mean(axis=0), np.square(direction).sum(axis=0)
+    even = squares.mean() * reach.sum() + 1e-300
+    excess = flows.sum() / even - 1
     if excess <= 0:
-        return 1.0
-    chance = np.var(squares) * np.square(reach - reach.mean()).sum() / squares.sum() ** 2
-    return 1 + max(excess - min(chance, 0.1) / excess, 0)
+        return 1.0, np.inf
+    chance = np.var(squares) * np.square(reach - reach.mean()).sum() / even**2
+    rise = 1 + max(excess - min(chance, 0.1) / excess, 1e-9)
+    return rise, float(flows.sum() ** 2 / (flows @ flows) * 3 / (1 - 1 / rise) ** 2)
 
 
 def _log_f(ratio: float, above: float, below: float) -> float:
