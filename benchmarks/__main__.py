@@ -12,6 +12,8 @@ SUITES = {
     "quality": "the lists against those of other tools, on held-out rows",
     "kinds": "the Cox score, and select for each kind of target",
     "production": "information value, drift and elimination by SHAP",
+    "wrappers": "the linear models on categories, twins, many classes and two cores",
+    "pvalues": "the cost of p-values that hold, and their levels",
     "honesty": "the estimate against locked test rows, and noise",
 }
 

@@ -18,9 +18,20 @@ def selection():
     return fs.Selection.load(VERSION_1)
 
 
+def only_keys_of(old, new):
+    if isinstance(old, dict):
+        return {key: only_keys_of(old[key], new[key]) for key in old}
+    if isinstance(old, list):
+        return [only_keys_of(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
 def test_a_version_1_file_opens_whole(selection, tmp_path):
     selection.save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(VERSION_1.read_text())
+    old, new = (json.loads(path.read_text()) for path in (VERSION_1, tmp_path / "again.json"))
+    assert (old.pop("format_version"), new.pop("format_version")) == (1, 2)
+    assert only_keys_of(old, new) == old
+    assert [finding.severity for finding in selection.findings] == ["note"]
     assert selection.table.filter(verdict="kept").height == len(selection.kept) == 4
 
 
@@ -34,7 +45,7 @@ def test_a_version_1_file_opens_whole(selection, tmp_path):
             json.dumps(json.loads(VERSION_1.read_text()) | {"kept": "age"}),
             "is not a selection.json",
         ),
-        ('{"format_version": 2}', "upgrade"),
+        ('{"format_version": 3}', "upgrade"),
     ],
     ids=range(5),
 )
@@ -55,6 +66,7 @@ def test_transform_keeps_rows_values_and_types(selection, convert):
             "tenure_months": pd.array([1, None, 2], "Int8"),
         }
     )
-    assert selection.transform(convert(frame)).equals(convert(frame.drop(columns="other")))
+    as_fitted = [column.name for column in selection.columns if column.verdict == "kept"]
+    assert selection.transform(convert(frame)).equals(convert(frame[as_fitted]))
     with pytest.raises(fs.InputError, match="'monthly_fee'"):
         selection.transform(convert(frame.drop(columns="monthly_fee")))

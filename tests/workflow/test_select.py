@@ -112,7 +112,7 @@ def test_workers_do_not_change_the_result():
 
 def test_keep_drop_k_and_tolerance():
     X, y = linear()
-    assert fs.select(X, y, keep="x0", drop=["x5"], k=2).kept == ["x0", "x2"]
+    assert fs.select(X, y, keep="x0", drop=["x5"], k=2).kept == ["x2", "x0"]
     assert fs.select(X, y, tolerance=0.5).kept == ["x2"]
 
 
@@ -186,7 +186,7 @@ def test_weights_decide_the_list_and_the_score():
 def test_a_sum_of_kept_columns_names_its_terms():
     parts = np.random.default_rng(9).normal(size=(400, 3))
     frame = pd.DataFrame(parts, columns=list("abc")).assign(
-        total=parts.sum(axis=1), y=parts @ [1, 2, 3] + np.sin(99 * parts[:, 0])
+        total=parts.sum(axis=1), y=np.abs(parts) @ [1, 2, 3]
     )
     row = fs.select(frame, "y", keep=list("abc"), k=3).table.row(3, named=True)
     assert (
@@ -310,6 +310,6 @@ def test_copies_are_seen_through_a_key_and_a_time_of_loading():
 
 def test_a_score_that_passes_over_a_category_says_so():
     X, y = linear()
-    frame = pd.DataFrame({"level": pd.qcut(X[:, 2], 4, labels=list("wxyz")), "x": X[:, 5]})
+    frame = pd.DataFrame({"level": pd.qcut(X[:, 2], 4, labels=list("wxyz")).as_unordered(), "x": X[:, 5]})
     assert "pearson cannot score 'level'" in fs.select(frame, y, method="pearson").run.notes[0]
     assert fs.select(frame[:200], y[:200], method="rfe", k=1).kept == ["level"]

@@ -56,16 +56,42 @@ class FoldFits:
         found = [self._fit(columns, keep=True).importances]
         if not self.learner.restrained:
             found.append(self._booster.fit(self._places(columns)).importances())
-        return np.mean([own / (own.sum() or 1.0) for own in found if own is not None], axis=0)
+        shares = np.mean([own / (own.sum() or 1.0) for own in found if own is not None], axis=0)
+        return shares / self._design_effects[self._places(columns)]
 
     def held_out_loss(self, columns: np.ndarray) -> float:
         return self._fit(columns).held_out_loss
 
     def training_loss(self, columns: np.ndarray) -> float:
-        """The loss to expect. A model that may memorise its rows is judged on two halves."""
-        if self.learner.restrained:
+        """The loss to expect: that of the fit itself, or else of each half's fit on the other."""
+        if self.trusts_training:
             return self._fit(columns).training_loss
         return float(np.mean([half.held_out_loss(self._places(columns)) for half in self._halves]))
+
+    @lazy
+    def trusts_training(self) -> bool:
+        """Whether a fit's own rows can judge it. They cannot if it may memorise them or groups."""
+        return self.learner.restrained and 2 * self.train.resampler.n_units > self.train.n_rows
+
+    @lazy
+    def _design_effects(self) -> np.ndarray:
+        """How many times its due a column gains by chance, where it and the target go by unit.
+
+        That is 1 + (m − 1) ρx ρy, for units of m rows and correlations ρ within them (Moulton).
+        """
+        train, resampler = self.train, self.train.resampler
+        if 2 * resampler.n_units > train.n_rows:
+            return np.ones(train.n_columns)
+        sizes = np.bincount(resampler.units)
+
+        def alike(values: np.ndarray) -> float:
+            values = values - values.mean()
+            pairs = np.square(np.bincount(resampler.units, values)).sum() / (values @ values or 1.0)
+            return max(pairs - 1, 0.0) / (sizes @ sizes / train.n_rows - 1)
+
+        target = np.mean([alike(own) for own in train.target.null_gradients(train.unit_weights)[0].T])
+        columns = np.array([alike(codes) for codes in train.bins.codes])
+        return 1 + (sizes @ sizes / train.n_rows - 1) * target * columns
 
     @lazy
     def _booster(self) -> Boosting:
@@ -94,7 +120,7 @@ class FoldFits:
 
     def _learned(self, fitted: Fitted) -> _Known:
         made = fitted.predict(self._encoded)
-        own = self.learner.training_loss(fitted) if self.learner.restrained else np.nan
+        own = self.learner.training_loss(fitted) if self.trusts_training else np.nan
         return _Known(fitted.importances(), mean_loss(self.test, made.values), own, made)
 
     def _prior(self, width: int) -> _Known:

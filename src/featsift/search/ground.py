@@ -81,7 +81,7 @@ class Ground:
     def _losses(self, fold: FoldFits, sets: list[np.ndarray]) -> list[float]:
         if not self.pooled:
             return [fold.training_loss(columns) for columns in sets]
-        if not fold.learner.restrained:
+        if not fold.trusts_training:
             return [fold.held_out_loss(columns) for columns in sets]
         return [
             T["mix"] * fold.held_out_loss(c) + (1 - T["mix"]) * fold.training_loss(c) for c in sets

@@ -113,7 +113,7 @@ def _wrapping(ground: Ground) -> dict[str, Any]:
 
 @search("rfecv", _fields(CrossValidated))
 def _by_rfecv(ground: Ground, goal: Goal, **options: Any) -> Choice:
-    settings = _wrapping(ground) | {"step": 0.1} | options
+    settings: dict[str, Any] = _wrapping(ground) | {"step": 0.1} | options
     return _in_units(ground, CrossValidated(**settings).choose(ground.data))
 
 
@@ -128,7 +128,7 @@ def _stepwise(ground: Ground, goal: Goal, **options: Any) -> Choice:
     data = ground.data.take(columns=np.searchsorted(ground.columns, columns))
     named = dict(zip(columns.tolist(), data.names, strict=True))
     end = goal.k or (len(pool) if options["direction"] == "forward" else 1)
-    settings = _wrapping(ground) | {
+    settings: dict[str, Any] = _wrapping(ground) | {
         "n_features_to_select": min(max(end, len(units.forced)), len(pool)),
         "keep": [named[j] for j in units.members(units.forced).tolist()] or None,
         "feature_groups": [[named[j] for j in units.members([unit]).tolist()] for unit in pool],

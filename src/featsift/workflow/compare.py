@@ -83,7 +83,8 @@ def compare(
         table = make_dataset(
             X,
             y,
-            task=task or task_of(model),
+            task=task,
+            estimator_task=task_of(model),
             positive=positive,
             event=event,
             exposure=exposure,

@@ -66,7 +66,7 @@ def explain(
     shown = units.members(kept)[:COLUMNS_COMPARED]
     replacements = find_replacements(data, shown, np.array([*carried][:REPLACEMENTS], np.int64))
     for unit in kept.tolist():
-        reason = "kept on request" if unit in units.forced else _why_kept(worth[unit])
+        reason = "kept on request" if unit in units.forced else judge.kept(worth[unit])
         for j in units.members([unit]).tolist():
             said[j] = "kept", reason, [data.names[i] for i in replacements.get(j, [])]
 
@@ -79,12 +79,6 @@ def explain(
     for j, more in _details(crossfit, goal, kept, worth, refits).items():
         columns[j] = replace(columns[j], **more)
     return Explanation(units.members(kept), informative, columns)
-
-
-def _why_kept(worth: Worth) -> str:
-    if worth.low > 0:
-        return f"the list loses {format_score(worth.value)} without it"
-    return "helps together with the others, which could nearly make up for it alone"
 
 
 def _honest_worth(
@@ -139,6 +133,11 @@ class _Judge:
     carried: dict[int, Carried]
     formulas: dict[int, list[int]]
 
+    def kept(self, worth: Worth) -> str:
+        if worth.low > 0 or worth.value > self.outcome.board.default_tolerance:
+            return f"the list loses {format_score(worth.value)} without it"
+        return "one of several that help together; the rest nearly make up for it"
+
     def left_out(self, column: int, worth: Worth | None) -> Verdict:
         """It is cut if it would add to the list, and redundant if it matters yet would not."""
         carried, informative = self.carried.get(column), column in self.informative
@@ -146,7 +145,8 @@ class _Judge:
         if worth is not None:
             clear, large = worth.low > 0, worth.value > self.outcome.board.default_tolerance
             if (large and (clear or informative)) or (clear and not carried):
-                return "cut", f"would add {format_score(worth.value)}, but {left_out}", []
+                reason = f"would add {format_score(worth.value)}, but {left_out}"
+                return "cut", "; ".join([reason, *self._formula(column)]), []
         elif self.limit and informative and not carried:
             return "cut", f"informative, and no kept column carries it, but {left_out}", []
         if not informative and not carried:
@@ -155,7 +155,10 @@ class _Judge:
         if carried:
             by = [self.names[j] for j in carried.by]
             reason = f"carried by {listed(by)} (association {carried.association:.2f})"
-        if terms := self.formulas.get(column):
-            exact = f"an exact linear function of {listed(self.names[j] for j in terms)}"
-            reason = exact if carried and set(terms) == set(carried.by) else f"{reason}; {exact}"
-        return "redundant", reason, by
+        if carried and set(self.formulas.get(column, ())) == set(carried.by):
+            return "redundant", self._formula(column)[0], by
+        return "redundant", "; ".join([reason, *self._formula(column)]), by
+
+    def _formula(self, column: int) -> list[str]:
+        terms = listed(self.names[j] for j in self.formulas.get(column, ()))
+        return [f"an exact linear function of {terms}"] if terms else []

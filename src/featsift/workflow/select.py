@@ -131,7 +131,8 @@ def select(
         data = make_dataset(
             X,
             y,
-            task=task or task_of(model),
+            task=task,
+            estimator_task=task_of(model),
             positive=positive,
             event=event,
             exposure=exposure,

@@ -7,6 +7,7 @@ import numpy as np
 from featsift.data.resampling import Fold
 from featsift.lazy import lazy
 
+T = {'z': 2}
 DEFAULT_TOLERANCE = 0.01
 # The shapes that the curve may take: a − b (size + shift)^−power.
 SHIFTS, POWERS = (0, 1, 2, 4, 8), (0.5, 1, 1.5, 2, 3, 4, 6)
@@ -59,10 +60,16 @@ class Scoreboard:
         lost = self.smooth[-1] - self.smooth
         plateau = lost <= allowed
         measured = self._known[:, plateau].mean(axis=1, keepdims=True) - self._known
-        error = measured.std(axis=0) * np.sqrt(self.repeats / max(len(measured) - 1, 1))
-        middle = measured.mean(axis=0) + lost[plateau].mean()
-        within = np.clip(lost, middle - error, middle + error) <= allowed
+        middle, error = measured.mean(axis=0) + lost[plateau].mean(), self._error(measured)
+        lost = np.clip(lost, middle - error, middle + error)
+        # The curve may fall again, and then the plateau says too little of its top.
+        leads = self._known[:, np.newaxis, :] - self._known[:, :, np.newaxis]
+        shown = np.triu(leads.mean(axis=0) - T["z"] * self._error(leads)).max(axis=1)
+        within = np.maximum(lost, shown) <= allowed
         return self.sizes[int(np.argmax(within if within.any() else plateau))]
+
+    def _error(self, by_fold: np.ndarray) -> np.ndarray:
+        return by_fold.std(axis=0) * np.sqrt(self.repeats / max(len(by_fold) - 1, 1))
 
 
 def others_of(folds: list[Fold]) -> list[np.ndarray]:
