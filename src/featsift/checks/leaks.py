@@ -77,7 +77,8 @@ def _by_bin(data: Dataset) -> tuple[np.ndarray, np.ndarray, float]:
     cells = np.array([np.bincount(first + codes, minlength=k * width) for codes in bins.codes])
     cells = cells.reshape(-1, k, width).swapaxes(0, 1)
     sizes, shares = cells.sum(axis=0), np.bincount(target.response, minlength=k) / data.n_rows
-    return sizes, cells - np.multiply.outer(shares, sizes), data.n_rows * (1 - shares @ shares)
+    total = data.n_rows * float(1 - shares @ shares)
+    return sizes, cells - np.multiply.outer(shares, sizes), total
 
 
 def _explained(sizes: np.ndarray, sums: np.ndarray, total: float) -> np.ndarray:
