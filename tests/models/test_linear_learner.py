@@ -42,10 +42,19 @@ def test_predictions_are_scikit_learns(monkeypatch, kind, shape, largest, form):
         peer = PoissonRegressor(alpha=y.var() / y.sum(), solver="newton-cholesky")
     else:
         y = np.digitize(y, [0] if kind == "two" else [-0.5, 0.5])
-    found = fitted(make_dataset(form(X * np.geomspace(1e-99, 1e99, shape[1])), y, **options))[1]
+    found = fitted(make_dataset(form(X * np.geomspace(1e-200, 1e200, shape[1])), y, **options))[1]
     expected = getattr(peer.fit(scale(X), y), "predict_proba", peer.predict)(scale(X))
     expected = expected.reshape(len(y), -1)[:, -found.shape[1] :]
     np.testing.assert_allclose(found, expected, atol=0.02, rtol=0.02)
+
+
+def test_the_training_loss_charges_for_a_category_of_noise():
+    X, y = problem(1000, 2)
+    table = pd.DataFrame({"a": X[:, 0], "idle": pd.Categorical(np.arange(1000) % 125)})
+    for target in (y, y > 0):
+        learner = Linear(make_dataset(table, target))
+        alone, both = (learner.training_loss(learner.fit(np.arange(k))) for k in (1, 2))
+        assert alone < both
 
 
 def test_survival_is_coxs_model():

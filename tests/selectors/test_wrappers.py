@@ -151,6 +151,12 @@ def test_a_family_is_kept_whole_and_counts_as_one(which):
     assert chosen(selector, X, y) == [0, 1, 4]
 
 
+@pytest.mark.parametrize("which", range(3))
+def test_a_name_is_no_estimator(which):
+    with pytest.raises(fs.InputError, match="estimator must be"):
+        selectors("linear", 2)[which].fit(X, y)
+
+
 def test_a_kept_column_never_leaves():
     assert chosen(fs.RFE(Ridge(), n_features_to_select=2, keep=[7]), X, y) == [1, 7]
     assert 7 in chosen(fs.RFECV(Ridge(), keep=[7]), X, y)

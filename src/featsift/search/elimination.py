@@ -17,7 +17,7 @@ from featsift.models.threads import native_threads
 from featsift.search.choice import Choice
 from featsift.search.least_squares import GramFold, LeastSquares
 from featsift.search.options import count_or_share
-from featsift.search.trial import Trial, mean_scores, score_trace
+from featsift.search.trial import Trial, is_model, mean_scores, score_trace
 from featsift.search.units import Units
 from featsift.search.weighers import LeastSquaresWeigher, NewtonWeigher, Weigher
 
@@ -62,6 +62,8 @@ class Recursive:
         """The sizes from all the units down to the ``fewest``."""
         scoring_function(self.scoring)
         units.require_room(fewest)
+        if is_model(self.estimator) and self.importance_getter != "auto":
+            raise InputError("importance_getter needs a scikit-learn estimator as the model")
         end = min(fewest, int(units.alive.sum()))
         return [*range(units.count, end, -count_or_share("step", self.step, units.count)), end]
 

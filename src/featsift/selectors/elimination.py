@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import MetaEstimatorMixin
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from featsift import parallel
@@ -18,6 +18,7 @@ from featsift.data.intake import make_dataset
 from featsift.data.picking import column_names
 from featsift.data.roles import require_one_order
 from featsift.models.estimator import Scorer, fit_estimator, scoring_function
+from featsift.models.own.nesting import tags_of
 from featsift.models.replay import with_positive
 from featsift.search.choice import Choice
 from featsift.search.elimination import CrossValidated, Recursive
@@ -87,7 +88,8 @@ class _Eliminator(MetaEstimatorMixin, Wrapper, Recursive):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        inner = copy.deepcopy(get_tags(self.estimator))
+        if (inner := copy.deepcopy(tags_of(self.estimator))) is None:
+            return tags
         tags.estimator_type = inner.estimator_type
         tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
         for kind in filter(None, (tags.classifier_tags, tags.regressor_tags)):

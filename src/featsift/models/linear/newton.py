@@ -28,6 +28,10 @@ class Newton:
     def __init__(self, X: Rows, task: Task, penalty: float) -> None:
         self.X, self.share = replace(X, share=np.ones(len(X.share))), X.share
         self.task, self.penalty, self.steps = task, penalty, 0
+        # About how many steps an inverse costs, which is many only for a sparse table.
+        self.price = min(X.width, len(X.share)) ** 3 / (
+            1000 * sum(part.size + 1 for part in X.parts)
+        )
         self.bends: np.ndarray = np.empty((0, 0))
         self.intercept = np.array(task.baseline(X.share))
         self.coefficients, self.free = np.zeros((task.outputs, X.width)), np.ones(X.width, bool)
@@ -47,8 +51,8 @@ class Newton:
             gradient, surplus = X.correlate(residual) - self.penalty * B, residual.sum(axis=0)
             if self.steps:
                 move, rise, gain = self._newton_step(gradient, surplus)
-            slow = not self.steps or gain > max(tolerance, last / 10)
-            if slow and not self.steps & (self.steps - 1):
+            due = self.steps >= self.price and not self.steps & (self.steps - 1)
+            if not self.steps or (due and gain > max(tolerance, last / 10)):
                 self._renew(raw, curvature)
                 (move, rise, gain), last = self._newton_step(gradient, surplus), np.inf
             self.steps += 1
@@ -56,7 +60,9 @@ class Newton:
                 B += move
                 self.intercept += rise
                 return
-            carry = max(0.0, (gain - np.vdot(previous, move)) / last)  # Polak and Ribière's
+            # Polak and Ribière's share of the last direction, unless it would undo half the gain.
+            carry = max(0.0, (gain - np.vdot(previous, move)) / last)
+            carry *= gain + 2 * carry * (np.vdot(gradient, direction) + surplus @ lift) > 0
             direction, lift = move + carry * direction, rise + carry * lift
             slope = np.vdot(gradient, direction) + surplus @ lift
             last, previous, change, length = gain, gradient, X.times(direction) + lift, 1.0
