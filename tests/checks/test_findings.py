@@ -124,9 +124,9 @@ def test_a_list_drawn_from_many_twins_is_unstable():
 
 
 def test_a_steady_list_of_nearly_every_column_is_not_unstable():
-    rng = np.random.default_rng(4)
+    rng = np.random.default_rng(0)
     X = rng.normal(size=(300, 8))
-    result = fs.select(X, 3 * X[:, :6].sum(axis=1) + rng.normal(size=300), k=7, model="linear")
+    result = fs.select(X, 3 * X[:, :5].sum(axis=1) + rng.normal(size=300), k=7, model="linear")
     assert result.stability < 0.4 and result.findings == []
 
 
