@@ -124,9 +124,7 @@ def test_units_change_no_tree(method, unit):
     np.testing.assert_allclose(scaled.values, plain.values, atol=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("kind", "scorer"), [("regression", "r2"), ("classification", "roc_auc")]
-)
+@pytest.mark.parametrize(("kind", "scorer"), [("regression", "r2"), ("classification", "roc_auc")])
 def test_the_lone_trees_own_scores_are_scikit_learns(kind, scorer):
     rng = np.random.default_rng(7)
     X, y, _ = driven_by_two(kind, rng)

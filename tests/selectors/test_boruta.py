@@ -96,3 +96,10 @@ def test_a_tick_box_is_not_taken_for_a_constant():
         {"tick": np.where(y, "x", None), "noise": np.random.default_rng(6).normal(size=200)}
     )
     assert Boruta().fit(frame, y).get_feature_names_out().tolist() == ["tick"]
+
+
+def test_faint_columns_beside_strong_ones_are_confirmed_on_a_tall_table():
+    rng = np.random.default_rng(11)
+    X = rng.normal(size=(10_000, 30))
+    y = X[:, :12] @ np.repeat([1, 0.1], [8, 4]) + rng.normal(size=10_000)
+    assert Boruta().fit(X, y).get_support(indices=True).tolist() == list(range(12))

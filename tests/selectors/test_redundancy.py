@@ -7,13 +7,17 @@ import pytest
 from sklearn.feature_selection import f_regression
 from sklearn.metrics import mutual_info_score
 
-from featsift import MRMR, RedundancyFilter
+from featsift import MRMR, InputError, RedundancyFilter
+from tests.scores.causes import driven_by_two
 from tests.selectors.checks import assert_passes_estimator_checks
 
 
 @pytest.mark.parametrize("selector", [MRMR(2), MRMR(2, "jmi"), RedundancyFilter()], ids=repr)
 def test_estimator_checks(selector):
-    assert_passes_estimator_checks(selector)
+    why = "weights are relative, so they do not add to the rows that set the number of bins"
+    checks = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
+    binned = getattr(selector, "criterion", "") == "jmi"
+    assert_passes_estimator_checks(selector, dict.fromkeys(checks, why) if binned else None)
 
 
 def correlated(n=3000, seed=0):
@@ -125,3 +129,35 @@ def test_a_wide_table_never_needs_a_square_matrix():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert kept == 5000 and peak < 5000**2 * 8 / 3
+
+
+@pytest.mark.parametrize("threshold", [0.5, 0.9])
+def test_ruling_out_pairs_early_misses_none(threshold):
+    rng = np.random.default_rng(11)
+    X = rng.normal(size=(150, 700))
+    X[:, 350:] = rng.choice([-1, 1], 350) * X[:, :350] + rng.uniform(0.3, 2, 350) * X[:, 350:]
+    kept = RedundancyFilter(threshold).fit(X).get_support()
+    close = np.abs(np.corrcoef(X.T) - np.eye(700)) > threshold
+    assert not close[kept][:, kept].any()
+    assert close[~kept][:, kept].any(axis=1).all()
+
+
+@pytest.mark.parametrize("selector", [MRMR(2), MRMR(2, "jmi"), RedundancyFilter()])
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_ticks_units_and_infinities_change_nothing(selector, unit):
+    rng = np.random.default_rng(12)
+    a, noise, error = rng.normal(size=(3, 400))
+    ticked = rng.random(400) < 0.4
+    X = np.column_stack([a, a + noise / 3, np.where(ticked, 1, np.nan)]) * unit
+    X[a.argmax(), 0] = np.inf
+    y = (a + 2 * ticked + error / 5) * unit
+    assert selector.fit(X, y).get_support().tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize("kind", ["count", "survival", "several"])
+def test_mrmr_takes_other_kinds_of_target_or_refuses_by_name(kind):
+    X, y, keywords = driven_by_two(kind, np.random.default_rng(13))
+    assert MRMR(2).fit(X, y, **keywords).get_support(indices=True).tolist() == [0, 1]
+    assert RedundancyFilter().fit(X, y, **keywords).get_support().all()
+    with pytest.raises(InputError, match=f"jmi needs .* {kind}"):
+        MRMR(2, "jmi").fit(X, y, **keywords)

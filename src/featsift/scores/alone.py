@@ -50,7 +50,9 @@ def _in_model(
     columns: np.ndarray, data: Dataset, folds: list[Fold], metric: Metric, model: Model
 ) -> np.ndarray:
     crossfit = CrossFit(model, data, folds, metric, columns)
-    return np.array([crossfit.values(each) for each in crossfit.predictions(list(columns[:, None]))])
+    return np.array(
+        [crossfit.values(each) for each in crossfit.predictions(list(columns[:, None]))]
+    )
 
 
 def _in_tree(columns: np.ndarray, data: Dataset, folds: list[Fold], metric: Metric) -> np.ndarray:

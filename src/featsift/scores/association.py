@@ -125,7 +125,9 @@ class Associations:
 
     def _with_category(self, category: int, others: np.ndarray) -> np.ndarray:
         codes, rows = self.values[category], np.flatnonzero(self.present[category])
-        rows = rows[np.argsort(codes[rows].astype(np.min_scalar_type(int(codes.max()))), kind="stable")]
+        rows = rows[
+            np.argsort(codes[rows].astype(np.min_scalar_type(int(codes.max()))), kind="stable")
+        ]
         table = self.values, self.present, self.category
         squares = with_category(codes, rows, *table, others, self.weights, self.fewest)
         return np.sqrt(np.maximum(squares, 0))

@@ -42,7 +42,9 @@ def _precedence(data: Dataset, associations: Associations) -> np.ndarray:
     keys.append(-share)
     if data.known_target is not None:
         # The evidence of a column that is mostly blank counts for little, however it falls.
-        keys.append(((marginal_log_pvalues(data.changed(groups=None, time=None)) - 1) * share).round(9))
+        keys.append(
+            ((marginal_log_pvalues(data.changed(groups=None, time=None)) - 1) * share).round(9)
+        )
     return np.lexsort(keys)
 
 

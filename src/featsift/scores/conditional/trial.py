@@ -76,7 +76,7 @@ class Trials:
             if len(parted.residual) == 1:
                 tests[0] -= np.log(2 * self._lean(own[0], fit, parted))
         if len(own) > has_line:
-            tests[1] = self._together(parted.new, parted)
+            tests[1] = self._together(parted.new, parted, curves=has_line)
         tests[2] = self._interactions(own, barred, parted)
         tried = shares > 0
         # The weighted harmonic mean (Wilson 2019), which in the tail is a p-value itself.
@@ -131,7 +131,7 @@ class Trials:
             np.einsum("ji,ji->i", basis, weighted),
         )
 
-    def _together(self, new: np.ndarray, parted: Parted) -> float:
+    def _together(self, new: np.ndarray, parted: Parted, curves: bool = False) -> float:
         """The log p-value of the score test of some terms.
 
         It is the F test, made weaker in so far as long tails, uneven variance or dependent rows
@@ -152,9 +152,11 @@ class Trials:
         left = max((whole - weakened) / (whole - tested), 1e-12)
         log_p = _log_f(weakened / tested / left, tested, whole - tested)
         if self.uneven:
-            rest = residual - sums @ new * parted.curvature / parted.noise
+            # A rare level's effect must not count as variance. But curves bend to fit the few
+            # rows that vary most, so what they fit is left in.
+            rest = residual if curves else residual - sums @ new * parted.curvature / parted.noise
             leverage = np.square(new).sum(axis=0) * parted.curvature / parted.noise
-            rise, freedom = _unevenness(direction, rest, parted.leverage + leverage)
+            rise, freedom = _unevenness(direction, rest, parted.leverage + leverage * (not curves))
             if rise > 1.001:
                 freedom = min(freedom, whole - tested)
                 log_p = max(log_p, _log_f(statistic / tested / rise, tested, freedom))
