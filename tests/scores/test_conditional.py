@@ -63,6 +63,13 @@ def test_a_column_that_others_determine_says_so():
     assert "determine" in scores.notes[3]
 
 
+def test_one_of_a_full_set_of_dummies_is_found():
+    rng = np.random.default_rng(8)
+    dummies = np.eye(4)[rng.integers(4, size=400)]
+    for level in range(4):
+        assert picks(dummies, dummies[:, level] + rng.normal(size=400)) == {level}
+
+
 def grouped(rng):
     group = np.repeat(np.arange(40), 8)
     X = rng.normal(size=(40, 12))[group] + rng.normal(size=(320, 12)) * np.tile([0, 1], 6)

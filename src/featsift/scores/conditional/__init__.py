@@ -11,7 +11,7 @@ from featsift.scores.association import Associations
 from featsift.scores.conditional.model import Fit, Search, largest
 from featsift.scores.conditional.suggested import with_suggested
 from featsift.scores.conditional.terms import NOBODY, Shape, Terms
-from featsift.scores.conditional.trial import Trials
+from featsift.scores.conditional.trial import Outcome, Trials
 from featsift.scores.conditional.units import units_of
 from featsift.scores.registry import EVERY_KIND, Statistic, method
 from featsift.scores.tails import log_chi2_tail
@@ -51,9 +51,11 @@ def conditional(data: Dataset) -> Statistic:
     def test(jobs: dict[int, list[int]]) -> None:
         jobs = {j: left_out for j, left_out in jobs.items() if len(trials.own_terms(j))}
         found = parallel.run(_test, jobs.items(), trials, label="Testing columns", local=True)
-        for j, (log_p[j], determined) in zip(jobs, found, strict=True):
+        for j, (log_p[j], determined, reference) in zip(jobs, found, strict=True):
             if determined:
                 notes[j] = "other columns determine it, so no slope can be its own"
+            elif reference is not None:
+                notes[j] = f"one of a full set of dummies, tested against {data.names[reference]!r}"
 
     test({j: [j] for j in tested.tolist()})
     sets = {_speaker(members, log_p): members for members in _twins(rows)}
@@ -84,8 +86,8 @@ def _observations(data: Dataset) -> Dataset:
     return data
 
 
-def _test(job: tuple[int, list[int]], trials: Trials) -> tuple[float, bool]:
-    return trials.log_pvalue(job[0], np.array(job[1]))
+def _test(job: tuple[int, list[int]], trials: Trials) -> Outcome:
+    return trials.test(job[0], np.array(job[1]))
 
 
 def _model(data: Dataset) -> tuple[Search, Fit]:

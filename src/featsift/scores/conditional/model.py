@@ -166,7 +166,7 @@ class Search:
         return fit
 
     def hedged(self, fit: Fit, barred: np.ndarray, room: np.ndarray) -> tuple[Fit, np.ndarray]:
-        """The fit less what the terms that nearly entered explain, each by its chance; and those."""
+        """The fit less what the near misses explain, each by its chance; and those terms."""
         chance = special.expit((self.gains(fit, room) - self.bars(fit)) / 2 - 1)
         chance[fit.active] = chance[barred] = 0
         near = largest(chance, MOST_NEAR_MISSES, 0.02)
