@@ -7,6 +7,8 @@ from featsift.search.exchange import exchange, prices
 from featsift.search.ground import Goal, Ground
 from featsift.search.registry import search
 
+# A unit that adds less than this share of the gain is not worth any price, and leaves first.
+TRIFLE = 0.01
 T = {"refit": 12, "mem": 0.5}
 
 
@@ -17,15 +19,15 @@ def descend(ground: Ground, goal: Goal) -> Choice:
     if goal.allows(order):
         return Choice(order)
     best = exchange(ground, goal, order)
-    within = eliminate(ground, goal, best)
+    within = eliminate(ground, goal, best, priced=False)
     if goal.affords(order):
         return Choice(order, subsets={len(best): within})
     return Choice(order, subsets={size: within[:size] for size in goal.sizes})
 
 
-def eliminate(ground: Ground, goal: Goal, units: np.ndarray) -> np.ndarray:
+def eliminate(ground: Ground, goal: Goal, units: np.ndarray, priced: bool = True) -> np.ndarray:
     """The units in the reverse of the order in which they leave."""
-    forced, price = ground.units.forced, prices(ground.units)
+    forced, price = ground.units.forced, prices(ground.units) if priced else np.ones(len(ground.units))
     order, credit = np.array(units), np.zeros(len(price))
     few = len(forced) + T["refit"]
     rungs = [size for size in goal.sizes if few < size < len(order)]
@@ -49,11 +51,13 @@ def _by_refitting(ground: Ground, units: list[int], forced: int, price: np.ndarr
     def missed(some: list[int]) -> dict[int, float]:
         lists = [units, *([other for other in units if other != unit] for unit in some)]
         whole, *without = ground.losses(lists)
+        whole += TRIFLE * max(nothing - whole, 0.0)
         return {
             unit: (loss - whole) / price[unit] for unit, loss in zip(some, without, strict=True)
         }
 
     gone: list[int] = []
+    nothing = ground.losses([[]])[0]
     if len(units) <= forced + 1:
         return units
     bounds = missed(units[forced:][::-1])

@@ -7,8 +7,9 @@ import numpy as np
 from featsift.data.resampling import Fold
 from featsift.lazy import lazy
 
-T = {'z': 2}
 DEFAULT_TOLERANCE = 0.01
+# A larger list has shown its lead once that is this many standard errors beyond the tolerance.
+SURE = 1.5
 # The shapes that the curve may take: a − b (size + shift)^−power.
 SHIFTS, POWERS = (0, 1, 2, 4, 8), (0.5, 1, 1.5, 2, 3, 4, 6)
 
@@ -64,7 +65,7 @@ class Scoreboard:
         lost = np.clip(lost, middle - error, middle + error)
         # The curve may fall again, and then the plateau says too little of its top.
         leads = self._known[:, np.newaxis, :] - self._known[:, :, np.newaxis]
-        shown = np.triu(leads.mean(axis=0) - T["z"] * self._error(leads)).max(axis=1)
+        shown = np.triu(leads.mean(axis=0) - SURE * self._error(leads)).max(axis=1)
         within = np.maximum(lost, shown) <= allowed
         return self.sizes[int(np.argmax(within if within.any() else plateau))]
 
