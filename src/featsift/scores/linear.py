@@ -83,7 +83,8 @@ def lasso(data: Dataset, *, alpha: float | None = None) -> Statistic:
         whole, sides = problem.grams(data.resampler.folds() if alpha is None else ())
         grams = [gram.standardized() for gram in (whole, *(train for train, _ in sides))]
         fixed = problem.owner >= data.n_columns
-        path, *paths = parallel.run(LassoPath, grams, MOST_LASSO_COLUMNS, fixed, local=True)
+        # Two digits settle the held-out errors, and only the chosen solution is polished.
+        path, *paths = parallel.run(LassoPath, grams, MOST_LASSO_COLUMNS, fixed, 0.01, local=True)
         top = max(1e-9, path.top, *(other.top for other in paths))
         penalties = top * 0.85 ** np.arange(56 if data.n_rows > problem.width else 40)
         alpha = alpha or _best_penalty(_held_out(paths, sides, penalties), penalties)

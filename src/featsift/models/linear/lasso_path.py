@@ -20,11 +20,12 @@ class LassoPath:
 
     A place enters for all outputs at once, and the ``fixed`` ones bear no penalty. ``top`` is the
     least penalty that leaves all others out. No solution with ``most`` of them is gone past.
+    Gradients are right to ``precision`` times the penalty.
     """
 
-    def __init__(self, gram: Gram, most: int, fixed: np.ndarray) -> None:
+    def __init__(self, gram: Gram, most: int, fixed: np.ndarray, precision: float = 1e-3) -> None:
         self.gram, self.fixed, self.most, self.full = gram, fixed, most, False
-        self.precision = 1e-3
+        self.precision = precision
         self.working = self.queue = np.flatnonzero(fixed)
         self.coefficients, pull = gram.links[:, :0], gram.links
         if count := len(self.working):
@@ -33,7 +34,9 @@ class LassoPath:
             pull = self._pull(self.coefficients) * ~fixed
         pull = _lengths(pull)
         self.top = float(pull.max())
-        self._admit(pull, min(most + 16, FIRST_PLACES) if isinstance(gram, Rows) else gram.width)
+        self._admit(
+            pull, min(3 * most + 16, FIRST_PLACES) if isinstance(gram, Rows) else gram.width
+        )
 
     def advance(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The working places, and their solutions: penalties x outputs x those places.

@@ -37,8 +37,11 @@ class Newton:
         self.coefficients, self.free = np.zeros((task.outputs, X.width)), np.ones(X.width, bool)
 
     def drop(self, places: np.ndarray) -> None:
-        self.coefficients[:, places], self.free[places] = 0, False
+        """Hold places at zero. An inverse that is held whole also moves the others to make up."""
+        self.inverse.solution = self.coefficients
         self.inverse.drop(places)
+        self.free[places] = False
+        self.coefficients *= self.free
 
     def converge(self, tolerance: float) -> None:
         """Step until the mean loss is within about this of its least."""
