@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from lightgbm import LGBMClassifier
 from scipy import sparse
 from sklearn.linear_model import Lasso
 from sklearn.tree import DecisionTreeRegressor
@@ -86,6 +87,13 @@ def test_groups_keep_group_level_noise_out():
 def test_a_category_counts_as_one_column():
     selector = StabilitySelector(n_resamples=10).fit(messy(), "y")
     assert selector.frequencies_.tolist() == [0, 0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("estimator", [None, LGBMClassifier(n_estimators=5, min_child_samples=5)])
+def test_weakness_keeps_a_categorys_levels_apart(estimator):
+    selector = StabilitySelector(estimator, n_resamples=10, weakness=0.3, max_features=1)
+    table = messy(300).assign(y=lambda t: t["town"] == t["town"].mode()[0])
+    assert selector.fit(table, "y").frequencies_[2] == 1
 
 
 def test_the_worker_count_changes_nothing():

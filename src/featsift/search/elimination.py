@@ -12,7 +12,8 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
 from featsift.errors import InputError, require_count
-from featsift.models.estimator import Getter, scoring_function
+from featsift.models.estimator import scoring_function
+from featsift.models.own.fitted import Getter
 from featsift.models.threads import native_threads
 from featsift.search.choice import Choice
 from featsift.search.least_squares import GramFold, LeastSquares

@@ -209,7 +209,9 @@ class _Refits:
         for estimator in self.grid:
             trial = Trial(estimator, sample, standardize=True)
             if self.options.weakness < 1:
-                matrix, factors = trial.learner.matrix, handicap[trial.learner.design.owner]
+                matrix, design = trial.learner.matrix, trial.learner.design
+                coded = np.isin(design.owner, list(design.levels)) & (not design.one_hot)
+                factors = np.where(coded, 1, handicap[design.owner])
                 if sample.is_sparse:
                     matrix.data *= np.repeat(factors, np.diff(matrix.indptr))
                 else:

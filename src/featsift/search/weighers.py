@@ -11,11 +11,11 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError
 from featsift.lazy import lazy
-from featsift.models.estimator import Getter
 from featsift.models.linear.gram import Rows
 from featsift.models.linear.inverse import Dual, Primal
 from featsift.models.linear.newton import Newton
 from featsift.models.linear.problem import Problem
+from featsift.models.own.fitted import Getter
 from featsift.models.permutation import shuffled_scores
 from featsift.models.shap import mean_absolute_shap
 from featsift.search.least_squares import GramFold
