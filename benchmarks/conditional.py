@@ -90,7 +90,14 @@ DESIGNS = [lines, curves, wide_classes, echoes, houses, noise]
 PEERS = {"ipss, l1": functools.partial(by_ipss, "l1"), "hidimstat, dCRT": by_hidimstat}
 
 
+def _runs(choose, design):
+    """hidimstat takes too long on the wide table, where ipss is by far the faster."""
+    return (choose, design) != (by_hidimstat, wide_classes)
+
+
 def _rates(choose, design, seeds):
+    if not _runs(choose, design):
+        return "not run"
     shares = []
     for seed in range(seeds):
         X, y, truth = design(np.random.default_rng(seed))
@@ -110,10 +117,12 @@ def rates():
 
 def _timed(design):
     X, y, _ = design(np.random.default_rng(0))
-    return lambda: ours(X, y), {name: functools.partial(f, X, y) for name, f in PEERS.items()}
+    calls = {name: functools.partial(f, X, y) for name, f in PEERS.items() if _runs(f, design)}
+    return lambda: ours(X, y), calls
 
 
 def speed():
+    """The aim of 5x is for tables on which the fastest peer takes over half a second."""
     compare(
         Case(f"conditional ({design.__name__})", 5, functools.partial(_timed, design))
         for design in (lines, curves, wide_classes, houses)
