@@ -20,7 +20,7 @@ RANGES |= dict.fromkeys(
 RANGES |= dict.fromkeys(["variance", "anova", "f_regression", "chi2", "chi2_counts"], (0, np.inf))
 # These two are defined on the raw values.
 HAVE_UNITS = ("variance", "chi2_counts")
-SUPERVISED = [name for name, method in METHODS.items() if "classification" in method.kinds]
+SUPERVISED = [name for name, method in METHODS.items() if method.takes("classification")]
 every_method = pytest.mark.parametrize("name", METHODS)
 
 
@@ -106,7 +106,7 @@ def test_a_kind_of_target_is_scored_or_refused_by_name(name, kind, role):
     y = rng.poisson(X[:, 1] ** 2, size=(2, N)).T + 1.0
     keywords = {role: np.ones(N)} if role else {}
     y = y[:, 0] if role else y
-    if kind in METHODS[name].kinds:
+    if METHODS[name].takes(kind):
         assert fs.score(X, y, name, **keywords).top(1) == ["x1"]
     elif METHODS[name].kinds:
         with pytest.raises(fs.InputError, match=f"{name} needs .* the task is {kind}.*score_test"):

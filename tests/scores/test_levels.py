@@ -50,7 +50,7 @@ def target(name, y, share):
     kinds, positive = METHODS[name].kinds, y > np.quantile(y, 1 - share)
     if kinds == ("survival",):
         return {"y": y.max() - y + 1, "event": positive}
-    numeric = share == 0.5 and "regression" in kinds and name != "anova"
+    numeric = share == 0.5 and METHODS[name].takes("regression") and name != "anova"
     return {"y": y + 0.5 if numeric else positive}
 
 

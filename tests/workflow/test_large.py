@@ -98,7 +98,7 @@ def test_sparse_scores_equal_dense_ones(method, classes):
     X = rng.normal(size=(300, 24)).round(1) * (rng.random((300, 24)) < np.linspace(0, 1.1, 24))
     X[:, ::2] = np.abs(X[:, ::2])
     y = rng.integers(classes, size=300) if classes else (X[:, 9] + rng.normal(size=300)).round(1)
-    if not classes and "regression" not in METHODS[method].kinds:
+    if not classes and not METHODS[method].takes("regression"):
         y = y > 1
     for weights in (None, rng.integers(3, size=300)) if METHODS[method].weights else (None,):
         sparse, dense = (

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from featsift.data.sources import SparseSource
+from featsift.data.view import View
 from featsift.kernels.binning import bin_columns
 from featsift.kernels.sorting import Ranks, rank_dense, rank_sparse
 from featsift.lazy import lazy
-
-if TYPE_CHECKING:
-    from featsift.data.dataset import Dataset
 
 NUMBER_BINS = 31
 
@@ -47,9 +45,9 @@ class Bins:
 
 
 class Block:
-    """Some of a Dataset's columns. ``data`` has those columns alone, and all the rest of it."""
+    """Some of a View's columns. ``data`` has those columns alone, and all the rest of it."""
 
-    def __init__(self, data: Dataset, shared: dict[Any, Any] | None = None) -> None:
+    def __init__(self, data: View, shared: dict[Any, Any] | None = None) -> None:
         self.data = data
         self._shared = {} if shared is None else shared
         self.category = data.category

@@ -1,10 +1,10 @@
-"""Handing a Dataset's columns to a function, in blocks that suit the cache, memory and cluster."""
+"""Handing a View's columns to a function, in blocks that suit the cache, memory and cluster."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +12,8 @@ from featsift import parallel
 from featsift.data.base import Source
 from featsift.data.blocks import Block
 from featsift.data.sources import LazySource, SparseSource
+from featsift.data.view import View
 from featsift.errors import InputError
-
-if TYPE_CHECKING:
-    from featsift.data.dataset import Dataset
 
 BLOCK_CELLS, PIECE_CELLS = 400_000, 150_000
 # Reading a cell, converting it, sorting it and a method's own scratch space.
@@ -25,7 +23,7 @@ TASKS_EACH = 4
 
 
 def scan(
-    data: Dataset, function: Callable[..., Any], shared: tuple, label: str | None, dense: bool
+    data: View, function: Callable[..., Any], shared: tuple, label: str | None, dense: bool
 ) -> list[Any]:
     """On disk or on a cluster, a task is a part of the source, to load and cut in blocks."""
     if not (data.source.on_disk or parallel.on_cluster()):
@@ -52,7 +50,7 @@ def pieces(count: int, cells_each: int, fewest: int = 1) -> list[slice]:
     return spans_of(count, max(fewest, PIECE_CELLS // max(cells_each, 1)))
 
 
-def part_width(data: Dataset) -> int:
+def part_width(data: View) -> int:
     """How many columns one worker may load at a time."""
     column_bytes = BYTES_PER_CELL * data.source.n_rows
     if data.source.on_disk and column_bytes > data.memory_limit:
@@ -66,7 +64,7 @@ def part_width(data: Dataset) -> int:
     return max(1, spread if data.is_sparse else min(fitting, spread))
 
 
-def _block_width(data: Dataset, dense: bool) -> int:
+def _block_width(data: View, dense: bool) -> int:
     cells: float = data.n_rows
     if isinstance(data.source, SparseSource) and not dense:
         cells = 1 + data.source.matrix.nnz / len(data.source.kinds)
@@ -78,7 +76,7 @@ def _block_width(data: Dataset, dense: bool) -> int:
 
 
 def _scan_part(
-    part: Source, frame: Dataset, function: Callable[..., Any], dense: bool, *shared: Any
+    part: Source, frame: View, function: Callable[..., Any], dense: bool, *shared: Any
 ) -> list[Any]:
     columns = np.arange(len(part.kinds))
     source = part.load(columns) if isinstance(part, LazySource) else part
@@ -86,7 +84,7 @@ def _scan_part(
 
 
 def _scan_blocks(
-    data: Dataset, function: Callable[..., Any], shared: tuple, label: str | None, dense: bool
+    data: View, function: Callable[..., Any], shared: tuple, label: str | None, dense: bool
 ) -> list[Any]:
     of_rows = data.__dict__.setdefault("_of_rows", {})
 

@@ -48,9 +48,9 @@ def objection(method: Method, data: Dataset) -> str | None:
     if not method.kinds:
         return None
     target = data.target
-    if target.kind not in method.kinds:
+    if not method.takes(target.kind):
         needs = "classes" if method.kinds == ("classification",) else " or ".join(method.kinds)
-        able = _those(lambda other: target.kind in other.kinds)
+        able = _those(lambda other: other.takes(target.kind))
         return (
             f"{method.name} needs {needs}, but the task is {target.kind}; "
             f"see task (--task), or use one of {able}"

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from featsift.data.dataset import NO_WEIGHTS, Dataset
+from featsift.data.dataset import Dataset
 from featsift.data.resampling import renumber
+from featsift.data.view import NO_WEIGHTS
 from featsift.errors import InputError
 from featsift.kernels import clusters, exchange, saddlepoint
 from featsift.kernels.clusters import FEWEST_UNITS

@@ -11,7 +11,8 @@ from featsift.errors import InputError, unknown
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-EVERY_KIND = ("classification", "regression", "count", "survival", "several")
+EVERY_KIND = ("any",)
+"""The ``kinds`` of a score that sees the target only through what every Task has."""
 
 
 @dataclass
@@ -89,6 +90,9 @@ class Method:
     learns_blanks: bool = False
     inflated: bool = False
     fewest_rows: int = 3
+
+    def takes(self, kind: str) -> bool:
+        return self.kinds == EVERY_KIND or kind in self.kinds
 
     @property
     def blanks(self) -> bool:

@@ -1,12 +1,12 @@
 """The list of scores. Importing this module registers those that are searches, too."""
 
-from featsift.scores.registry import EVERY_KIND, METHODS, Method
+from featsift.scores.registry import METHODS, Method
 from featsift.search import boruta, scores  # noqa: F401
 
 FAMILIES = ("filter", "embedded", "wrapper")
 SCOPES = ("moments", "ranks", "table")
 TAKES = ("categories", "weights", "adjust", "sparse")
-TARGETS = ("classes", "numbers", "counts", "survival", "several")
+TARGETS = {"classification": "classes", "regression": "numbers", "count": "counts"}
 
 
 def method_table() -> list[dict[str, str]]:
@@ -31,7 +31,5 @@ def _place(method: Method) -> tuple[int, int, str]:
 
 
 def _targets(method: Method) -> str:
-    if set(method.kinds) == set(EVERY_KIND) and not method.ordered:
-        return "any"
-    words = [word for kind, word in zip(EVERY_KIND, TARGETS, strict=True) if kind in method.kinds]
+    words = [TARGETS.get(kind, kind) for kind in method.kinds]
     return ", ".join(words).replace("classes", "two " * method.ordered + "classes") or "none"

@@ -55,6 +55,10 @@ class Scored(NamedTuple):
     influence: np.ndarray
 
 
+KINDS: dict[str, type[Task]] = {}
+"""Every kind of target by name. A subclass of `Task` that sets ``kind`` enters by itself."""
+
+
 @dataclass(frozen=True)
 class Task(ABC):
     """What is to be predicted, on some rows.
@@ -86,6 +90,15 @@ class Task(ABC):
     """The registered scores that a selection shows side by side."""
     by_row: ClassVar[tuple[str, ...]] = ("values",)
     """The fields that have an entry for each row."""
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            KINDS[cls.kind] = cls
+
+    @classmethod
+    def named(cls, target: Response) -> Self:
+        """The Task that ``task=kind`` makes of one column, for a kind that needs no other."""
+        return cls(target.name, target.numbers(f"a target of task {cls.kind!r}"), inferred=False)
 
     @property
     def outputs(self) -> int:

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from featsift.errors import InputError, unknown
-from featsift.tasks.base import Response, Task
+from featsift.tasks.base import KINDS, Response, Task
 from featsift.tasks.classification import Classification, as_written, named_class
 from featsift.tasks.count import Count
 from featsift.tasks.regression import Regression
 from featsift.tasks.several import Several
 from featsift.tasks.survival import Survival
 
-KINDS = tuple(task.kind for task in (Classification, Regression, Count, Survival, Several))
+PLAIN = (Classification.kind, Regression.kind)
 MOST_NUMBERED_CLASSES = 20
 MOST_CLASSES = 1000
 AS_COUNT = "pass task='count' (--task count), or exposure= (--exposure) if rows differ in exposure"
@@ -29,7 +29,7 @@ def make_task(
 ) -> Task:
     """The Task of these targets: of the kind that is named or implied, or that they look like."""
     if task not in (None, *KINDS):
-        raise unknown("task", task, KINDS)
+        raise unknown("task", task, list(KINDS))
     for keyword, given, kind in ("event", event, Survival.kind), ("exposure", exposure, Count.kind):
         if given is not None and len(targets) > 1:
             raise InputError(f"{keyword} (--{keyword}) takes one target, not {len(targets)}")
@@ -43,8 +43,10 @@ def make_task(
         return Survival.of(targets[0], event, positive)
     elif task == Count.kind:
         made = Count.of(targets[0], exposure)
-    else:
+    elif task is None or task in PLAIN:
         made = _classes_or_number(targets[0], task, positive)
+    else:
+        made = KINDS[task].named(targets[0])
     if positive is not None and made.n_classes != 2:
         raise InputError(
             f"positive (--positive) needs one target with two classes, unlike {made.name!r}"
@@ -71,7 +73,7 @@ def _several(targets: Sequence[Response], task: str | None) -> Several:
     """Each target with two values is a label, and the others are numbers."""
     if len(targets) < 2:
         raise InputError("task 'several' needs a list of two or more targets, or a 2-D y")
-    if task in (Count.kind, Survival.kind):
+    if task not in (None, Several.kind, *PLAIN):
         raise InputError(f"task {task!r} takes one target, not {len(targets)}")
     names = [target.name for target in targets]
     if twice := [name for k, name in enumerate(names) if name in names[:k]]:
