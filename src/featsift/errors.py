@@ -9,6 +9,17 @@ class InputError(ValueError):
     """Bad input. The message names the column, row or option, and what to do about it."""
 
 
+class CellError(InputError):
+    """A cell spoils one column of a file. The other columns can still be read."""
+
+    def __init__(self, column: str, fault: str, advice: str = "") -> None:
+        super().__init__(column, fault, advice)
+        self.column, self.fault, self.advice = column, fault, advice
+
+    def __str__(self) -> str:
+        return self.fault + self.advice
+
+
 def listed(names: Iterable[object], most: int = 8) -> str:
     """Quote names for a message, cutting a long list short."""
     quoted = [repr(str(name)) for name in names]

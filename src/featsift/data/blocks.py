@@ -59,6 +59,10 @@ class Block:
         values.flags.writeable = False
         return values
 
+    def column(self, j: int) -> np.ndarray:
+        """One column's values, without making the whole block dense."""
+        return self.data.source.read(self.data.columns[[j]], self.data.rows)[0]
+
     @lazy
     def stored(self) -> Any:
         """The columns as a SciPy CSC array, if they are sparse, numeric and complete."""

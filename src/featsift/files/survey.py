@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from featsift.errors import InputError
+from featsift.errors import CellError
 from featsift.files import dates, limits, numerals
 from featsift.files.spellings import cleaned, is_placeholder
 
@@ -74,12 +74,12 @@ class Survey:
 
     def error(
         self, name: str, fault: Callable[[pl.Expr], pl.Expr], problem: str, or_text: bool = False
-    ) -> InputError:
+    ) -> CellError:
         """The error for the first cell of a column that has a fault."""
         cells = self._frame.select(cell=cleaned(exactly(name), self._missing))
         row, value = cells.with_row_index(offset=1).filter(fault(CELL)).head(1).collect().row(0)
         advice = f" or pass --categorical {shlex.quote(name)}" if or_text else ""
-        return InputError(f"column {name!r}, row {row}: {value[:80]!r} {problem}{advice}")
+        return CellError(name, f"column {name!r}, row {row}: {value[:80]!r} {problem}", advice)
 
     def _stacked(self, names: list[str]) -> pl.LazyFrame:
         if not names:

@@ -15,7 +15,6 @@ from featsift.models.design import Design, units_of, varying
 from featsift.models.learner import Learner
 from featsift.models.own.blueprint import Blueprint
 from featsift.models.own.fitted import Fitted, plain_calls
-from featsift.models.own.fitted import Getter as Getter
 from featsift.models.own.narrowing import NothingLeft
 from featsift.models.own.nesting import (
     accepts_weights,

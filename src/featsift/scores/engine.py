@@ -151,6 +151,7 @@ def _score_block(
     block: Block, jobs: Sequence[Job], sort: bool, bins: bool
 ) -> tuple[list[Statistic], _Facts, Bins | None]:
     data = block.data
+    assert isinstance(data, Dataset)  # a score of moments scans it again
     with np.errstate(all="ignore"):
         results = [
             method.function(block if method.scope == "ranks" else data, **options)
@@ -163,7 +164,7 @@ def _score_block(
         assert summed.counts is not None and summed.constant is not None
         counts, levels = summed.counts, np.where(summed.constant, 1, 2)
         for j in np.flatnonzero(block.category & (levels > 1)).tolist():
-            codes = data.matrix([j])
+            codes = block.column(j)
             levels[j] = np.count_nonzero(np.bincount(codes[codes >= 0].astype(np.int64)))
     return (
         results,

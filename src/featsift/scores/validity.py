@@ -13,6 +13,7 @@ from scipy import special
 
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
+from featsift.data.view import View
 from featsift.kernels.moments import sum_powers
 from featsift.kernels.saddlepoint import SUSPECT, is_lopsided
 from featsift.scores import marginal
@@ -142,7 +143,7 @@ def _means(block: Block, residuals: list[Residual]) -> np.ndarray:
     return np.where(found.skewed | (not residuals[0].plain), found.cells, -np.inf)
 
 
-def _over_outputs(data: Dataset, found: list[Tests], residuals: list[Residual]) -> np.ndarray:
+def _over_outputs(data: View, found: list[Tests], residuals: list[Residual]) -> np.ndarray:
     """One p-value from a line's test for each output, or -inf where the textbook's holds."""
     lines = np.array([tests.line for tests in found])
     if not residuals[0].plain:

@@ -140,12 +140,12 @@ class Task(ABC):
         return []
 
     @property
+    @abstractmethod
     def aspects(self) -> list[tuple[np.ndarray | None, Task]]:
         """The plain numbers and classes that make up the target, each after its rows if not all.
 
         A column that gives one of them away is a leak.
         """
-        return [*self.parts] or [(None, self)]
 
     @property
     def names(self) -> list[str]:

@@ -127,6 +127,10 @@ class Classification(Task):
         values, influences = zip(*each, strict=True)
         return Scored(float(np.mean(values)), np.mean(influences, axis=0))
 
+    @property
+    def aspects(self) -> list[tuple[np.ndarray | None, Task]]:
+        return [(None, self)]
+
     def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
         shares = np.bincount(self.codes[rows], weights[rows], self.n_classes)
         return (shares / shares.sum()).round(4).tolist()

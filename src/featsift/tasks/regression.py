@@ -90,6 +90,10 @@ class Regression(Task):
         left = np.square((self.values - predictions[:, 0]) / self.units[1])
         return share_explained(left, np.square(values - values @ weights / weights.sum()), weights)
 
+    @property
+    def aspects(self) -> list[tuple[np.ndarray | None, Task]]:
+        return [(None, self)]
+
     def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
         rows = rows[np.argsort(self.values[rows])]
         below = np.cumsum(weights[rows])

@@ -160,6 +160,10 @@ class Several(Task):
             scores[task.name] = task.score(predictions[rows, k : k + 1], weights[rows]).value
         return scores
 
+    @property
+    def aspects(self) -> list[tuple[np.ndarray | None, Task]]:
+        return [*self.parts]
+
     def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
         counted = self.known[rows] * weights[rows, np.newaxis]
         totals = np.sum(counted * self.labels[rows], axis=0, where=self.known[rows])
