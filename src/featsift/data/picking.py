@@ -13,13 +13,13 @@ from featsift.errors import InputError, listed
 from featsift.forks import with_polars
 
 
-def opened(table: Any, reading: Any = None) -> Any:
+def opened(table: Any) -> Any:
     """The table that a path holds, and anything else as it is."""
     if not isinstance(table, str | os.PathLike):
         return table
     from featsift import files
 
-    return with_polars(files.load, table, reading or files.ReadOptions()).frame
+    return with_polars(files.load, table).frame
 
 
 def column_names(table: Any) -> list[str] | None:

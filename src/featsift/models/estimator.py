@@ -154,14 +154,14 @@ class Trainer(Learner):
 class Scorer:
     """A metric with the target and weights of some rows. Call it with a model and their X."""
 
-    def __init__(self, scoring: Any, y: Any, weights: np.ndarray | None, threads: int = 1) -> None:
-        self.function, self.y, self.threads = scoring_function(scoring), y, threads
+    def __init__(self, scoring: Any, y: Any, weights: np.ndarray | None) -> None:
+        self.function, self.y = scoring_function(scoring), y
         self.options = {} if weights is None else {"sample_weight": weights}
         if self.options and not accepts_weights(self.function):
             raise InputError("scoring must take sample_weight, since the rows have weights")
 
     def __call__(self, model: Any, X: Any) -> float:
-        with plain_calls(self.threads):
+        with plain_calls(1):
             return float(self.function(model, X, self.y, **self.options))
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from featsift.data import units as data_units
 from featsift.data.dataset import Dataset
-from featsift.data.units import find_families
 from featsift.errors import InputError
 from featsift.lazy import lazy
 from featsift.models.design import varying
@@ -26,12 +26,10 @@ class Units:
         if not self.live.any():
             raise InputError("every column is constant or empty, so none can be selected")
         self.live[kept] = True
-        first = np.arange(data.n_columns)
-        for columns in find_families(data, families).values():
-            first[columns] = columns[0]
-        self.unit = (np.cumsum(first == np.arange(len(first))) - 1)[first]
+        self._all = data_units.Units.of(data, np.arange(data.n_columns), kept, families)
+        self.unit = self._all.owner
         self.alive = np.bincount(self.unit, self.live) > 0
-        self.count, self.forced = len(self.alive), np.unique(self.unit[kept]).tolist()
+        self.count, self.forced = len(self._all), self._all.forced.tolist()
 
     @lazy
     def free(self) -> list[int]:
@@ -39,9 +37,7 @@ class Units:
 
     def columns(self, units: Iterable[int]) -> np.ndarray:
         """These units' live columns, in the same order."""
-        if self.count < len(self.unit):
-            units = [j for u in units for j in self._members[u]]
-        columns = np.fromiter(units, np.int64)
+        columns = self._all.members(np.fromiter(units, np.int64))
         return columns[self.live[columns]]
 
     def require_room(self, size: int) -> None:
@@ -50,10 +46,3 @@ class Units:
 
     def name(self, unit: int) -> str:
         return ", ".join(self.names[j] for j in self.columns([unit]).tolist())
-
-    @lazy
-    def _members(self) -> list[list[int]]:
-        members: list[list[int]] = [[] for _ in range(self.count)]
-        for column, unit in enumerate(self.unit.tolist()):
-            members[unit].append(column)
-        return members

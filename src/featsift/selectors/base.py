@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -34,13 +35,19 @@ def by_input_column(data: Dataset, values: Any, fill: Any = np.nan) -> np.ndarra
     return spread
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Selector(SelectorMixin, BaseEstimator):
-    """The base of the selectors. A subclass stores its parameters and writes `_choose`.
+    """The base of the selectors. A subclass adds its parameters as fields, and writes `_choose`.
 
-    The parameters ``task``, ``positive``, ``adjust``, ``categorical``, ``random_state``,
-    ``n_jobs``, ``progress`` and ``memory_limit`` are acted on here, where a subclass has them.
-    Without a ``task``, that of ``estimator`` is taken.
+    These parameters are acted on here, and so are ``positive``, ``adjust`` and ``memory_limit``
+    where a subclass has them. Without a ``task``, that of ``estimator`` is taken.
     """
+
+    task: str | None = None
+    categorical: Any = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    progress: bool | None = None
 
     # Ignoring any of these would give a wrong selection, so they are requested from the start.
     __metadata_request__fit: ClassVar = dict.fromkeys(
@@ -48,7 +55,6 @@ class Selector(SelectorMixin, BaseEstimator):
     )
 
     _weights_as_given = False
-    _labels: list[str] | None = None
 
     def fit(
         self,
@@ -77,15 +83,14 @@ class Selector(SelectorMixin, BaseEstimator):
         """
         for stale in ("support_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
-        task = getattr(self, "task", None)
         estimator_task = task_of(getattr(self, "estimator", getattr(self, "model", None)))
         if task_of(self):
-            y = _as_predictors_take(y, task or estimator_task)
-        with parallel.session(getattr(self, "n_jobs", None), getattr(self, "progress", None)):
+            y = _as_predictors_take(y, self.task or estimator_task)
+        with parallel.session(self.n_jobs, self.progress):
             data = make_dataset(
                 X,
                 y,
-                task=task,
+                task=self.task,
                 estimator_task=estimator_task,
                 positive=getattr(self, "positive", None),
                 event=event,
@@ -95,8 +100,8 @@ class Selector(SelectorMixin, BaseEstimator):
                 sample_weight=sample_weight,
                 repeats=repeats,
                 adjust=getattr(self, "adjust", None),
-                categorical=getattr(self, "categorical", None),
-                random_state=getattr(self, "random_state", 0),
+                categorical=self.categorical,
+                random_state=self.random_state,
                 memory_limit=getattr(self, "memory_limit", None),
                 unread=getattr(self, "drop", None),
                 weights_as_given=self._weights_as_given,
@@ -177,6 +182,14 @@ class Selector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class AdjustableSelector(Selector):
+    """A selector whose method can hold covariates fixed, and tells two classes apart."""
+
+    adjust: Any = None
+    positive: Any = None
 
 
 def _are_positions(labels: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """The Boruta selector."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from featsift.search.choice import Choice
 from featsift.selectors.base import Selector, by_input_column
 
 
+@dataclass(eq=False, repr=False)
 class Boruta(Selector):
     """Keep every column that bears on the target, redundant or not.
 
@@ -53,26 +55,10 @@ class Boruta(Selector):
     ['confirmed', 'rejected', 'confirmed', 'rejected']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        alpha: float = 0.01,
-        max_iter: int = 100,
-        task: str | None = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.alpha = alpha
-        self.max_iter = max_iter
-        self.task = task
-        self.categorical = categorical
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
+    estimator: Any = None
+    _: KW_ONLY
+    alpha: float = 0.01
+    max_iter: int = 100
 
     def _choose(self, data: Dataset) -> Choice:
         usable = usable_columns(data, bins=self.estimator is None)

@@ -24,8 +24,7 @@ from featsift.search.choice import Choice
 from featsift.search.elimination import CrossValidated, Recursive
 from featsift.search.options import count_or_share
 from featsift.search.units import Units
-from featsift.selectors.base import by_input_column
-from featsift.selectors.wrapper import Wrapper
+from featsift.selectors.base import AdjustableSelector, by_input_column
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -43,7 +42,7 @@ def _delegated(method: str) -> Any:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Eliminator(MetaEstimatorMixin, Wrapper, Recursive):
+class _Eliminator(MetaEstimatorMixin, AdjustableSelector, Recursive):
     """Prediction from the columns that remain."""
 
     __metadata_request__score: ClassVar = {"sample_weight": True}

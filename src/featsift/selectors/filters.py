@@ -1,6 +1,7 @@
 """Selectors that cut a list of scores."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from sklearn.utils import Tags
@@ -13,12 +14,13 @@ from featsift.scores.engine import compute, measure, require_some
 from featsift.scores.exchange import too_few_units
 from featsift.search import catalogue  # noqa: F401
 from featsift.search.choice import Choice
-from featsift.selectors.base import Selector, by_input_column
+from featsift.selectors.base import AdjustableSelector, by_input_column
 
 DEFAULT_K = 10
 
 
-class ScoreSelector(Selector):
+@dataclass(eq=False, repr=False)
+class ScoreSelector(AdjustableSelector):
     """Keep the columns whose score passes a cut-off. An unscored column never does.
 
     Parameters
@@ -56,40 +58,15 @@ class ScoreSelector(Selector):
     [False, True, True]
     """
 
-    def __init__(
-        self,
-        method: str = "mutual_info",
-        *,
-        k: int | str | None = None,
-        percentile: float | None = None,
-        threshold: float | None = None,
-        fdr: float | None = None,
-        fwer: float | None = None,
-        options: dict[str, Any] | None = None,
-        adjust: Any = None,
-        task: str | None = None,
-        positive: Any = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-        memory_limit: int | str | None = None,
-    ) -> None:
-        self.method = method
-        self.k = k
-        self.percentile = percentile
-        self.threshold = threshold
-        self.fdr = fdr
-        self.fwer = fwer
-        self.options = options
-        self.adjust = adjust
-        self.task = task
-        self.positive = positive
-        self.categorical = categorical
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
-        self.memory_limit = memory_limit
+    method: str = "mutual_info"
+    _: KW_ONLY
+    k: int | str | None = None
+    percentile: float | None = None
+    threshold: float | None = None
+    fdr: float | None = None
+    fwer: float | None = None
+    options: dict[str, Any] | None = None
+    memory_limit: int | str | None = None
 
     def _choose(self, data: Dataset) -> Choice:
         rules = {
@@ -115,7 +92,8 @@ class ScoreSelector(Selector):
         return tags
 
 
-class ConsensusSelector(Selector):
+@dataclass(eq=False, repr=False)
+class ConsensusSelector(AdjustableSelector):
     """Keep the columns that several methods together rank highest, by the rank-sum ratio.
 
     Parameters
@@ -143,32 +121,11 @@ class ConsensusSelector(Selector):
     [0.5, 1.0]
     """
 
-    def __init__(
-        self,
-        methods: Sequence[str] | None = None,
-        *,
-        weights: Any = None,
-        k: int = DEFAULT_K,
-        adjust: Any = None,
-        task: str | None = None,
-        positive: Any = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-        memory_limit: int | str | None = None,
-    ) -> None:
-        self.methods = methods
-        self.weights = weights
-        self.k = k
-        self.adjust = adjust
-        self.task = task
-        self.positive = positive
-        self.categorical = categorical
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
-        self.memory_limit = memory_limit
+    methods: Sequence[str] | None = None
+    _: KW_ONLY
+    weights: Any = None
+    k: int = DEFAULT_K
+    memory_limit: int | str | None = None
 
     def _choose(self, data: Dataset) -> Choice:
         require_count("k", self.k, 0)

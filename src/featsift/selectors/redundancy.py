@@ -1,6 +1,6 @@
 """Selectors that weigh columns against each other."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.utils import Tags
@@ -12,6 +12,7 @@ from featsift.search.redundancy import drop_redundant
 from featsift.selectors.base import Selector, by_input_column
 
 
+@dataclass(eq=False, repr=False)
 class MRMR(Selector):
     """Pick columns one at a time for what they add to those already picked.
 
@@ -41,24 +42,8 @@ class MRMR(Selector):
     [0, 2]
     """
 
-    def __init__(
-        self,
-        k: int = 10,
-        criterion: str = "fcq",
-        *,
-        task: str | None = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.k = k
-        self.criterion = criterion
-        self.task = task
-        self.categorical = categorical
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
+    k: int = 10
+    criterion: str = "fcq"
 
     def _choose(self, data: Dataset) -> Choice:
         choice, relevance = run_mrmr(data, self.k, self.criterion)
@@ -66,6 +51,7 @@ class MRMR(Selector):
         return choice
 
 
+@dataclass(eq=False, repr=False)
 class RedundancyFilter(Selector):
     """Of columns that repeat each other, keep the more relevant and fuller one.
 
@@ -94,24 +80,8 @@ class RedundancyFilter(Selector):
     [True, True, False]
     """
 
-    def __init__(
-        self,
-        threshold: float | None = None,
-        method: str = "pearson",
-        *,
-        task: str | None = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.threshold = threshold
-        self.method = method
-        self.task = task
-        self.categorical = categorical
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
+    threshold: float | None = None
+    method: str = "pearson"
 
     def _choose(self, data: Dataset) -> Choice:
         kept, stand_ins = drop_redundant(data, self.method, self.threshold)

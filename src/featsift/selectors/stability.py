@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from featsift.data.dataset import Dataset
 from featsift.search.choice import Choice
 from featsift.search.stability import Stability
-from featsift.selectors.base import by_input_column
-from featsift.selectors.wrapper import Wrapper
+from featsift.selectors.base import AdjustableSelector, by_input_column
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class StabilitySelector(Wrapper, Stability):
+class StabilitySelector(AdjustableSelector, Stability):
     """Keep the columns that are chosen early in most fits on random halves of the rows.
 
     Parameters

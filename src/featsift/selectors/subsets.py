@@ -14,10 +14,10 @@ from featsift.models.estimator import task_of
 from featsift.search.choice import Choice
 from featsift.search.subsets import Comparing, Exhaustive, Stepwise, SubsetSearch
 from featsift.search.units import Units
-from featsift.selectors.wrapper import Wrapper
+from featsift.selectors.base import AdjustableSelector
 
 
-class _SubsetSelector(MetaEstimatorMixin, Wrapper, Comparing):
+class _SubsetSelector(MetaEstimatorMixin, AdjustableSelector, Comparing):
     _weights_as_given = True
 
     def _choose(self, data: Dataset) -> Choice:

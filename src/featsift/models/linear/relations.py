@@ -29,12 +29,10 @@ def correlations(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return usable[varies], gram.products
 
 
-def explain(
-    gram: np.ndarray, target: int, candidates: np.ndarray, least_gain: float = 0.0
-) -> tuple[list[int], float]:
+def explain(gram: np.ndarray, target: int, candidates: np.ndarray) -> tuple[list[int], float]:
     """A few candidates that predict the target, and the share of its variance that they leave.
 
-    Columns are added while they gain ``least_gain``, and then any that became needless is removed.
+    Columns are added while they gain anything, and then any that became needless is removed.
     """
     factor = np.empty((0, len(gram)))
     left, link = np.ones(len(gram)), gram[target].copy()
@@ -43,7 +41,7 @@ def explain(
         gains = np.square(link[candidates]) / np.where(
             left[candidates] > 1e-9, left[candidates], np.inf
         )
-        if gains.max() <= least_gain:
+        if gains.max() <= 0:
             break
         j = int(candidates[gains.argmax()])
         row = (gram[j] - factor[:, j] @ factor) / np.sqrt(left[j])
@@ -52,7 +50,7 @@ def explain(
     while chosen:
         inverse = np.linalg.inv(gram[np.ix_(chosen, chosen)])
         losses = np.square(inverse @ gram[chosen, target]) / np.diag(inverse)
-        if losses.min() > max(least_gain, EXACT / 100) and len(chosen) <= MOST_TERMS:
+        if losses.min() > EXACT / 100 and len(chosen) <= MOST_TERMS:
             return chosen, float(1 - gram[target, chosen] @ inverse @ gram[chosen, target])
         del chosen[losses.argmin()]
     return [], 1.0
