@@ -184,3 +184,25 @@ def test_of_the_suite_only_the_grants_are_in_time_order(shared):
         table = make_dataset(path, "target")
         found = [f.kind for f in infer_units(table, screen(table))[1].findings]
         assert found == ["time_order"] * (path.stem == "grants"), path.stem
+
+
+def test_a_table_sorted_by_a_column_whose_square_it_holds_is_no_series(rng):
+    X = noise(rng).sort_values("a").assign(square=lambda t: t.a**2, wave=lambda t: np.sin(2 * t.a))
+    assert inferred(X, X.a + X.square + rng.normal(size=N))[2] == {}
+
+
+def test_rows_that_come_person_by_person_are_groups_and_no_series(rng):
+    who, own, y = customers(rng, 10)
+    X, order = noise(rng).assign(age=own.age, income=own.income, debt=own.y), np.argsort(who)
+    assert list(inferred(X.iloc[order], y[order])[2]) == ["repeated_key"]
+
+
+def test_days_of_many_rows_are_a_series_still(rng):
+    days = noise(rng, 300, ["rate", "prices", "y"]).cumsum().iloc[np.arange(N) // 5]
+    X = days.reset_index(drop=True).join(noise(rng))
+    assert inferred(X.drop(columns="y"), X.y + X.a)[2] == {"time_order": ["y"]}
+
+
+def test_boston_town_by_town_is_no_series(shared):
+    X = pd.read_csv(shared / "data" / "boston.csv")
+    assert "time_order" not in inferred(X.drop(columns="medv"), X.medv)[2]

@@ -20,7 +20,7 @@ FAINT, PLAIN = 0.01, 0.1
 SLOW = 0.75
 """The rank correlation between neighbouring rows from which a column moves slowly."""
 LOCATED = 0.05
-"""Slow columns tell where a row lies if the product of 1 less their correlations is this small."""
+"""Slow columns tell where a row lies if they leave it this little room: see `_room_left`."""
 LEFT = 0.01
 """The least share of a column's variance that sorting must leave unexplained."""
 FEW_VALUES = 8
@@ -153,16 +153,45 @@ def _slow_columns(data: Dataset, rows: np.ndarray, usable: np.ndarray, by_date: 
     keys, blocks = _sort_keys(ranks, view.category, timely)
     left = ranks
     if not by_date:
-        terms = [_cubic(ranks[:, j]) for j in np.flatnonzero(keys & ~view.category & ~timely)]
+        sorted_by = np.flatnonzero(keys & ~view.category & ~timely)
+        terms = [_broken_line(ranks[:, j]) for j in sorted_by]
+        if len(sorted_by):
+            keys = keys | np.array([_seldom_turns(column) for column in ranks.T])
         if _monotone(y := data.target.values[rows], blocks):
             terms.append(_broken_line(renumber(y)))
         left = _less(ranks, np.hstack([np.empty((len(rows), 0)), *terms]), blocks)
     alike = _resemblance(left.T)
     wanders = ~keys & ~view.category & (ranks.max(axis=0) + 1 >= FEW_VALUES) & (alike >= SLOW)
     wanders &= left.var(axis=0) >= LEFT * ranks.var(axis=0)
-    if np.prod(1 - alike[wanders]) > LOCATED:
+    left = left[:, wanders]
+    if not by_date and len(firsts := _batches(ranks[:, wanders])) >= FEWEST_ROWS:
+        left = left[firsts]
+    if not wanders.any() or _room_left(left) > LOCATED:
         return []
     return [view.names[j] for j in np.flatnonzero(wanders)]
+
+
+def _room_left(columns: np.ndarray) -> float:
+    """The product of von Neumann's ratios over the columns' slow, uncorrelated directions.
+
+    Columns that move together so count once (Wiskott and Sejnowski's slow features).
+    """
+    scaled = (columns - columns.mean(axis=0)) / columns.std(axis=0).clip(1e-9)
+    directions, lengths, _ = np.linalg.svd(scaled, full_matrices=False)
+    steps = np.diff(directions[:, np.square(lengths) >= LEFT * len(scaled)], axis=0)
+    ratios = np.linalg.eigvalsh(steps.T @ steps) / 2
+    return float(np.prod(ratios[ratios <= 1 - SLOW]))
+
+
+def _batches(ranks: np.ndarray) -> np.ndarray:
+    """The first row of each run over which several columns stand still, if there are such.
+
+    The rows of one town or person are alike without any time passing, so only the steps from one
+    batch to the next can show a series.
+    """
+    changes = ranks[1:] != ranks[:-1]
+    still = changes.mean(axis=0) < 0.5
+    return np.flatnonzero(np.append(True, changes[:, still].any(axis=1)) & (still.sum() > 1))
 
 
 def _block_resemblance(block: Block, place: np.ndarray) -> np.ndarray:
@@ -208,6 +237,13 @@ def _sort_keys(
 def _monotone(values: np.ndarray, blocks: np.ndarray) -> bool:
     steps = np.diff(values)[np.diff(blocks) == 0]
     return bool(len(steps) > len(values) / 2 and ((steps >= 0).all() or (steps <= 0).all()))
+
+
+def _seldom_turns(values: np.ndarray) -> bool:
+    """Whether nine steps in ten go on the same way, as a function of the sort key's do."""
+    steps = np.sign(np.diff(values))
+    steps = steps[steps != 0]
+    return bool(10 * np.count_nonzero(np.diff(steps)) < len(steps))
 
 
 def _cubic(ranks: np.ndarray) -> np.ndarray:
