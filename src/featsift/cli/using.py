@@ -40,7 +40,7 @@ def apply(
     refuse_overwrite(out, [selection])
     chosen = Selection.load(selection)
     if not chosen.kept:
-        raise InputError(f"{os.fspath(selection)!r} found no signal, and keeps no column to write")
+        raise InputError(f"{os.fspath(selection)!r} keeps no column, so there is none to write")
     kept, run = set(chosen.kept), chosen.run
     names = [column.name for column in chosen.columns if column.name in kept]
     roles = [run.options.get(role) for role in ("exposure", "event")]

@@ -40,7 +40,8 @@ class CrossFit(HeldOut):
 
     def fits(self, fold: int) -> FoldFits:
         if fold not in self._fits:
-            made = FoldFits(self.model, *map(self.pooled.take, self.folds[fold]), self.pool)
+            train, test = map(self.pooled.take, self.folds[fold])
+            made = FoldFits(self.model, train, test, self.pool)
             return self._fits.setdefault(fold, made)
         return self._fits[fold]
 

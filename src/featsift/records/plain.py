@@ -13,10 +13,10 @@ import numpy as np
 
 def to_plain(value: Any) -> Any:
     """Dictionaries, lists, text and numbers. NaN becomes null, and infinity "inf"."""
-    if isinstance(value, str):
+    if value is None or isinstance(value, str):
         return value
-    if dataclasses.is_dataclass(value):
-        return {f.name: to_plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    if fields := getattr(value, "__dataclass_fields__", None):
+        return {name: to_plain(getattr(value, name)) for name in fields}
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):

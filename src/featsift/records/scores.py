@@ -90,7 +90,9 @@ class Scores:
         columns |= {"error": self.errors, "pvalue": self.pvalues, "qvalue": self.qvalues}
         columns |= {"rows": self.counts, "note": self.notes}
         table = pl.DataFrame({key: value for key, value in columns.items() if value is not None})
-        return table[np.argsort(-self.strength, kind="stable")]
+        # Reordering a whole table uses polars' threads, which a forked worker has lost.
+        order = np.argsort(-self.strength, kind="stable")
+        return pl.DataFrame([column.gather(order) for column in table])
 
     def __len__(self) -> int:
         return len(self.names)

@@ -144,7 +144,8 @@ class Selection:
         everything = f"all columns {format_score(estimate.all_features)}"
         if not self.kept:
             nothing = f"{estimate.label} {format_score(estimate.no_features)} with none"
-            return f"No signal: 0 of {total:,} columns; {nothing}; {everything}"
+            what = "Nothing kept" if withheld(self) else "No signal"
+            return f"{what}: 0 of {total:,} columns; {nothing}; {everything}"
         low, high = map(format_score, estimate.interval)
         score = f"{estimate.label} {format_score(estimate.selected)} [{low}, {high}]"
         return f"{len(self.kept):,} of {total:,} columns: {score}; {everything}"
@@ -179,6 +180,11 @@ class Selection:
 
     def __repr__(self) -> str:
         return f"<Selection: {self.verdict}>"
+
+
+def withheld(selection: Selection) -> bool:
+    """Whether the list is empty for a limit, such as a budget, and not for want of signal."""
+    return not selection.kept and any(each.kind == "large_loss" for each in selection.findings)
 
 
 def metric_label(metric: str) -> str:

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from featsift.records import Comparison, Entry, Estimate, Ranking, Scores, Selection
+from featsift.records.selection import withheld
 from featsift.report import terms
 from featsift.report.cautions import Caution, Result, cautions
 from featsift.report.reproduce import as_list
@@ -66,6 +67,8 @@ def _sentences(*sentences: object) -> str:
 
 
 def _no_signal(selection: Selection) -> str:
+    if withheld(selection):
+        return "Nothing was kept: the limits on the list left every useful column out"
     headline = f"No signal: no column was shown to predict {terms.targets(selection.run)}"
     if not selection.kept:
         return headline
@@ -76,14 +79,20 @@ def _selection(selection: Selection, warnings: list[Caution]) -> tuple[str, dict
     run, estimate, n_kept = selection.run, selection.estimate, len(selection.kept)
     if not n_kept:
         meaning, score = terms.metric_meaning(estimate.metric, run), ScoreFormat.of(selection)
+        within, caveat = " within the limits", "Loosen the limits to get a list."
+        if not withheld(selection):
+            within = ""
+            caveat = (
+                f"A weak link can hide in {counted(run.n_rows, 'row')}, so this does not prove "
+                "that there is none. Some columns always come first, so any order among them may "
+                "be only chance."
+            )
         return "", {
             "What was kept": f"None of the {counted(len(selection.columns), 'column')}.",
             "Why": f"{meaning} All the columns together score {score(estimate.all_features)}, and "
-            f"{_baseline(selection)} {score(estimate.no_features)}. No list did better than that "
-            "by more than chance explains.",
-            "How far to rely on it": f"Scores were measured on {HELD_OUT}. A weak link can hide in "
-            f"{counted(run.n_rows, 'row')}, so this does not prove that there is none. Some "
-            "columns always come first, so any order among them may be only chance.",
+            f"{_baseline(selection)} {score(estimate.no_features)}. No list{within} did better "
+            "than that by more than chance explains.",
+            "How far to rely on it": f"Scores were measured on {HELD_OUT}. {caveat}",
         }
     return _headline(selection), {
         "What was kept": _kept(selection),

@@ -18,13 +18,13 @@ from featsift.scores.registry import METHODS
 from featsift.search import catalogue  # noqa: F401
 from featsift.search.boruta import run_boruta
 from featsift.search.choice import Choice
-from featsift.search.ground import Goal, Ground
 from featsift.search.elimination import CrossValidated
+from featsift.search.ground import Goal, Ground
 from featsift.search.ladder import eliminate
-from featsift.search.stability import Stability
-from featsift.search.subsets import Stepwise
 from featsift.search.mrmr import run_mrmr
 from featsift.search.registry import SEARCHES, Search, search
+from featsift.search.stability import Stability
+from featsift.search.subsets import Stepwise
 
 GREEDY_PICKS = 100
 STEPWISE_UNITS = 16

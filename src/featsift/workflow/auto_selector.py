@@ -7,8 +7,9 @@ from featsift.data.dataset import Dataset
 from featsift.errors import InputError
 from featsift.search.choice import Choice
 from featsift.selectors.base import Selector
-from featsift.workflow.procedure import Request, carry_out
+from featsift.workflow.procedure import carry_out
 from featsift.workflow.record import describe_run, given_options
+from featsift.workflow.request import Request
 from featsift.workflow.select import select
 
 

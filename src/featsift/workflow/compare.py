@@ -78,6 +78,8 @@ def compare(
     if not isinstance(lists, Mapping) or len(lists) < 2:
         raise InputError("lists must map two or more names to lists of columns")
     lists = {str(name): getattr(own, "kept", own) for name, own in lists.items()}
+    if unset := [name for name, own in lists.items() if own is None]:
+        raise InputError(f"list {unset[0]!r} is None; give its columns, or [] for none")
     given = given_options(compare, locals())
     with parallel.session(n_jobs, progress), native_threads(1):
         table = make_dataset(
@@ -103,11 +105,13 @@ def compare(
             raise InputError("every list is empty, so there is nothing to compare")
         learner, metric = make_model(model, table), make_metric(scoring, table.target)
         run = describe_run(table, X, given, reading)
-        setting = set_up(table, Screened(used, used, {}), run, cv, max_rows, learner)
+        setting = set_up(table, Screened(used, used[:0], {}), run, cv, max_rows, learner)
         crossfit = CrossFit(learner, setting.data, setting.folds, metric)
-        covariates = np.arange(len(used), setting.data.n_columns)
+        # A key that became the groups is in no model: held-out rows have only new values of it.
+        usable = setting.screened.usable
+        covariates = np.arange(len(usable), setting.data.n_columns)
         sets = [
-            np.append(np.searchsorted(used, np.sort(own)), covariates) for own in found.values()
+            np.append(np.flatnonzero(np.isin(usable, own)), covariates) for own in found.values()
         ]
         scores = [crossfit.scores(made) for made in crossfit.predictions(sets, "Comparing")]
     entries = [

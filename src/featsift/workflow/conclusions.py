@@ -4,6 +4,8 @@ from featsift.checks.leaks import leak
 from featsift.errors import listed
 from featsift.records import Column, Estimate, Finding
 from featsift.records.selection import format_score
+from featsift.workflow.estimate import Outcome
+from featsift.workflow.request import Request
 
 UNSTABLE = 0.4
 PERFECT = {"r2": 0.99, "roc_auc": 0.9995}
@@ -11,24 +13,19 @@ PERFECT = {"r2": 0.99, "roc_auc": 0.9995}
 LARGE_LOSS, DOMINANT = 0.1, 0.7
 
 
-def no_signal(target: str, guessed: bool) -> Finding:
-    advice = "the k columns are a guess" if guessed else "k (--k) gives a list regardless"
-    message = (
-        f"On held-out rows no list predicts {target!r} clearly better than no columns do. "
-        f"More rows or another model (--model) may help; {advice}."
-    )
-    return Finding("no_signal", [], message)
-
-
 def conclude(
     target: str,
     kept: list[Column],
-    estimate: Estimate,
+    outcome: Outcome,
     stability: float | None,
-    limit: str,
+    request: Request,
     earlier: list[Finding],
 ) -> list[Finding]:
-    """What a list with signal calls for, given the findings about its table."""
+    """What the list calls for, given the findings about its table."""
+    estimate, lost = outcome.estimate, _large_loss(outcome.estimate, request.limit)
+    if not outcome.signal:
+        guessed = request.k is not None
+        return lost if signal_withheld(estimate, request.limit) else [_no_signal(target, guessed)]
     found, names = [], [column.name for column in kept]
     leaks = [name for finding in earlier if finding.kind == "leak" for name in finding.columns]
     if not leaks and 0 < len(kept) <= 3 and estimate.selected >= PERFECT.get(estimate.metric, 2):
@@ -36,8 +33,9 @@ def conclude(
             leak(names, f"From {listed(names)}, {target!r} is predicted all but perfectly")
         )
         leaks = names
-    found += _large_loss(estimate, limit)
-    gain = estimate.selected - estimate.no_features
+    found += lost
+    # The one column of a short list does not dominate if those left out know as much.
+    gain = max(estimate.selected, estimate.all_features) - estimate.no_features
     if kept and names[0] not in leaks and (kept[0].worth or 0) > DOMINANT * gain > 0:
         found.append(_dominant(kept))
     # The index is also low for a steady list of nearly all the columns, so many must be shaky.
@@ -50,6 +48,20 @@ def conclude(
         )
         found.append(Finding("unstable", shaky, message))
     return found
+
+
+def signal_withheld(estimate: Estimate, limit: str) -> bool:
+    """Whether all columns clearly beat the list and no columns, so that a limit is to blame."""
+    return bool(limit and _large_loss(estimate, limit))
+
+
+def _no_signal(target: str, guessed: bool) -> Finding:
+    advice = "the k columns are a guess" if guessed else "k (--k) gives a list regardless"
+    message = (
+        f"On held-out rows no list predicts {target!r} clearly better than no columns do. "
+        f"More rows or another model (--model) may help; {advice}."
+    )
+    return Finding("no_signal", [], message)
 
 
 def _large_loss(estimate: Estimate, limit: str) -> list[Finding]:

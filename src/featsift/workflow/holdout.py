@@ -1,111 +1,96 @@
 """A later or locked table, scored once by a model of all the first table's rows."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from featsift.data.blocks import Bins
+from featsift.checks.screen import Screened
+from featsift.checks.units import infer_units
 from featsift.data.dataset import Dataset
-from featsift.data.inputs import open_source
-from featsift.data.intake import make_dataset
-from featsift.data.kinds import Kind
-from featsift.data.sources import CodedSource
+from featsift.data.units import Units
 from featsift.errors import InputError, listed
-from featsift.files import ReadOptions
 from featsift.models.crossfit import CrossFit
 from featsift.models.folds import FoldFits
 from featsift.models.held_out import HeldOut
-from featsift.models.steps import needs_declaring
-from featsift.records import Estimate
+from featsift.models.scoring import Metric
+from featsift.records import Estimate, Finding
+from featsift.results import Selection
+from featsift.scores.drift import make_baselines, measure_drift
 from featsift.workflow.estimate import estimate
+from featsift.workflow.second_table import as_seen_by, mismatch
+from featsift.workflow.setting import Setting
+
+# Fewer groups or periods than this have no spread to speak of, so the interval is the rows'.
+FEWEST_UNITS = 6
 
 
-def read_test(test: Any, first: Dataset, positive: Any, reading: Any) -> Dataset:
-    """The test table, by the first one's rules: its target, its roles and its categories."""
-    X, y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-    # A reader tells words from numbers by itself, so only levels that look like numbers are named.
-    source, limit = first.source, first.memory_limit
-    categories = np.flatnonzero(source.kinds == Kind.CATEGORY).tolist()
-    labels = [source.names[j] for j in categories if needs_declaring(source.levels(j))]
-    header = open_source(X, replace(reading or ReadOptions(), categorical=tuple(labels)), limit)[
-        0
-    ].names
-    roles = {role: name for role, name in first.roles if role != "adjust"}
-    needed = [*(first.targets if y is None else ()), *map(roles.get, ("event", "exposure"))]
-    if absent := [name for name in needed if name and name not in header]:
-        raise InputError(
-            f"the test table lacks the target {listed(absent)}; add it, or give test=(X, y)"
+class Holdout:
+    """A test table. Whatever is sure to stop it from being scored is refused before the search."""
+
+    def __init__(self, later: Dataset, setting: Setting, units: Units, metric: Metric) -> None:
+        self.setting, self.units = setting, units
+        positions = {name: j for j, name in enumerate(later.names)}
+        self.places = np.array([positions.get(name, -1) for name in setting.data.names])
+        self.later = _with_units(later, setting, self.places[self.places >= 0])
+        if (self.places[: len(units.owner)] < 0).all():
+            raise InputError(f"the test table lacks every column: {listed(setting.data.names)}")
+        self._require(units.columns(units.forced))
+        rows = np.arange(later.n_rows)
+        try:
+            self.scorer = HeldOut(self.later, [(rows, rows)], metric, fewest=1)
+        except InputError as error:
+            raise InputError(
+                f"{metric.name} cannot be computed on the test table; it may lack a class"
+            ) from error
+
+    def score(self, crossfit: CrossFit, kept: np.ndarray) -> Estimate:
+        """The scores of a model of these units, and of all columns if the test table has them."""
+        columns = self.units.columns(kept)
+        self._require(columns)
+        whole = not self._fault(crossfit.pool)
+        pool = crossfit.pool if whole else columns
+        train = crossfit.pooled.take(columns=np.searchsorted(crossfit.pool, pool))
+        test = as_seen_by(train, self.later.take(columns=self.places[pool]))
+        fits = FoldFits(crossfit.model, train, test, pool)
+        nothing = float(self.scorer.values([fits.predictions(self.units.covariates)])[0])
+        everything = [fits.predictions(pool)] if whole else None
+        return estimate(self.scorer, [fits.predictions(columns)], everything, nothing)
+
+    def added_to(self, result: Selection, scored: Estimate, pool: np.ndarray) -> Selection:
+        """The result with these scores, and with the drift of the columns that models saw."""
+        seen = self.setting.screened.usable[np.setdiff1d(pool, self.units.covariates)]
+        drifts = measure_drift(make_baselines(self.setting.table.take(columns=seen)), self.later)
+        index = {drift.name: drift.index for drift in drifts}
+        moved = [drift for drift in drifts if drift.sentence and drift.name in result.kept]
+        message = " ".join(f"{str(drift.sentence).rstrip('.')}." for drift in moved)
+        found = [Finding("drift", [drift.name for drift in moved], message)] if moved else []
+        return replace(
+            result,
+            estimate=replace(result.estimate, test=scored),
+            findings=result.findings + found,
+            columns=[
+                replace(column, drift=index[column.name]) if column.name in index else column
+                for column in result.columns
+            ],
         )
-    exposure = first.target.exposure
-    if exposure is not None and np.ptp(exposure) and "exposure" not in roles:
-        raise InputError("with test, give exposure as the name of a column that both tables have")
-    several = len(first.targets) > 1
-    later = make_dataset(
-        X,
-        y if y is not None else list(first.targets) if several else first.targets[0],
-        task=first.target.kind,
-        positive=positive,
-        categorical=[name for name in labels if name in header and name not in first.targets],
-        random_state=first.seed,
-        memory_limit=first.memory_limit,
-        reading=reading,
-        **{role: name for role, name in roles.items() if name in header},
-    )
-    return later.with_target(later.target.like(first.target))
+
+    def _require(self, columns: np.ndarray) -> None:
+        if fault := self._fault(columns):
+            raise InputError(fault)
+
+    def _fault(self, columns: np.ndarray) -> str | None:
+        """Why a model of these columns could not predict the test table."""
+        data, places = self.setting.data, self.places
+        if absent := [data.names[j] for j in columns[places[columns] < 0].tolist()]:
+            return f"the test table lacks {listed(absent, 100)}, which the list's model needs"
+        faults = (mismatch(data, j, self.later, places[j]) for j in columns.tolist())
+        return next(filter(None, faults), None)
 
 
-def score_test(
-    crossfit: CrossFit, kept: np.ndarray, covariates: np.ndarray, later: Dataset
-) -> Estimate:
-    """The scores of a model of the ``kept`` columns, and of all if the test table has them all."""
-    data, known = crossfit.data, set(later.names)
-    if absent := [data.names[j] for j in kept.tolist() if data.names[j] not in known]:
-        raise InputError(f"the test table lacks the kept columns {listed(absent, 100)}")
-    whole = known.issuperset(crossfit.pooled.names)
-    pool = crossfit.pool if whole else kept
-    train = crossfit.pooled.take(columns=np.searchsorted(crossfit.pool, pool))
-    later = _as_seen_by(train, later)
-    fits, rows = FoldFits(crossfit.model, train, later, pool), np.arange(later.n_rows)
-    scorer = HeldOut(later, [(rows, rows)], crossfit.metric, fewest=1)
-    nothing = float(scorer.values([fits.predictions(covariates)])[0])
-    everything = [fits.predictions(pool)] if whole else None
-    return estimate(scorer, [fits.predictions(kept)], everything, nothing)
-
-
-def _as_seen_by(train: Dataset, later: Dataset) -> Dataset:
-    """The training columns in the test table, with the training rows' own levels and bins."""
-    positions = {name: j for j, name in enumerate(later.names)}
-    own = later.take(columns=[positions[name] for name in train.names])
-    matrix, labels = own.matrix(), {}
-    codes = np.empty((train.n_columns, later.n_rows), np.uint8)
-    for j, (name, kind) in enumerate(zip(train.names, train.kinds.tolist(), strict=True)):
-        values, named = matrix[:, j], own.kinds[j] in (Kind.CATEGORY, Kind.ORDINAL)
-        if kind in (Kind.CATEGORY, Kind.ORDINAL) and (named or own.kinds[j] == Kind.BOOLEAN):
-            labels[j] = list(dict.fromkeys([*train.levels(j), *own.levels(j)]))
-            code = {label: k for k, label in enumerate(labels[j])}
-            recoded = np.array([*map(code.get, own.levels(j)), np.nan], float)
-            values[:] = recoded[np.nan_to_num(values, nan=-1).astype(np.int64)]
-        elif (named or (kind == Kind.DATE) != (own.kinds[j] == Kind.DATE)) and not np.isnan(
-            values
-        ).all():
-            was, now = Kind(kind).label, Kind(own.kinds[j]).label
-            raise InputError(f"{name!r} is a {was} in the table, but a {now} in the test table")
-        elif kind != Kind.NUMBER and kind != Kind.DATE:
-            labels[j] = train.levels(j)
-        codes[j] = _binned_like(train.matrix([j])[:, 0], train.bins.codes[j], values, kind)
-    seen = own.on(CodedSource(matrix, train.names, train.kinds, labels))
-    seen = replace(seen, rows=None)
-    seen.keep_bins(Bins(codes, train.bins.counts, train.bins.category))
-    return seen
-
-
-def _binned_like(known: np.ndarray, bins: np.ndarray, values: np.ndarray, kind: int) -> np.ndarray:
-    """The bins that these values would have had. A new level gets one that no row has."""
-    levels, first = np.unique(known, return_index=True)
-    levels, bins = levels[bins[first] > 0], bins[first][bins[first] > 0]
-    if not len(levels):
-        return np.zeros(len(values), np.uint8)
-    place = np.minimum(np.searchsorted(levels, values), len(levels) - 1)
-    new = (kind == Kind.CATEGORY) & (levels[place] != values)
-    return np.where(np.isnan(values), 0, np.where(new, min(int(bins.max()) + 1, 255), bins[place]))
+def _with_units(later: Dataset, setting: Setting, usable: np.ndarray) -> Dataset:
+    """The test table with its own groups or time, if the first table has any."""
+    if setting.table.groups is not None or setting.table.time is not None:
+        later = infer_units(later, Screened(usable, usable[:0], {}))[0]
+    if later.resampler.n_units < FEWEST_UNITS:
+        later = later.changed(time=None)
+    return later if later.resampler.n_units >= FEWEST_UNITS else later.changed(groups=None)

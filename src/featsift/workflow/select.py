@@ -6,8 +6,9 @@ from featsift import parallel
 from featsift.data.intake import make_dataset
 from featsift.models.estimator import task_of
 from featsift.results import Selection
-from featsift.workflow.procedure import Request, carry_out
+from featsift.workflow.procedure import carry_out
 from featsift.workflow.record import describe_run, given_options
+from featsift.workflow.request import Request
 
 
 def select(

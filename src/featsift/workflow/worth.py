@@ -7,6 +7,8 @@ import numpy as np
 from featsift.data.units import Units
 from featsift.models.crossfit import CrossFit
 from featsift.models.learner import Predictions
+from featsift.workflow.estimate import Outcome
+from featsift.workflow.trials import Trial
 
 
 class Worth(NamedTuple):
@@ -36,19 +38,31 @@ def refit(crossfit: CrossFit, units: Units, kept: np.ndarray, close: np.ndarray)
 
 
 def unflattered(
-    worth: dict[int, Worth], doubt: dict[int, float], excess: float
+    refits: Refits, kept: np.ndarray, trials: list[Trial], outcome: Outcome
 ) -> dict[int, Worth]:
-    """Take back from these units what their being chosen added to the score.
+    """Take back from each unit's worth what its being chosen added.
 
-    The list was chosen on the rows that now score it, so it beats the folds' own lists by some
-    ``excess``. That is shared out by each unit's gain times its ``doubt``, the share of folds that
-    did not choose it. An interval's upper end stays, as the excess is itself an estimate.
+    The list was chosen on the rows that now score it. A unit's gain is in doubt by the share of
+    folds that did not choose it, or for one that came close, that did not bring it as close. The
+    kept units give back no more than the list scores above the folds' own lists, and the others
+    no more than their intervals' reach. An interval's upper end stays, as this is an estimate.
     """
-    lucky = {unit: max(worth[unit].value, 0.0) * share for unit, share in doubt.items()}
-    part = min(max(excess, 0.0) / (sum(lucky.values()) or 1.0), 1.0)
-    return {
-        unit: Worth(
-            worth[unit].value - part * luck, worth[unit].low - part * luck, worth[unit].high
+    lists = [set(trial.lists[outcome.size].tolist()) for trial in trials]
+    fronts = [
+        own.union(trial.order[: len(refits.worth)].tolist())
+        for own, trial in zip(lists, trials, strict=True)
+    ]
+
+    def doubted(unit: int, gain: float, among: list[set[int]]) -> float:
+        return max(gain, 0.0) * sum(unit not in own for own in among) / len(among)
+
+    luck = {unit: doubted(unit, refits.worth[unit].value, lists) for unit in kept.tolist()}
+    excess = max(refits.score - outcome.estimate.selected, 0.0)
+    part = min(excess / (sum(luck.values()) or 1.0), 1.0)
+    found = {}
+    for unit, (value, low, high) in refits.worth.items():
+        less = (
+            part * luck[unit] if unit in luck else doubted(unit, min(value, high - value), fronts)
         )
-        for unit, luck in lucky.items()
-    }
+        found[unit] = Worth(value - less, low - less, high)
+    return found

@@ -1,0 +1,43 @@
+"""Which columns bear on the target, whether or not a list needs them."""
+
+import numpy as np
+
+from featsift.data.dataset import Dataset
+from featsift.data.units import Units, first_of_each
+from featsift.scores.cutoffs import significant
+from featsift.scores.marginal import marginal_log_pvalues
+from featsift.tasks import Regression
+from featsift.workflow.estimate import Outcome, frequencies
+from featsift.workflow.trials import Trial
+
+LEVEL = 0.05
+MOST_OUTPUTS = 3
+
+
+def find_informative(
+    data: Dataset, units: Units, trials: list[Trial], outcome: Outcome
+) -> np.ndarray:
+    """Those that most folds keep or would keep without a limit, then those significant alone."""
+    natural = outcome.board.choose(None)
+    would = frequencies([trial.order[:natural] for trial in trials], len(units))
+    do = frequencies([trial.lists[outcome.size] for trial in trials], len(units))
+    often = np.flatnonzero((np.maximum(would, do) > 0.5) & outcome.signal)
+    views = [data, *_within_stretches(data)]
+    log_p = np.min([marginal_log_pvalues(view) for view in views], axis=0) + np.log(len(views))
+    return first_of_each(units.members(often), significant(log_p, LEVEL, family_wise=True))
+
+
+def _within_stretches(data: Dataset) -> list[Dataset]:
+    """A series with the target's level in each stretch of time taken out.
+
+    Those levels are few, and their swings hide a link that holds from one row to the next.
+    """
+    if data.time is None or data.resampler.n_units == data.n_rows:
+        return []
+    stretch, weights = data.resampler.units, data.unit_weights
+    views = []
+    for residual in data.target.null_gradients(weights)[0].T[:MOST_OUTPUTS]:
+        levels = np.bincount(stretch, residual) / np.bincount(stretch, weights)
+        if np.ptp(left := residual / weights - levels[stretch]):
+            views.append(data.with_target(Regression(data.target.name, left)))
+    return views
