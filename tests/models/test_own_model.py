@@ -325,7 +325,7 @@ def test_catboost_takes_a_sparse_table():
     X = np.maximum(NUMBERS.to_numpy(), 0)
     _, found = on_subset(cat(), X, RISK, ["x1", "x2"])
     fitted = fit_estimator(cat(), data := make_dataset(sparse.csr_array(X[:, 1:3]), RISK))
-    np.testing.assert_allclose(fitted.predict(fitted.inputs(data)).values, found.values)
+    np.testing.assert_allclose(fitted.predict(fitted.design.apply(data)).values, found.values)
 
 
 @pytest.mark.parametrize("model", [xgb(monotone_constraints={"debt": 1}), pipeline(Ridge())])

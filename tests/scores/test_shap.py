@@ -88,7 +88,7 @@ def test_values_sum_to_the_prediction(builds, options, raw, classes):
     target = np.digitize(y, [0, 2][: classes - 1]) if classes else y
     data = make_dataset(TABLE, target)
     fitted = fit_estimator(builds[classes > 0](**options), data.take(np.arange(200)))
-    model, rows = fitted.own, fitted.own_inputs(fitted.inputs(data))
+    model, rows = fitted.own, fitted.own_inputs(fitted.design.apply(data))
     if raw or not classes:
         expected = model.predict(rows, **raw or {})
     elif hasattr(model, "decision_function"):

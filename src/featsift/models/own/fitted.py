@@ -10,14 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
 from featsift.errors import InputError
 from featsift.models.design import Design, coefficient_sizes, spreads_of
 from featsift.models.learner import Predictions
-from featsift.models.own.nesting import (
-    is_lightgbm,
-)
+from featsift.models.own.nesting import is_lightgbm
 from featsift.models.own.tracing import Core, fitted_cores
 from featsift.models.threads import native_threads
 from featsift.tasks import Task
@@ -49,10 +46,6 @@ class Fitted:
             if classes is None:
                 return Predictions(answers.astype(float).reshape(X.shape[0], -1))
             return _class_predictions(model, X, answers.ravel(), classes)
-
-    def inputs(self, other: Dataset) -> Any:
-        """The X to predict or score with, for a Dataset of the same columns."""
-        return self.design.apply(other)
 
     @property
     def width(self) -> int:
