@@ -14,6 +14,7 @@ SUITES = {
     "production": "information value, drift and elimination by SHAP",
     "wrappers": "the linear models on categories, twins, many classes and two cores",
     "pvalues": "the cost of p-values that hold, and their levels",
+    "conditional": "conditional tests beside ipss and hidimstat, faint effects, wide tables",
     "honesty": "the estimate against locked test rows, and noise",
 }
 

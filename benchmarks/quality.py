@@ -1,6 +1,6 @@
 """The lists against other tools' lists, on the suite of real tables. Selection is inside the folds.
 
-Each table is shuffled three times and cut in three folds. A list is scored on the held-out fold by
+Each table is cut in three folds, and the training rows come in three orders. A list is scored on the held-out fold by
 the mean of two LightGBM judges. Words choose tables and the slow peers: "catboost", "rfecv".
 """
 
@@ -57,10 +57,9 @@ def judged(train, test, names):
 
 def split(table, order):
     """Training and held-out tables, for one order of the rows."""
-    rows = np.random.default_rng(order).permutation(len(table.y))
     folds = (StratifiedKFold if has_classes(table) else KFold)(3, shuffle=True, random_state=41)
-    for train, test in folds.split(rows, table.y[rows]):
-        parts = np.random.default_rng(order).permutation(rows[train]), rows[test]
+    for train, test in folds.split(table.X, table.y):
+        parts = np.random.default_rng(order).permutation(train), test
         yield tuple(Table(table.X.iloc[part], table.y[part], table.task) for part in parts)
 
 
@@ -136,14 +135,25 @@ def summary(figures):
     cells = [f"{figures[k].mean():+.3f}" if k in figures else "" for k in SIZES]
     if "loss" not in figures:
         return [*cells, *[""] * 5]
-    size, swing, cost = (f"{np.exp(np.log(figures[key]).mean()):.1f}" for key in ("size", "swing", "cost"))
-    return [*cells, f"{figures.loss.mean():+.4f}", size, f"{figures.overlap.mean():.2f}", swing, cost]
+    size, swing, cost = (
+        f"{np.exp(np.log(figures[key]).mean()):.1f}" for key in ("size", "swing", "cost")
+    )
+    return [
+        *cells,
+        f"{figures.loss.mean():+.4f}",
+        size,
+        f"{figures.overlap.mean():.2f}",
+        swing,
+        cost,
+    ]
 
 
 def main(words):
     warnings.simplefilter("ignore")
     tables = {name: suite(name) for name in [name for name in SUITE if name in words] or SUITE}
-    small = [name for name, table in tables.items() if len(table.y) < SMALL_ROWS and name != "meats"]
+    small = [
+        name for name, table in tables.items() if len(table.y) < SMALL_ROWS and name != "meats"
+    ]
     by_featsift(next(iter(tables.values())), None)  # compiles
     for method in [name for name in METHODS if name in words] or ["featsift"]:
         leads = (f"Over gain's top {k}" for k in SIZES)

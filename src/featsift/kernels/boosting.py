@@ -2,8 +2,12 @@
 
 A split's gain is G_L²/(H_L+λ) + G_R²/(H_R+λ) − G²/(H+λ), where G sums the residuals and H the
 curvatures (Chen and Guestrin 2016). On noise that is about φ·χ², where φ = Σ residual² / H, so a
-branch is kept only if its splits gain `Rules.bar` times φ each. A row's residual and curvature are
-packed into one integer, so a histogram costs one addition a row.
+branch is kept only if its splits gain `Rules.bar` times φ each. The bar sinks with the share of
+Σ residual² that is left, as a target that has yielded much is likely to yield more.
+
+A row's residual and curvature are packed into one integer, so a histogram costs one addition a row.
+The forest's grower draws new columns at every node, which rules out taking one child's histograms
+from its parent's; so the two share their bins and no more.
 """
 
 from typing import NamedTuple
@@ -13,12 +17,12 @@ from numpy import float32, int32, int64, uint8, uint32, uint64
 
 from featsift.kernels.compile import REGROUP, helper, kernel
 from featsift.kernels.derivatives import differentiate
-from featsift.kernels.ties import draw
 
 BINS = 32
 # Histograms are filled this many at a time, so that one's additions need not wait for another's.
 ABREAST = 4
 LOW_HALF = (1 << 32) - 1
+# A Newton step is unbounded where the curvature is small, as for a count far above its prediction.
 LONGEST_STEP = 4.0
 
 
@@ -36,9 +40,6 @@ class Rules(NamedTuple):
     bar: float
     tries: int
     patience: int
-    power: float
-    look: float
-    elite: float
 
 
 class Nodes(NamedTuple):
@@ -52,6 +53,13 @@ class Nodes(NamedTuple):
 
 
 class _Scratch(NamedTuple):
+    """Room for one tree. A level's ``rows`` are partitioned into the other of two buffers.
+
+    For each node, ``spans`` holds its first row, its end and its level (-1 once pruned), and
+    ``sums`` its packed total. ``surplus`` is its split's gain over the bar, and then its outlook
+    while growing, or its whole branch's surplus while pruning.
+    """
+
     packed: np.ndarray
     rows: np.ndarray
     histograms: np.ndarray
@@ -69,7 +77,6 @@ def boost(
     weights: np.ndarray,
     raw: np.ndarray,
     rules: Rules,
-    seed: int,
     nodes: Nodes,
     gains: np.ndarray,
 ) -> int:
@@ -89,19 +96,20 @@ def boost(
         np.empty(most, int64),
         np.empty((most, 2)),
     )
-    at_first = np.empty(outputs)
-    state, idle, t = uint64(seed), 0, 0
+    at_first, cursor, idle, t = np.empty(outputs), tries, 0, 0
     for _ in range(rules.rounds):
         differentiate(derivatives, facts, raw, weights, residual, curvature)
         idle += 1
         for k in range(outputs):
-            state = _choose_views(views, gains, tries, int(tries * rules.elite), state, seen)
+            for place in range(len(seen)):
+                seen[place] = views[min(place, tries - 1)]
             g, h, squares, total = _pack(residual[k], curvature[k], scratch.packed)
             at_first[k] = at_first[k] if t >= outputs else squares
-            units = g, h, squares / total * (squares / at_first[k]) ** rules.power
+            units = g, h, rules.bar * squares / total * squares / at_first[k]
             _grow(codes, seen, tries, units, rules, scratch, nodes, t)
             _settle(units, rules, scratch, nodes, t, raw[k], gains)
             idle *= nodes.child[t, 0] == 0
+            cursor = _rotate(views, gains, tries, cursor) if tries < len(views) else cursor
             t += 1
         if idle >= rules.patience:
             break
@@ -109,28 +117,27 @@ def boost(
 
 
 @helper
-def _choose_views(
-    views: np.ndarray, gains: np.ndarray, tries: int, elite: int, state: int, seen: np.ndarray
-) -> int:
-    """Put a random few in front. In half of the places, a view that has gained more stays."""
-    for place in range(tries if tries < len(views) else 0):
-        state, ahead = draw(state, len(views) - place)
-        if place >= elite or gains[views[place + ahead]] >= gains[views[place]]:
-            views[place], views[place + ahead] = views[place + ahead], views[place]
-        if place >= elite > 0:
-            state, rival = draw(state, elite)
-            if gains[views[place]] > gains[views[rival]]:
-                views[place], views[rival] = views[rival], views[place]
-    for place in range(len(seen)):
-        seen[place] = views[min(place, tries - 1)]
-    return state
+def _rotate(views: np.ndarray, gains: np.ndarray, tries: int, cursor: int) -> int:
+    """Of the ``tries`` views in front, half are those that have gained most; the rest take turns.
+
+    So every view is tried soon, and always beside those that it may interact with.
+    """
+    for place in range(tries // 2, tries):
+        weakest = 0
+        for rival in range(tries // 2 if gains[views[place]] > 0 else 0):
+            weakest = rival if gains[views[rival]] < gains[views[weakest]] else weakest
+        if gains[views[place]] > gains[views[weakest]]:
+            views[place], views[weakest] = views[weakest], views[place]
+        views[place], views[cursor] = views[cursor], views[place]
+        cursor = cursor + 1 if cursor + 1 < len(views) else tries
+    return cursor
 
 
 @helper(fastmath=REGROUP)
 def _pack(
     residual: np.ndarray, curvature: np.ndarray, packed: np.ndarray
-) -> tuple[float, float, float]:
-    """Returns what one unit of each half stands for, and the dispersion φ."""
+) -> tuple[float, float, float, float]:
+    """Returns what a unit of each half stands for, Σ residual², and Σ curvature."""
     size, squares, total = 1e-100, 1e-200, 1e-100
     for i in range(len(packed)):
         size += abs(residual[i])
@@ -155,13 +162,13 @@ def _grow(
 ) -> None:
     """Grow tree t breadth first. A branch ends once two splits in a row fall short of the bar."""
     packed, rows, histograms, spans, sums, surplus = scratch
-    g, h, dispersion = units
+    g, h, bar = units
     l2, least, scale = float32(rules.l2 / h), float32(max(rules.least / h, 1.0)), g * g / h
     for i in range(len(packed)):
         rows[0, i] = i
     _count(codes, seen, rows[0], packed, histograms[0])
     spans[0, 0], spans[0, 1], spans[0, 2] = 0, len(packed), 0
-    sums[0], surplus[0, 1], count, node = histograms[0, BINS - 1], rules.look, 1, 0
+    sums[0], surplus[0, 1], count, node = histograms[0, BINS - 1], 1.0, 1, 0
     while node < count:
         first, end, level = spans[node, 0], spans[node, 1], spans[node, 2]
         hopeful, nodes.child[t, node], surplus[node, 0] = surplus[node, 1], 0, 0.0
@@ -173,8 +180,8 @@ def _grow(
             children = rows[side, first:end]
             left = _partition(rows[1 - side, first:end], codes[view], cut, children)
             nodes.source[t, node], nodes.cut[t, node], nodes.child[t, node] = view, cut, count
-            surplus[node, 0] = gain * scale - rules.bar * dispersion
-            outlook = rules.look if surplus[node, 0] > 0 else hopeful - 1
+            surplus[node, 0] = gain * scale - bar
+            outlook = 1.0 if surplus[node, 0] > 0 else hopeful - 1
             sums[count] = histograms[node, place]
             sums[count + 1] = sums[node] - sums[count]
             spans[count, 0], spans[count, 1] = first, first + left
@@ -261,7 +268,7 @@ def _settle(
 ) -> None:
     """Prune tree t from the bottom up, and move each row by its leaf's Newton step."""
     _, rows, _, spans, sums, surplus = scratch
-    (g, h, dispersion), child, value = units, nodes.child[t], nodes.value[t]
+    (g, h, bar), child, value = units, nodes.child[t], nodes.value[t]
     for node in range(nodes.count[t] - 1, -1, -1):
         below = child[node]
         branch = surplus[node, 0] + surplus[below, 1] + surplus[below + 1, 1] if below else 0.0
@@ -271,7 +278,7 @@ def _settle(
         step = (sums[node] >> 32) * g / ((sums[node] & LOW_HALF) * h + rules.l2)
         value[node] = rules.rate * min(max(step, -LONGEST_STEP), LONGEST_STEP)
         if below and surplus[node, 1] > 0 and spans[node, 2] >= 0:
-            gains[nodes.source[t, node]] += surplus[node, 0] + rules.bar * dispersion
+            gains[nodes.source[t, node]] += surplus[node, 0] + bar
             continue
         child[node] = 0
         if below:  # its descendants' rows have moved, but only within its own span

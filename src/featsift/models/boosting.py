@@ -7,22 +7,17 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.kernels import boosting
-from featsift.kernels.boosting import Nodes, Rules
+from featsift.kernels.boosting import ABREAST, Nodes, Rules
 from featsift.models.learner import Learner, Predictions, mean_loss
 from featsift.models.views import Views
 
-T = dict(min=8, elite=.5, 
-    rounds=40,
-    depth=5,
-    rate=0.25,
-    l2=6.0,
-    least=2.0,
-    bar=4.5,
-    tries=2.0,
-    patience=3,
-    power=1.0,
-    look=1.0,
-)
+DEPTH, RATE = 5, 0.25
+# In rows' worth of information: the penalty on a leaf's value, and the least that a leaf holds.
+L2, LEAST = 6.0, 2.0
+# The χ² that a split must gain: about what the best cut of one useless column does.
+BAR = 4.5
+# Each view has at least this many turns, and boosting stops if as many go by without a split.
+TURNS = 3
 
 
 class Boosting(Learner):
@@ -33,29 +28,22 @@ class Boosting(Learner):
     def __init__(self, train: Dataset, rules: Rules | None = None) -> None:
         super().__init__(train)
         self.views, self.weights, self._rules = Views(train), train.unit_weights, rules
-        # Each set of rows samples its own views, so that folds average out one another's luck.
-        rows = 0 if train.rows is None else int(train.rows.sum())
-        self._seed = int(train.rng("boosting", rows).integers(2**62))
         self.baseline = train.target.baseline(self.weights)[:, np.newaxis]
         residual, curvature = train.target.null_gradients(self.weights)
         self._dispersion = float(np.square(residual).sum() / (curvature.sum() + 1e-300)) + 1e-12
+        # Each set of rows has its own turns, so that folds average out one another's luck.
+        rng = train.rng("boosting", 0 if train.rows is None else int(train.rows.sum()))
+        self._turns = rng.permutation(len(self.views.owner))
+        self._owners = self.views.owner[self._turns]
 
     def rules(self, n_views: int) -> Rules:
-        tries = boosting.ABREAST * math.ceil(
-            max(T["min"], T["tries"] * math.sqrt(n_views)) / boosting.ABREAST
-        )
-        return self._rules or Rules(
-            rounds=T["rounds"],
-            depth=T["depth"],
-            rate=T["rate"],
-            l2=T["l2"] * self._dispersion,
-            least=T["least"] * self._dispersion,
-            bar=T["bar"],
-            tries=tries,
-            power=T["power"],
-            look=T["look"], elite=T["elite"],
-            patience=1 if n_views <= tries else math.ceil(T["patience"] * n_views / tries),
-        )
+        """More rows can feed more rounds. A tree sees 2√views, or enough for all to have turns."""
+        rounds = round(12 * self.train.n_rows**0.18)
+        tries = max(2 * ABREAST, 2 * math.sqrt(n_views), 2 * TURNS * n_views / rounds)
+        tries = ABREAST * math.ceil(tries / ABREAST)
+        patience = 1 if n_views <= tries else math.ceil(TURNS * n_views / tries)
+        l2, least = L2 * self._dispersion, LEAST * self._dispersion
+        return self._rules or Rules(rounds, DEPTH, RATE, l2, least, BAR, tries, patience)
 
     def encode(self, other: Dataset) -> np.ndarray:
         return self.views.apply(other)
@@ -64,7 +52,7 @@ class Boosting(Learner):
         task, owner = self.train.target, self.views.owner
         wanted = np.zeros(self.train.n_columns, bool)
         wanted[columns] = True
-        views = wanted[owner].nonzero()[0]
+        views = self._turns[wanted[self._owners]]
         rules = self.rules(len(views))
         shape = rules.rounds * task.outputs, 2 ** (rules.depth + 1)
         nodes = Nodes(
@@ -76,9 +64,7 @@ class Boosting(Learner):
         )
         raw, gains = self.baseline.repeat(len(self.weights), axis=1), np.zeros(len(owner))
         loss = task.derivatives.address, task.facts, self.weights
-        count = boosting.boost(
-            self.views.codes, views, *loss, raw, rules, self._seed, nodes, gains
-        )
+        count = boosting.boost(self.views.codes, views, *loss, raw, rules, nodes, gains)
         return Trees(self, nodes, count, np.bincount(owner, gains)[columns], raw)
 
     def training_loss(self, fitted: "Trees") -> float:
@@ -87,6 +73,8 @@ class Boosting(Learner):
 
 @dataclass(frozen=True, eq=False)
 class Trees:
+    """The first ``count`` trees of ``nodes``, each column's gain, and the training rows' scores."""
+
     learner: Boosting
     nodes: Nodes
     count: int

@@ -1,6 +1,5 @@
 """One fold: a Learner on its training rows, and what each set of columns does there."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,8 @@ from featsift.lazy import lazy
 from featsift.models.boosting import Boosting
 from featsift.models.learner import Fitted, Learner, Model, Predictions, mean_loss
 
-
-@dataclass
-class _Known:
-    """What one fit showed. Predictions are large, so they stay only where they were asked for."""
-
-    importances: np.ndarray | None
-    held_out_loss: float
-    training_loss: float
-    predictions: Predictions | None
+# Among many columns a model leaves most unused, and those go by how they do alone.
+TIE = 1e-4
 
 
 class FoldFits:
@@ -34,7 +26,9 @@ class FoldFits:
     ) -> None:
         self.model, self.pool = model, np.arange(train.n_columns) if pool is None else pool
         self.train, self.test = train, test
-        self._known: dict[bytes, _Known] = {}
+        # A search asks for thousands of losses, so it keeps them without their predictions.
+        self._answered: dict[bytes, tuple[Predictions, np.ndarray | None]] = {}
+        self._losses: dict[tuple[bytes, bool], float] = {}
         self._varies = bool(np.ptp(self.train.target.values))
 
     @lazy
@@ -47,31 +41,49 @@ class FoldFits:
 
     def predictions(self, columns: np.ndarray) -> Predictions:
         """The held-out rows' predictions from a model of these columns, which ascend."""
-        found = self._fit(columns, keep=True).predictions
-        assert found is not None
-        return found
+        return self._answers(columns)[0]
 
     def importances(self, columns: np.ndarray) -> np.ndarray:
         """Each column's share. A model that may credit noise shares the say with the booster."""
-        found = [self._fit(columns, keep=True).importances]
+        found = [self._answers(columns)[1]]
         if not self.learner.restrained:
             found.append(self._booster.fit(self._places(columns)).importances())
         shares = np.mean([own / (own.sum() or 1.0) for own in found if own is not None], axis=0)
-        return shares / self._design_effects[self._places(columns)]
+        places = self._places(columns)
+        return (shares + TIE * self._alone[places]) / self._design_effects[places]
 
     def held_out_loss(self, columns: np.ndarray) -> float:
-        return self._fit(columns).held_out_loss
+        if (key := (columns.tobytes(), False)) not in self._losses:
+            self._losses[key] = mean_loss(self.test, self._predict(self._fit(columns)).values)
+        return self._losses[key]
 
     def training_loss(self, columns: np.ndarray) -> float:
         """The loss to expect: that of the fit itself, or else of each half's fit on the other."""
-        if self.trusts_training:
-            return self._fit(columns).training_loss
-        return float(np.mean([half.held_out_loss(self._places(columns)) for half in self._halves]))
+        if not self.trusts_training:
+            return float(np.mean([h.held_out_loss(self._places(columns)) for h in self._halves]))
+        if (key := (columns.tobytes(), True)) not in self._losses:
+            if (fitted := self._fit(columns)) is None:
+                return mean_loss(self.train, prior(self.train, self.train.n_rows).values)
+            self._losses[key] = self.learner.training_loss(fitted)
+        return self._losses[key]
 
     @lazy
     def trusts_training(self) -> bool:
         """Whether a fit's own rows can judge it. They cannot if it may memorise them or groups."""
         return self.learner.restrained and 2 * self.train.resampler.n_units > self.train.n_rows
+
+    @lazy
+    def _alone(self) -> np.ndarray:
+        """Each column's squared correlation with the target, by its bins."""
+        residual, codes = (
+            self.train.target.null_gradients(self.train.unit_weights)[0],
+            self.train.bins.codes,
+        )
+        centred = codes - codes.mean(axis=1, keepdims=True, dtype=np.float32)
+        links = np.square(centred @ residual.astype(np.float32)).sum(axis=1)
+        return links / (
+            np.einsum("jr,jr->j", centred, centred) * np.vdot(residual, residual) + 1e-30
+        )
 
     @lazy
     def _design_effects(self) -> np.ndarray:
@@ -89,7 +101,9 @@ class FoldFits:
             pairs = np.square(np.bincount(resampler.units, values)).sum() / (values @ values or 1.0)
             return max(pairs - 1, 0.0) / (sizes @ sizes / train.n_rows - 1)
 
-        target = np.mean([alike(own) for own in train.target.null_gradients(train.unit_weights)[0].T])
+        target = np.mean(
+            [alike(own) for own in train.target.null_gradients(train.unit_weights)[0].T]
+        )
         columns = np.array([alike(codes) for codes in train.bins.codes])
         return 1 + (sizes @ sizes / train.n_rows - 1) * target * columns
 
@@ -106,30 +120,28 @@ class FoldFits:
     def _places(self, columns: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.pool, columns)
 
-    def _fit(self, columns: np.ndarray, keep: bool = False) -> _Known:
-        known = self._known.get(key := columns.tobytes())
-        if known is None or (keep and known.predictions is None):
-            parallel.checkpoint()
-            if len(columns) and self._varies:
-                known = self._learned(self.learner.fit(self._places(columns)))
-            else:
-                known = self._prior(len(columns))
-            known.predictions = known.predictions if keep else None
-            self._known[key] = known
-        return known
+    def _fit(self, columns: np.ndarray) -> Fitted | None:
+        """None stands for the model that knows no columns, or has nothing to tell apart."""
+        parallel.checkpoint()
+        return self.learner.fit(self._places(columns)) if len(columns) and self._varies else None
 
-    def _learned(self, fitted: Fitted) -> _Known:
-        made = fitted.predict(self._encoded)
-        own = self.learner.training_loss(fitted) if self.trusts_training else np.nan
-        return _Known(fitted.importances(), mean_loss(self.test, made.values), own, made)
-
-    def _prior(self, width: int) -> _Known:
-        train, test = self.train, self.test
-        constant = train.target.predictions(train.target.baseline(train.unit_weights)[np.newaxis])
-        own, made = (constant.repeat(rows.n_rows, axis=0) for rows in (train, test))
-        return _Known(
-            np.zeros(width), mean_loss(test, made), mean_loss(train, own), Predictions(made)
+    def _predict(self, fitted: Fitted | None) -> Predictions:
+        return (
+            prior(self.train, self.test.n_rows) if fitted is None else fitted.predict(self._encoded)
         )
+
+    def _answers(self, columns: np.ndarray) -> tuple[Predictions, np.ndarray | None]:
+        if (key := columns.tobytes()) not in self._answered:
+            fitted = self._fit(columns)
+            shares = np.zeros(len(columns)) if fitted is None else fitted.importances()
+            self._answered[key] = self._predict(fitted), shares
+        return self._answered[key]
+
+
+def prior(train: Dataset, n_rows: int) -> Predictions:
+    """What the model with no columns predicts for any rows."""
+    raw = np.tile(train.target.baseline(train.unit_weights), (n_rows, 1))
+    return Predictions(train.target.predictions(raw))
 
 
 def held(data: Dataset) -> Dataset:

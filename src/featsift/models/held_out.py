@@ -11,6 +11,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold, renumber
 from featsift.errors import InputError
 from featsift.lazy import lazy
+from featsift.models.folds import prior
 from featsift.models.learner import Predictions
 from featsift.models.scoring import Metric
 
@@ -50,10 +51,8 @@ class HeldOut:
         self.data, self.metric = data, metric
         self.folds, self.held_out, priors = [], [], []
         for train, test in folds:
-            target, rows = data.target.take(train), data.take(test)
-            weights = np.ones(len(train)) if data.weights is None else data.weights[train]
-            prior = target.predictions(np.tile(target.baseline(weights), (len(test), 1)))
-            if np.isfinite(score := metric(rows, Predictions(prior))):
+            rows = data.take(test)
+            if np.isfinite(score := metric(rows, prior(data.take(train), len(test)))):
                 self.folds.append((train, test))
                 self.held_out.append(rows)
                 priors.append(score)

@@ -5,7 +5,8 @@ import numpy as np
 from featsift.data.units import Units
 from featsift.search.ground import Goal, Ground
 
-T = {"out": 20, "tried": 3, "moves": 5}
+# How many outsiders are considered, how many of them are let in on trial, and the most moves.
+OUTSIDERS, TRIED, MOST_MOVES = 20, 3, 5
 # A free unit still counts for this share of a paid one, so that needless ones leave first.
 HANDLING = 0.05
 
@@ -30,12 +31,12 @@ def exchange(ground: Ground, goal: Goal, order: np.ndarray) -> np.ndarray:
         elif len(current) == goal.k:
             break
     others = [unit for unit in order.tolist() if unit not in set(current)]
-    pool = current + [unit for unit in others if goal.allows([*forced, unit])][: T["out"]]
+    pool = current + [unit for unit in others if goal.allows([*forced, unit])][:OUTSIDERS]
     moves = _Moves(ground, goal, pool)
-    for _ in range(T["moves"]):
+    for _ in range(MOST_MOVES):
         outsiders = moves.by_promise(current, [unit for unit in pool if unit not in current])
         # Under a budget a poor addition may still be a good exchange, by what it saves.
-        tried = outsiders[: T["tried"]] if goal.affords(pool) else outsiders
+        tried = outsiders[:TRIED] if goal.affords(pool) else outsiders
         lists = [current, *(moves.filled(moves.trimmed(current, unit)) for unit in tried)]
         best = int(np.argmin(ground.losses(lists)))
         if not best:
@@ -59,7 +60,7 @@ class _Moves:
         while not self.goal.allows(units):
             over = not self.goal.affords(units)
             loose = [u for u in units[:-1] if u not in self.forced]
-            loose = [u for u in loose if not over or self.ground.units.cost([u])][-T["out"] :]
+            loose = [u for u in loose if not over or self.ground.units.cost([u])][-OUTSIDERS:]
             lists = [[other for other in units if other != unit] for unit in loose]
             whole, *without = self.ground.losses([units, *lists])
             # Saving more than the excess is worth nothing.

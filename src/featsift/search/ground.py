@@ -36,7 +36,7 @@ class Ground:
     """Some training rows, and the fits that may be made on them.
 
     A fold's search has that fold alone, and never learns of its held-out rows. The search on all
-    rows is ``pooled``: it hears every fold, held-out rows too. ``rows`` has the covariates as its
+    rows is ``pooled``: it hears every fold, and may use their held-out rows. ``rows`` has the covariates as its
     last columns.
     """
 
@@ -79,13 +79,5 @@ class Ground:
         return np.mean(found, axis=0)
 
     def _losses(self, fold: FoldFits, sets: list[np.ndarray]) -> list[float]:
-        if not self.pooled:
-            return [fold.training_loss(columns) for columns in sets]
-        if not fold.trusts_training:
-            return [fold.held_out_loss(columns) for columns in sets]
-        return [
-            T["mix"] * fold.held_out_loss(c) + (1 - T["mix"]) * fold.training_loss(c) for c in sets
-        ]
-
-
-T = {"mix": 0.5}
+        own = fold.trusts_training or not self.pooled
+        return [(fold.training_loss if own else fold.held_out_loss)(columns) for columns in sets]

@@ -9,7 +9,8 @@ from featsift.search.registry import search
 
 # A unit that adds less than this share of the gain is not worth any price, and leaves first.
 TRIFLE = 0.01
-T = {"refit": 12, "mem": 0.5}
+# From this many units down, each is judged by a refit without it, and no longer by importance.
+REFITTED = 12
 
 
 @search("auto")
@@ -27,13 +28,16 @@ def descend(ground: Ground, goal: Goal) -> Choice:
 
 def eliminate(ground: Ground, goal: Goal, units: np.ndarray, priced: bool = True) -> np.ndarray:
     """The units in the reverse of the order in which they leave."""
-    forced, price = ground.units.forced, prices(ground.units) if priced else np.ones(len(ground.units))
+    forced, price = (
+        ground.units.forced,
+        prices(ground.units) if priced else np.ones(len(ground.units)),
+    )
     order, credit = np.array(units), np.zeros(len(price))
-    few = len(forced) + T["refit"]
+    few = len(forced) + REFITTED
     rungs = [size for size in goal.sizes if few < size < len(order)]
     for size in [len(order), *rungs[::-1]]:
         # One fit's importances are noisy, so half of what the earlier rungs said is remembered.
-        credit = credit * T["mem"] + ground.shares(order[:size])
+        credit = credit / 2 + ground.shares(order[:size])
         credit[forced] = np.inf
         front = order[:size]
         order[:size] = front[np.argsort(-(credit / price)[front], kind="stable")]
@@ -52,9 +56,8 @@ def _by_refitting(ground: Ground, units: list[int], forced: int, price: np.ndarr
         lists = [units, *([other for other in units if other != unit] for unit in some)]
         whole, *without = ground.losses(lists)
         whole += TRIFLE * max(nothing - whole, 0.0)
-        return {
-            unit: (loss - whole) / price[unit] for unit, loss in zip(some, without, strict=True)
-        }
+        use = np.array(without) - whole
+        return dict(zip(some, np.where(use > 0, use / price[some], use * price[some]), strict=True))
 
     gone: list[int] = []
     nothing = ground.losses([[]])[0]

@@ -19,7 +19,7 @@ from featsift.search.shortlist import MODEL_CELLS
 
 FEWEST_ROWS = 10
 # The folds are repeated until about this many rows have been scored, but not without end.
-T = {"rows": 1500, "most": 3}
+ROWS_SCORED, MOST_REPEATS = 1500, 3
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def set_up(
     if data.n_rows * data.n_columns <= MODEL_CELLS:
         data = held(data)
     repeat = getattr(model, "restrained", False)
-    repeats = min(-(-T["rows"] // data.n_rows), T["most"]) if repeat and cv is None else 1
+    repeats = min(-(-ROWS_SCORED // data.n_rows), MOST_REPEATS) if repeat and cv is None else 1
     folds = data.resampler.folds(cv, repeats)
     if not by_count and any(np.isin(test, train).any() for train, test in folds):
         raise InputError("cv scores rows that it also trains on, so nothing would be held out")

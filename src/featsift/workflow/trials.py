@@ -17,8 +17,7 @@ from featsift.search.shortlist import shortlist
 
 OWN_SIZE, EVERYTHING, NOTHING, FORCED = -1, -2, -3, -4
 """Besides the sizes, a Trial has the method's own list, all units, none, and the forced ones."""
-T = {"step": 1.25}
-FINE_STEPS_UP_TO = 64
+STEP, FINE_STEPS_UP_TO = 1.25, 64
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def ladder(width: int, fewest: int, k: int | None) -> list[int]:
     """The sizes to try, ascending: steps of a quarter, and of a doubling among many columns."""
     sizes = [max(fewest, 1)]
     while sizes[-1] < width:
-        step = T["step"] if sizes[-1] < FINE_STEPS_UP_TO else 2
+        step = STEP if sizes[-1] < FINE_STEPS_UP_TO else 2
         sizes.append(max(sizes[-1] + 1, int(sizes[-1] * step)))
     return sorted({min(size, width) for size in (*sizes, k or width)})
 
