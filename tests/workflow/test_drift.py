@@ -155,3 +155,12 @@ def test_a_file_may_lack_some_columns_and_spoil_others(tmp_path):
     new[7, "extra"] = "seven"
     new.write_csv(path := tmp_path / "new.csv")
     assert drift(customers(0), path).notes == ["", "", "not in the new table", "", ""]
+
+
+def test_a_word_among_a_files_numbers_hides_no_other_columns_drift(tmp_path):
+    new = customers(1).with_columns(pl.col("income").cast(str), town=pl.lit("Ayr"))
+    new[5, "income"] = "forty"
+    new.write_csv(path := tmp_path / "new.csv")
+    word, moved = drift_warnings(selection_of(customers(0)), path)
+    assert word.startswith("column 'income', row 6: 'forty' is not a number")
+    assert moved.startswith("'town' has drifted")

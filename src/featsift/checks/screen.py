@@ -10,6 +10,7 @@ from featsift.checks.naming import names_a_key
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
+from featsift.data.view import View
 from featsift.errors import InputError, listed
 from featsift.records import Finding
 
@@ -93,7 +94,7 @@ def _examine(block: Block) -> tuple[list[str], np.ndarray]:
         with np.errstate(invalid="ignore"):
             wide = (data.kinds == Kind.NUMBER) & (high - low >= 0.99 * n - 1) & (low % 1 == 0)
         for j in np.flatnonzero(wide & (counts == n)):
-            reasons[j] = _numbers_rows(data.names[j], data.matrix([j])[:, 0])
+            reasons[j] = _numbers_rows(data.names[j], block.column(j))
         for j in np.flatnonzero(block.category & (counts >= FEWEST_ROWS)):
             reasons[j] = _names_rows(data, int(j), block.values[j], counts[j])
     # One value and blanks make a tick box, which varies.
@@ -124,7 +125,7 @@ def _numbers_rows(name: str, values: np.ndarray) -> str:
     return IDENTIFIER if distinct >= 0.95 * len(values) and is_key else ""
 
 
-def _names_rows(data: Dataset, column: int, codes: np.ndarray, count: int) -> str:
+def _names_rows(data: View, column: int, codes: np.ndarray, count: int) -> str:
     used = np.flatnonzero(np.bincount(codes[np.isfinite(codes)].astype(np.int64)))
     if len(used) < max(0.5 * count, FEWEST_ROWS):
         return ""

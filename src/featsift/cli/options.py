@@ -61,8 +61,8 @@ class Reading:
 class Outcome:
     target: Names = field(default_factory=list)
     """The column to predict. Repeat the flag for several. A libsvm file marks its own."""
-    task: Literal["classification", "regression", "count", "survival"] | None = None
-    """By default it is inferred from the target."""
+    task: str | None = None
+    """The kind of target, such as classification, regression or count. By default inferred."""
     positive: Data | None = None
     """The class that counts as yes. By default 1 or true, or else the rarer class."""
     event: str | None = None

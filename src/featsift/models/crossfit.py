@@ -49,9 +49,24 @@ class CrossFit(HeldOut):
         self, sets: Sequence[np.ndarray], label: str | None = None
     ) -> list[list[Predictions]]:
         """For each set of columns, its predictions on each fold."""
-        by_fold = parallel.run(_predict, range(len(self)), self, sets, label=label)
-        return [list(made) for made in zip(*by_fold, strict=True)]
+        return self.refits(sets, label)[0]
+
+    def refits(
+        self, sets: Sequence[np.ndarray], label: str | None = None
+    ) -> tuple[list[list[Predictions]], np.ndarray]:
+        """`predictions`, and sets x 2: the mean loss on held-out rows, and on training rows.
+
+        The second repeats the first for a model whose own rows cannot judge it.
+        """
+        by_fold = parallel.run(_refit, range(len(self)), self, sets, label=label)
+        made, losses = zip(*by_fold, strict=True)
+        return [list(own) for own in zip(*made, strict=True)], np.mean(losses, axis=0)
 
 
-def _predict(fold: int, crossfit: CrossFit, sets: Sequence[np.ndarray]) -> list[Predictions]:
-    return [crossfit.fits(fold).predictions(columns) for columns in sets]
+def _refit(
+    fold: int, crossfit: CrossFit, sets: Sequence[np.ndarray]
+) -> tuple[list[Predictions], list[tuple[float, float]]]:
+    fits = crossfit.fits(fold)
+    made = [fits.predictions(columns) for columns in sets]
+    training = fits.training_loss if fits.trusts_training else fits.held_out_loss
+    return made, [(fits.held_out_loss(columns), training(columns)) for columns in sets]

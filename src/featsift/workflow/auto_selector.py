@@ -1,19 +1,20 @@
 """`select` as a scikit-learn selector."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError
 from featsift.search.choice import Choice
-from featsift.selectors.base import Selector
+from featsift.selectors.base import AdjustableSelector
 from featsift.workflow.procedure import carry_out
 from featsift.workflow.record import describe_run, given_options
 from featsift.workflow.request import Request
 from featsift.workflow.select import select
 
 
-class AutoSelector(Selector):
+@dataclass(eq=False, repr=False)
+class AutoSelector(AdjustableSelector):
     """`select` for a Pipeline. It keeps nothing where there is no signal, unless ``k`` is given.
 
     Parameters
@@ -40,60 +41,25 @@ class AutoSelector(Selector):
     (300, 1)
     """
 
-    def __init__(
-        self,
-        method: Any = "auto",
-        *,
-        k: int | None = None,
-        tolerance: float | None = None,
-        fdr: float | None = None,
-        keep: Any = None,
-        drop: Any = None,
-        adjust: Any = None,
-        families: Any = None,
-        costs: Any = None,
-        budget: float | None = None,
-        test: Any = None,
-        model: Any = "boosting",
-        scoring: Any = None,
-        cv: Any = None,
-        max_rows: int = 50_000,
-        options: dict[str, Any] | None = None,
-        task: str | None = None,
-        positive: Any = None,
-        groups: bool | None = None,
-        time: bool | None = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-        memory_limit: int | str | None = None,
-    ) -> None:
-        self.method = method
-        self.k = k
-        self.tolerance = tolerance
-        self.fdr = fdr
-        self.keep = keep
-        self.drop = drop
-        self.adjust = adjust
-        self.families = families
-        self.costs = costs
-        self.budget = budget
-        self.test = test
-        self.model = model
-        self.scoring = scoring
-        self.cv = cv
-        self.max_rows = max_rows
-        self.options = options
-        self.task = task
-        self.positive = positive
-        self.groups = groups
-        self.time = time
-        self.categorical = categorical
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
-        self.memory_limit = memory_limit
+    method: Any = "auto"
+    _: KW_ONLY
+    k: int | None = None
+    tolerance: float | None = None
+    fdr: float | None = None
+    keep: Any = None
+    drop: Any = None
+    families: Any = None
+    costs: Any = None
+    budget: float | None = None
+    test: Any = None
+    model: Any = "boosting"
+    scoring: Any = None
+    cv: Any = None
+    max_rows: int = 50_000
+    options: dict[str, Any] | None = None
+    groups: bool | None = None
+    time: bool | None = None
+    memory_limit: int | str | None = None
 
     def _choose(self, data: Dataset) -> Choice:
         given = self.get_params(deep=False) | {"options": self.options or {}}

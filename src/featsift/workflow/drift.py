@@ -18,7 +18,7 @@ from featsift.data.intake import make_dataset
 from featsift.data.kinds import Kind
 from featsift.data.memory import parse_limit
 from featsift.data.sources import FrameSource
-from featsift.errors import InputError, listed
+from featsift.errors import CellError, InputError, listed
 from featsift.files import ReadOptions
 from featsift.models.steps import has_levels, needs_declaring
 from featsift.records.baseline import Baseline
@@ -91,13 +91,22 @@ def drift_warnings(
     reading: ReadOptions | None = None,
     memory_limit: int | str | None = None,
 ) -> list[str]:
-    """A sentence for each kept column that has drifted, changed kind or gone empty in a table."""
+    """A sentence for each kept column that has drifted, changed kind or gone empty in a table.
+
+    A column that cannot be read is named with the cell at fault, and the others are measured.
+    """
     if not selection.baselines:
         return []
     try:
         data = _read_like(selection.baselines, table, reading, memory_limit)
         found = measure_drift(selection.baselines, data)
     except InputError as error:
+        if isinstance(error, CellError):
+            rest = [each for each in selection.baselines if each.name != error.column]
+            if len(rest) < len(selection.baselines):
+                others = replace(selection, baselines=rest)
+                said = drift_warnings(others, table, reading=reading, memory_limit=memory_limit)
+                return [error.fault, *said]
         return [f"drift was not measured: {error}"]
     return [each.sentence for each in found if each.sentence]
 

@@ -26,14 +26,25 @@ class Refits(NamedTuple):
 
 
 def refit(crossfit: CrossFit, units: Units, kept: np.ndarray, close: np.ndarray) -> Refits:
-    """Paired differences from the list, by refitting it on every fold."""
+    """Paired differences from the list, by refitting it on every fold.
+
+    A model pays for learning a unit, so held-out rows show less than the unit holds, and training
+    rows about as much more. An interval's upper end makes up half of that gap. It is never below
+    0, since a unit can be ignored.
+    """
     lists = [kept, *(kept[kept != unit] for unit in kept), *(np.append(kept, u) for u in close)]
-    made = crossfit.predictions([units.columns(each) for each in lists], label="Weighing columns")
+    sets = [units.columns(each) for each in (*lists, kept[:0])]
+    made, losses = crossfit.refits(sets, label="Weighing columns")
     own, worth = crossfit.scores(made[0]), {}
-    for place, unit in enumerate([*kept.tolist(), *close.tolist()]):
-        other = crossfit.scores(made[place + 1])
-        difference = own - other if place < len(kept) else other - own
-        worth[unit] = Worth(difference.mean, *crossfit.interval(difference))
+    gain, saved = own.mean - crossfit.values(made[-1]).mean(), losses[-1, 0] - losses[0, 0]
+    score_per_loss = gain / saved if gain > crossfit.error(own) and saved > 0 else 0.0
+    overfit = (losses[:, 0] - losses[:, 1]) * score_per_loss
+    for place, unit in enumerate([*kept.tolist(), *close.tolist()], 1):
+        other, is_kept = crossfit.scores(made[place]), place <= len(kept)
+        difference = own - other if is_kept else other - own
+        low, high = crossfit.interval(difference)
+        gap = float(overfit[0] - overfit[place]) * (1 if is_kept else -1)
+        worth[unit] = Worth(difference.mean, low, max(high + max(gap, 0.0) / 2, 0.0))
     return Refits(worth, made[0], own.mean)
 
 
@@ -62,7 +73,7 @@ def unflattered(
     found = {}
     for unit, (value, low, high) in refits.worth.items():
         less = (
-            part * luck[unit] if unit in luck else doubted(unit, min(value, high - value), fronts)
+            part * luck[unit] if unit in luck else doubted(unit, min(value, value - low), fronts)
         )
         found[unit] = Worth(value - less, low - less, high)
     return found
