@@ -13,7 +13,8 @@ from featsift.models.views import Views
 
 DEPTH, RATE = 5, 0.25
 # In rows' worth of information: the penalty on a leaf's value, and the least that a leaf holds.
-L2, LEAST = 6.0, 2.0
+# Both are halved where the whole table holds only SCARCE, or it could never be split.
+L2, LEAST, SCARCE = 6.0, 2.0, 10.0
 # The χ² that a split must gain: about what the best cut of one useless column does.
 BAR = 4.5
 # Each view has at least this many turns, and boosting stops if as many go by without a split.
@@ -30,7 +31,9 @@ class Boosting(Learner):
         self.views, self.weights, self._rules = Views(train), train.unit_weights, rules
         self.baseline = train.target.baseline(self.weights)[:, np.newaxis]
         residual, curvature = train.target.null_gradients(self.weights)
-        self._dispersion = float(np.square(residual).sum() / (curvature.sum() + 1e-300)) + 1e-12
+        total = float(curvature.sum()) / train.target.outputs + 1e-300
+        dispersion = float(np.square(residual).sum()) / train.target.outputs / total + 1e-12
+        self._penalty = dispersion * total / (total + SCARCE * dispersion)
         # Each set of rows has its own turns, so that folds average out one another's luck.
         rng = train.rng("boosting", 0 if train.rows is None else int(train.rows.sum()))
         self._turns = rng.permutation(len(self.views.owner))
@@ -42,7 +45,7 @@ class Boosting(Learner):
         tries = max(2 * ABREAST, 2 * math.sqrt(n_views), 2 * TURNS * n_views / rounds)
         tries = ABREAST * math.ceil(tries / ABREAST)
         patience = 1 if n_views <= tries else math.ceil(TURNS * n_views / tries)
-        l2, least = L2 * self._dispersion, LEAST * self._dispersion
+        l2, least = L2 * self._penalty, LEAST * self._penalty
         return self._rules or Rules(rounds, DEPTH, RATE, l2, least, BAR, tries, patience)
 
     def encode(self, other: Dataset) -> np.ndarray:

@@ -125,5 +125,5 @@ class HeldOut:
         sizes = np.array([len(rows)]) if strata is None else np.bincount(strata[rows])
         span = abs(self.metric.perfect(self.held_out[0]) - self._guess)
         # Each class counts alike in a mean over classes, so a rare one sets the grain.
-        shares = 1 / sizes[sizes > 0] / max(np.count_nonzero(sizes) - 1, 1)
+        shares = 1 / sizes[sizes > 0] / max(int(np.count_nonzero(sizes)) - 1, 1)
         return float((span if np.isfinite(span) else abs(self._guess)) * shares.max())

@@ -24,7 +24,8 @@ def exchange(ground: Ground, goal: Goal, order: np.ndarray) -> np.ndarray:
     A move lets an outsider in, drops what is least missed until the list is within its limits,
     and fills any room that this leaves.
     """
-    forced, current = ground.units.forced.tolist(), []
+    forced = ground.units.forced.tolist()
+    current: list[int] = []
     for unit in order.tolist():
         if goal.allows([*current, unit]):
             current.append(unit)

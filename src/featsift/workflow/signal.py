@@ -5,7 +5,7 @@ import numpy as np
 from featsift.models.crossfit import CrossFit
 from featsift.workflow.trials import NOTHING, Trial
 
-LEVEL = 0.025
+LEVEL = 0.02
 
 
 def has_signal(crossfit: CrossFit, trials: list[Trial], sizes: list[int]) -> bool:
@@ -46,7 +46,7 @@ def agreement(crossfit: CrossFit, trials: list[Trial], sizes: list[int]) -> floa
         total += np.vdot(change, residual)
         variance += np.vdot(noise.T @ noise, change.T @ change) / max(len(noise) - 1, 1)
         sums = np.bincount(units, (change * noise).sum(axis=1))
-        by_unit += sums @ sums * len(sums) / max(len(sums) - 1, 1)
+        by_unit += float(sums @ sums) * len(sums) / max(len(sums) - 1, 1)
     variance = variance if crossfit.data.resampler.independent else max(variance, by_unit)
     return float(total / np.sqrt(variance * crossfit.repeats + 1e-12))
 
