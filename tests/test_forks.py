@@ -23,7 +23,7 @@ def scored(table):
     selector = fs.ScoreSelector("chi2", k=1).fit(table, "y")
     selector.transform(table)
     pick_rows(opened(computed(table)), np.arange(5))
-    return fs.score(table, "y", "chi2").values.tolist()
+    return fs.score(table, "y", "chi2").table.rows()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

@@ -8,9 +8,13 @@ import pyarrow as pa
 import pytest
 
 import featsift as fs
+from tests.tables import CHURN
+from tests.workflow.planted import KINDS, as_kind, planted
 
 # Written by the first release. It is never regenerated: later formats get files of their own.
 VERSION_1 = Path(__file__).with_name("selection-1.json")
+# Of examples/loans.csv, with families, costs, a budget, a covariate and a test table. Nor is this.
+VERSION_2 = Path(__file__).with_name("selection-2.json")
 
 
 @pytest.fixture
@@ -70,3 +74,33 @@ def test_transform_keeps_rows_values_and_types(selection, convert):
     assert selection.transform(convert(frame)).equals(convert(frame[as_fitted]))
     with pytest.raises(fs.InputError, match="'monthly_fee'"):
         selection.transform(convert(frame.drop(columns="monthly_fee")))
+
+
+def test_a_version_2_file_opens_whole():
+    selection = fs.Selection.load(VERSION_2)
+    old = json.loads(VERSION_2.read_text(encoding="utf-8"))
+    assert only_keys_of(old, json.loads(selection.to_json())) == old
+    score = next(column for column in selection.columns if column.name == "bureau_score")
+    assert (score.verdict, score.family, score.cost) == ("kept", "bureau", 0.6)
+    assert 0 < score.worth_low < score.worth < score.worth_high and score.drift > 0
+    assert selection.cost <= 0.7 and selection.estimate.test.interval[0] > 0.5
+
+
+def test_a_version_2_file_still_gives_its_report_and_its_drift(tmp_path):
+    selection = fs.Selection.load(VERSION_2)
+    selection.report(tmp_path / "report.html")
+    assert "bureau_score" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    saved = dict(selection.table.filter(verdict="kept").select("name", "drift").iter_rows())
+    found = fs.drift(selection, CHURN.with_name("loans_next.csv"))
+    assert dict(zip(found.names, found.values, strict=True)) == pytest.approx(saved)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_selection_of_any_kind_of_target_comes_back_as_it_was_saved(kind, tmp_path):
+    (first, arguments), (later, _) = (as_kind(planted(300, seed), kind) for seed in (0, 1))
+    result = fs.select(first, test=later.drop(columns="f"), k=2, cv=2, **arguments)
+    result.save(tmp_path / "selection.json")
+    again = fs.Selection.load(tmp_path / "selection.json")
+    assert json.loads(again.to_json()) == json.loads(result.to_json())
+    assert again.columns == result.columns
+    assert np.isnan(again.estimate.test.all_features)

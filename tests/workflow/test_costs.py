@@ -95,10 +95,12 @@ def test_a_budget_of_nothing_buys_the_free_columns():
     assert "the budget" in column(result, "feed_1").reason
 
 
-def test_a_budget_that_buys_only_noise_is_not_taken_for_no_signal():
+def test_a_budget_that_buys_only_noise_is_not_taken_for_no_signal(tmp_path):
     result = fs.select(*bought(), families=FEED, costs={"feed": 2, "a": 2}, budget=1)
     assert result.kept == [] and severities(result) == {"large_loss": "warning"}
     assert verdicts(result)["a"] == "cut" and result.verdict.startswith("Nothing kept")
+    result.report(tmp_path / "report.html")
+    assert "No signal" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_tenths_add_up_to_their_budget():

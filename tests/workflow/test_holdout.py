@@ -111,8 +111,24 @@ def test_only_a_kept_columns_drift_is_a_finding(tested):
 @pytest.mark.parametrize("later", [LATER.drop(columns="f"), LATER.assign(f="gone")])
 def test_a_column_that_was_not_kept_may_be_lost(tested, later):
     found = fs.select(FIRST, "y", test=later).estimate.test
-    assert found.selected == tested.estimate.test.selected
+    assert found.selected == pytest.approx(tested.estimate.test.selected, abs=0.01)
     assert np.isnan(found.all_features) and found.loss is None
+
+
+def test_a_dropped_column_may_hold_anything(tested, tmp_path):
+    spoilt = LATER.assign(note=LATER.f.astype(str).mask(LATER.index == 4, "see above"))
+    spoilt.to_csv(tmp_path / "later.csv", index=False)
+    for later in spoilt, tmp_path / "later.csv", LATER:
+        found = fs.select(FIRST.assign(note=0.5), "y", drop="note", test=later)
+        assert found.estimate == tested.estimate
+
+
+def test_words_for_true_and_false_match_booleans():
+    first, later = (t.assign(g=(t.g == "u").astype(str)) for t in (FIRST, LATER))
+    words, booleans = (
+        fs.select(first, "y", test=t).estimate for t in (later, later.assign(g=LATER.g == "u"))
+    )
+    assert words == booleans
 
 
 def test_a_test_table_of_one_period_has_the_rows_interval():

@@ -42,8 +42,8 @@ def carry_out(table: Dataset, request: Request, run: Run, reading: Any = None) -
     model, metric = make_model(request.model, table), make_metric(request.scoring, table.target)
     options = request.options | ({} if request.fdr is None else {"fdr": request.fdr})
     search = make_search(request.method, options, table)
-    test, positive = request.test, run.options.get("positive")
-    later = None if test is None else read_second_table(test, table, positive, reading)
+    test = request.test
+    later = None if test is None else read_second_table(test, table, run.options, reading)
     with native_threads(1):
         screened = screen(table, request.keep, request.drop, duplicates=request.twins_alike)
         repeat = model if request.method == "auto" else None

@@ -28,16 +28,19 @@ def find_informative(
 
 
 def _within_stretches(data: Dataset) -> list[Dataset]:
-    """A series with the target's level in each stretch of time taken out.
+    """A series with its target ranked within each stretch of time.
 
-    Those levels are few, and their swings hide a link that holds from one row to the next.
+    The stretches' levels are few, and their swings hide a link that holds from one row to the next.
+    What is left of one stretch says little of the next, so the stretches are tested as groups.
     """
     if data.time is None or data.resampler.n_units == data.n_rows:
         return []
+    from scipy.stats import rankdata
+
     stretch, weights = data.resampler.units, data.unit_weights
-    views = []
-    for residual in data.target.null_gradients(weights)[0].T[:MOST_OUTPUTS]:
-        levels = np.bincount(stretch, residual) / np.bincount(stretch, weights)
-        if np.ptp(left := residual / weights - levels[stretch]):
-            views.append(data.with_target(Regression(data.target.name, left)))
-    return views
+    residuals = data.target.null_gradients(weights)[0].T[:MOST_OUTPUTS] / weights
+    ranks = np.empty(residuals.shape)
+    for rows in stretch == np.arange(data.resampler.n_units)[:, np.newaxis]:
+        ranks[:, rows] = (rankdata(residuals[:, rows], axis=1) - 0.5) / rows.sum()
+    apart = data.changed(time=None, groups=stretch) if data.groups is None else data
+    return [apart.with_target(Regression(data.target.name, own)) for own in ranks if np.ptp(own)]

@@ -27,27 +27,31 @@ STANDS_FOR = {
 
 
 def read_second_table(
-    test: Any, first: Dataset, positive: Any, reading: ReadOptions | None
+    test: Any, first: Dataset, options: dict[str, Any], reading: ReadOptions | None
 ) -> Dataset:
-    """``test`` is a table or a path that holds the target, or a pair (X, y)."""
+    """``test`` is a table or a path that holds the target, or a pair (X, y).
+
+    ``options`` are the run's.
+    """
     X, y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
     if np.isscalar(X) and not isinstance(X, str | os.PathLike):
         raise InputError(f"test (--test) must be a table, a path or a pair (X, y), not {X!r}")
     try:
-        return _read(X, y, first, positive, reading)
+        return _read(X, y, first, options, reading)
     except InputError as error:
         if "test table" in str(error):
             raise
         raise InputError(f"the test table: {error}") from error
 
 
-def _read(X: Any, y: Any, first: Dataset, positive: Any, reading: ReadOptions | None) -> Dataset:
+def _read(X: Any, y: Any, first: Dataset, options: dict[str, Any], reading: ReadOptions | None) -> Dataset:
     # A reader tells words from numbers by itself, so only levels that look like numbers are named.
     source, target = first.source, first.target
     categories = np.flatnonzero(np.isin(source.kinds, (Kind.CATEGORY, Kind.ORDINAL))).tolist()
     labels = [source.names[j] for j in categories if needs_declaring(source.levels(j))]
-    options = replace(reading or ReadOptions(), categorical=tuple(labels))
-    opened = open_source(X, options, first.memory_limit)[0]
+    dropped = first.named(options.get("drop"), "drop")
+    as_text = replace(reading or ReadOptions(), categorical=(*labels, *dropped))
+    opened = open_source(X, as_text, first.memory_limit)[0]
     if not (opened.given_names and source.given_names) and len(opened.names) != len(source.names):
         raise InputError(
             f"the test table has {len(opened.names):,} columns and the first {len(source.names):,}"
@@ -64,11 +68,12 @@ def _read(X: Any, y: Any, first: Dataset, positive: Any, reading: ReadOptions | 
         X,
         y,
         task=target.kind,
-        positive=None if target.n_classes else positive,
+        positive=None if target.n_classes else options.get("positive"),
         categorical=[n for n in labels if n in opened.positions and n not in first.targets],
         random_state=first.seed,
         memory_limit=first.memory_limit,
         reading=reading,
+        unread=[name for name in dropped if name in opened.positions],
         **roles,  # type: ignore[arg-type]
     )
     return replace(later, known_target=later.target.like(target), refused=first.refused)
@@ -119,11 +124,15 @@ def as_seen_by(train: Dataset, own: Dataset) -> Dataset:
 
 def _recoded(known: list[str], levels: list[str]) -> tuple[list[str], np.ndarray]:
     """The known levels and then the new ones, and the code among those of each level and of NaN."""
-    # A gap turns a column of whole codes into floats.
-    spelt = {label.removesuffix(".0"): label for label in known} | {label: label for label in known}
-    levels = [spelt.get(label, spelt.get(label.removesuffix(".0"), label)) for label in levels]
+    spelt, exact = {_plainly(label): label for label in known}, set(known)
+    levels = [own if own in exact else spelt.get(_plainly(own), own) for own in levels]
     code = {label: k for k, label in enumerate(dict.fromkeys([*known, *levels]))}
     return list(code), np.array([*map(code.get, levels), np.nan], float)
+
+
+def _plainly(label: str) -> str:
+    """A gap turns whole codes into floats, and a reader may turn "True" into a boolean."""
+    return label.removesuffix(".0").lower()
 
 
 def _binned_like(known: np.ndarray, bins: np.ndarray, values: np.ndarray, kind: int) -> np.ndarray:
