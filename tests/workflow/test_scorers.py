@@ -55,7 +55,10 @@ def test_one_is_positive_though_commoner():
 
 @pytest.mark.parametrize(
     "scorer",
-    [make_scorer(fbeta_score, beta=2, pos_label="ok"), make_scorer(recall_score, pos_label="fraud")],
+    [
+        make_scorer(fbeta_score, beta=2, pos_label="ok"),
+        make_scorer(recall_score, pos_label="fraud"),
+    ],
 )
 def test_a_scorer_sees_the_callers_labels(scorer):
     assert_scores_as_scikit_learn(FRAUD, GaussianNB(), scorer)

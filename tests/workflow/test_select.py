@@ -310,6 +310,8 @@ def test_copies_are_seen_through_a_key_and_a_time_of_loading():
 
 def test_a_score_that_passes_over_a_category_says_so():
     X, y = linear()
-    frame = pd.DataFrame({"level": pd.qcut(X[:, 2], 4, labels=list("wxyz")).as_unordered(), "x": X[:, 5]})
+    frame = pd.DataFrame(
+        {"level": pd.qcut(X[:, 2], 4, labels=list("wxyz")).as_unordered(), "x": X[:, 5]}
+    )
     assert "pearson cannot score 'level'" in fs.select(frame, y, method="pearson").run.notes[0]
     assert fs.select(frame[:200], y[:200], method="rfe", k=1).kept == ["level"]

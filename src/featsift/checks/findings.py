@@ -65,9 +65,7 @@ def _block_sentinels(block: Block) -> list[list[int]]:
     ).any(axis=0)
     suspect &= data.kinds == Kind.NUMBER
     return [
-        _sentinel_values(block.column(j))
-        if yes and any(map(_is_code, extremes[:, j]))
-        else []
+        _sentinel_values(block.column(j)) if yes and any(map(_is_code, extremes[:, j])) else []
         for j, yes in enumerate(suspect.tolist())
     ]
 

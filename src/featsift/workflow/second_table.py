@@ -44,7 +44,9 @@ def read_second_table(
         raise InputError(f"the test table: {error}") from error
 
 
-def _read(X: Any, y: Any, first: Dataset, options: dict[str, Any], reading: ReadOptions | None) -> Dataset:
+def _read(
+    X: Any, y: Any, first: Dataset, options: dict[str, Any], reading: ReadOptions | None
+) -> Dataset:
     # A reader tells words from numbers by itself, so only levels that look like numbers are named.
     source, target = first.source, first.target
     categories = np.flatnonzero(np.isin(source.kinds, (Kind.CATEGORY, Kind.ORDINAL))).tolist()

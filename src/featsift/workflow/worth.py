@@ -72,8 +72,6 @@ def unflattered(
     part = min(excess / (sum(luck.values()) or 1.0), 1.0)
     found = {}
     for unit, (value, low, high) in refits.worth.items():
-        less = (
-            part * luck[unit] if unit in luck else doubted(unit, min(value, value - low), fronts)
-        )
+        less = part * luck[unit] if unit in luck else doubted(unit, min(value, value - low), fronts)
         found[unit] = Worth(value - less, low - less, high)
     return found
