@@ -93,7 +93,7 @@ def _examine(block: Block) -> tuple[list[str], np.ndarray]:
     if n >= FEWEST_ROWS:
         with np.errstate(invalid="ignore"):
             wide = (data.kinds == Kind.NUMBER) & (high - low >= 0.99 * n - 1) & (low % 1 == 0)
-        for j in np.flatnonzero(wide & (counts == n)):
+        for j in np.flatnonzero(wide & (counts == n)).tolist():
             reasons[j] = _numbers_rows(data.names[j], block.column(j))
         for j in np.flatnonzero(block.category & (counts >= FEWEST_ROWS)):
             reasons[j] = _names_rows(data, int(j), block.values[j], counts[j])

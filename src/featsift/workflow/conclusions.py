@@ -25,7 +25,7 @@ def conclude(
     estimate, lost = outcome.estimate, _large_loss(outcome.estimate, request.limit)
     if not outcome.signal:
         guessed = request.k is not None
-        return lost if signal_withheld(estimate, request.limit) else [_no_signal(target, guessed)]
+        return lost if signal_withheld(estimate, request) else [_no_signal(target, guessed)]
     found, names = [], [column.name for column in kept]
     leaks = [name for finding in earlier if finding.kind == "leak" for name in finding.columns]
     if not leaks and 0 < len(kept) <= 3 and estimate.selected >= PERFECT.get(estimate.metric, 2):
@@ -50,9 +50,10 @@ def conclude(
     return found
 
 
-def signal_withheld(estimate: Estimate, limit: str) -> bool:
-    """Whether all columns clearly beat the list and no columns, so that a limit is to blame."""
-    return bool(limit and _large_loss(estimate, limit))
+def signal_withheld(estimate: Estimate, request: Request) -> bool:
+    """Whether all columns clearly beat the list, where the test of signal saw only some of them."""
+    partly_tested = request.budget is not None or request.fdr is not None
+    return partly_tested and bool(_large_loss(estimate, request.limit))
 
 
 def _no_signal(target: str, guessed: bool) -> Finding:

@@ -15,6 +15,7 @@ from featsift.workflow.conclusions import signal_withheld
 from featsift.workflow.direction import MOST_COLUMNS, directions
 from featsift.workflow.estimate import Outcome, frequencies
 from featsift.workflow.relevance import find_informative
+from featsift.workflow.request import Request
 from featsift.workflow.stand_ins import find_replacements, find_stand_ins
 from featsift.workflow.trials import EVERYTHING, Trial
 from featsift.workflow.verdicts import UNINFORMATIVE, UNUSED, Judge, Verdict
@@ -35,9 +36,14 @@ class Explanation:
 
 
 def explain(
-    crossfit: CrossFit, goal: Goal, final: Trial, trials: list[Trial], outcome: Outcome, limit: str
+    crossfit: CrossFit,
+    goal: Goal,
+    final: Trial,
+    trials: list[Trial],
+    outcome: Outcome,
+    request: Request,
 ) -> Explanation:
-    """``limit`` names what, other than the default tolerance, may have left useful columns out."""
+    limit = request.limit
     units, data = goal.units, goal.units.candidates(crossfit.data)
     kept = final.lists[outcome.size]
     informative = find_informative(data, units, trials, outcome)
@@ -46,7 +52,7 @@ def explain(
     spare = spare[~np.isin(units.owner[spare], kept)][:COLUMNS_COMPARED]
     carried, formulas = find_stand_ins(data, units.members(kept)[:COLUMNS_COMPARED], spare)
 
-    judged = len(kept) > 0 or signal_withheld(outcome.estimate, limit)
+    judged = len(kept) > 0 or signal_withheld(outcome.estimate, request)
     close = _close(units, rest, informative if limit else informative[:0], carried)
     close = close[np.isin(close, final.lists[EVERYTHING])][: CLOSE_AT_A_LIMIT * judged]
     refits = refit(crossfit, units, kept, close)

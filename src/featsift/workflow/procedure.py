@@ -70,7 +70,7 @@ def _selection(
 ) -> Selection:
     """The chosen list with all that explains it."""
     data, units = setting.data, goal.units
-    told = explain(crossfit, goal, final, trials, outcome, request.limit)
+    told = explain(crossfit, goal, final, trials, outcome, request)
     kept = [told.columns[j] for j in told.kept]
     steadiness = stability([trial.lists[outcome.size] for trial in trials], len(units))
     found = conclude(data.target.name, kept, outcome, steadiness, request, setting.findings)
