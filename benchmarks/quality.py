@@ -1,7 +1,8 @@
 """The lists against other tools' lists, on the suite of real tables. Selection is inside the folds.
 
 Each table is cut in three folds, and the training rows come in three orders. A list is scored on the held-out fold by
-the mean of two LightGBM judges. Words choose tables and the slow peers: "catboost", "rfecv".
+the mean of two LightGBM judges. Words choose tables and the slow peers, which get one order:
+"catboost" and "rfecv".
 """
 
 import functools
@@ -55,12 +56,17 @@ def judged(train, test, names):
     return np.mean([get_scorer(metric(train))(judge, test.X[names], test.y) for judge in judges])
 
 
-def split(table, order):
-    """Training and held-out tables, for one order of the rows."""
+def take(table, rows):
+    return Table(table.X.iloc[rows], table.y[rows], table.task)
+
+
+@functools.cache
+def split(name):
+    """Each fold's training rows, and the function that scores a list on its held-out rows."""
+    table = suite(name)
     folds = (StratifiedKFold if has_classes(table) else KFold)(3, shuffle=True, random_state=41)
-    for train, test in folds.split(table.X, table.y):
-        parts = np.random.default_rng(order).permutation(train), test
-        yield tuple(Table(table.X.iloc[part], table.y[part], table.task) for part in parts)
+    parts = [[take(table, rows) for rows in fold] for fold in folds.split(table.X, table.y)]
+    return [(train, functools.cache(functools.partial(judged, train, test))) for train, test in parts]
 
 
 def by_featsift(table, k):
@@ -109,11 +115,15 @@ def timed(choose, table, k):
     return choose(table, k), time.process_time() - start
 
 
-def measure(table, order, method):
+def measure(name, order, method):
     """One method's figures on one order of a table."""
     (choose, sizes), figures, lists = METHODS[method], [], []
-    for train, test in split(table, order):
-        score = functools.partial(judged, train, test)
+    for rows, judge in split(name):
+        train = take(rows, np.random.default_rng(order).permutation(len(rows.y)))
+
+        def score(names, judge=judge):
+            return judge(frozenset(names))
+
         by_gains, one_fit = timed(by_gain, train, None)
         own = {k: score(choose(train, k)) - score(by_gains[:k]) for k in sizes if k}
         if None in sizes:
@@ -158,9 +168,9 @@ def main(words):
     for method in [name for name in METHODS if name in words] or ["featsift"]:
         leads = (f"Over gain's top {k}" for k in SIZES)
         heading(method, *leads, "Loss", "Size", "Overlap", "Swing", "Cost in LightGBM fits")
-        found = {}
-        for name, table in tables.items():
-            found[name] = pd.DataFrame(measure(table, order, method) for order in range(ORDERS))
+        found, orders = {}, ORDERS if method == "featsift" else 1
+        for name in tables:
+            found[name] = pd.DataFrame(measure(name, order, method) for order in range(orders))
             row(name, *summary(found[name]))
         for label, names in ("Under 600 rows, but for meats", small), ("All", tables):
             if names:

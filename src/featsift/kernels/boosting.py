@@ -106,7 +106,7 @@ def boost(
             g, h, squares, total = _pack(residual[k], curvature[k], scratch.packed)
             at_first[k] = at_first[k] if t >= outputs else squares
             units = g, h, rules.bar * squares / total * squares / at_first[k]
-            _grow(codes, seen, tries, units, rules, scratch, nodes, t)
+            _grow(codes, seen, tries, units, rules, scratch, nodes, t, outputs)
             _settle(units, rules, scratch, nodes, t, raw[k], gains)
             idle *= nodes.child[t, 0] == 0
             cursor = _rotate(views, gains, tries, cursor) if tries < len(views) else cursor
@@ -159,6 +159,7 @@ def _grow(
     scratch: _Scratch,
     nodes: Nodes,
     t: int,
+    outputs: int,
 ) -> None:
     """Grow tree t breadth first. A branch ends once two splits in a row fall short of the bar."""
     packed, rows, histograms, spans, sums, surplus = scratch
@@ -175,6 +176,9 @@ def _grow(
         gain, place = 0.0, 0
         if level < rules.depth and hopeful >= 0:
             gain, place = _best_cut(histograms[node, : tries * BINS], sums[node], l2, least)
+        if node == 0 and 0 < gain * scale < bar:
+            # The best cut of noise tends to be at an end. An even one shows interactions sooner.
+            gain, place = 1e-30, _middle(histograms[0], t // outputs % tries)
         if gain > 0:
             view, cut, side = seen[place // BINS], place % BINS, (level + 1) % 2
             children = rows[side, first:end]
@@ -242,6 +246,16 @@ def _best_cut(running: np.ndarray, total: int, l2: float, least: float) -> tuple
         gain = gain if min(h_left, h_right) >= least else float32(0)
         best = max(best, (int64(float32(gain).view(int32)) << 32) + (LOW_HALF - place))
     return float(int32(best >> 32).view(float32)), LOW_HALF - (best & LOW_HALF)
+
+
+@helper
+def _middle(running: np.ndarray, view: int) -> int:
+    """The place of a view's most even cut."""
+    half, best = (running[BINS - 1] & LOW_HALF) // 2, view * BINS
+    for place in range(best, best + BINS):
+        if abs((running[place] & LOW_HALF) - half) < abs((running[best] & LOW_HALF) - half):
+            best = place
+    return best
 
 
 @helper

@@ -44,7 +44,7 @@ class Boosting(Learner):
         rounds = round(12 * self.train.n_rows**0.18)
         tries = max(2 * ABREAST, 2 * math.sqrt(n_views), 2 * TURNS * n_views / rounds)
         tries = ABREAST * math.ceil(tries / ABREAST)
-        patience = 1 if n_views <= tries else math.ceil(TURNS * n_views / tries)
+        patience = math.ceil(TURNS * max(n_views / tries, 1))
         l2, least = L2 * self._penalty, LEAST * self._penalty
         return self._rules or Rules(rounds, DEPTH, RATE, l2, least, BAR, tries, patience)
 

@@ -10,8 +10,9 @@ from featsift.lazy import lazy
 from featsift.models.boosting import Boosting
 from featsift.models.learner import Fitted, Learner, Model, Predictions, mean_loss
 
-# Among many columns a model leaves most unused, and those go by how they do alone.
-TIE = 1e-4
+# A column's own link counts a little. That orders the many that a model leaves unused, and makes
+# the choice among near-twins the same from one sample to the next.
+ALONE = 0.05
 
 
 class FoldFits:
@@ -50,7 +51,7 @@ class FoldFits:
             found.append(self._booster.fit(self._places(columns)).importances())
         shares = np.mean([own / (own.sum() or 1.0) for own in found if own is not None], axis=0)
         places = self._places(columns)
-        return (shares + TIE * self._alone[places]) / self._design_effects[places]
+        return (shares + ALONE * self._alone[places]) / self._design_effects[places]
 
     def held_out_loss(self, columns: np.ndarray) -> float:
         if (key := (columns.tobytes(), False)) not in self._losses:

@@ -10,7 +10,7 @@ from featsift.search.registry import search
 # A unit that adds less than this share of the gain is not worth any price, and leaves first.
 TRIFLE = 0.01
 # From this many units down, each is judged by a refit without it, and no longer by importance.
-REFITTED = 12
+REFITTED = 8
 
 
 @search("auto")

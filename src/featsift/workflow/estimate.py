@@ -1,7 +1,7 @@
 """From the folds' trials to a size, and to an estimate that the choice cannot flatter."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,7 +56,11 @@ def settle(
         size = board.choose(tolerance)
         sizes = [board.of(others).choose(tolerance) for others in others_of(crossfit.folds)]
     found = estimate(crossfit, at(sizes), at([EVERYTHING] * count), float(board.nothing.mean()))
-    return Outcome(size, signal, found, board)
+    # The folds' lists rest on fewer rows than the final one, whose own score on the folds is
+    # flattered. Its true score may lie anywhere between the two.
+    own = crossfit.scores(crossfit.predictions([goal.units.columns(final.lists[size])])[0])
+    high = np.fmax(found.interval[1], crossfit.interval(own, crossfit.metric.ceiling)[1])
+    return Outcome(size, signal, replace(found, interval=[found.interval[0], float(high)]), board)
 
 
 def estimate(

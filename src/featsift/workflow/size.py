@@ -8,10 +8,12 @@ from featsift.data.resampling import Fold
 from featsift.lazy import lazy
 
 DEFAULT_TOLERANCE = 0.01
+# The shapes that the curve may take: a − b / (size + 1)^power.
+POWERS = np.array([1, 1.5, 2, 3, 4])
+# A shape counts by its squared error to this power: a likelihood, for some six free points.
+SHARPNESS = -3
 # A larger list has shown its lead once that is this many standard errors beyond the tolerance.
-SURE = 1.5
-# The shapes that the curve may take: a − b (size + shift)^−power.
-SHIFTS, POWERS = (0, 1, 2, 4, 8), (0.5, 1, 1.5, 2, 3, 4, 6)
+SURE = 2.5
 
 
 @dataclass(frozen=True)
@@ -37,36 +39,33 @@ class Scoreboard:
 
     @lazy
     def smooth(self) -> np.ndarray:
-        """The rising power law that is nearest to the mean scores."""
-        means, sizes = self._known.mean(axis=0), np.array(self.sizes, float)
-        shapes = np.array(
-            [-(((sizes + shift) / (sizes[0] + shift)) ** -p) for shift in SHIFTS for p in POWERS]
-        )
+        """Rising power laws fitted to the mean scores, and averaged by how well each fits."""
+        means, sizes = self._known.mean(axis=0), np.array(self.sizes)
+        shapes = -(((sizes + 1) / (sizes[0] + 1)) ** -POWERS[:, np.newaxis])
         shapes -= shapes.mean(axis=1, keepdims=True)
-        lengths = np.sqrt(np.square(shapes).sum(axis=1) + 1e-30)
-        reach = np.maximum(shapes @ (means - means.mean()) / lengths, 0)
-        best = reach.argmax()
-        return means.mean() + shapes[best] * reach[best] / lengths[best]
+        slopes = np.maximum(shapes @ means, 0) / (np.square(shapes).sum(axis=1) + 1e-30)
+        curves = means.mean() + slopes[:, np.newaxis] * shapes
+        errors = np.square((curves - means) / (np.ptp(means) or 1.0)).sum(axis=1) + 1e-20
+        return np.average(curves, axis=0, weights=errors**SHARPNESS)
 
     @property
     def default_tolerance(self) -> float:
         return DEFAULT_TOLERANCE * max(float(self.smooth[-1] - self.nothing.mean()), 0.0)
 
     def choose(self, tolerance: float | None) -> int:
-        """A size loses what the smooth curve says, but within an error of what was measured.
+        """A size loses what the smooth curve says, unless the folds clearly say otherwise.
 
-        So noise does not move the choice, and neither does the smoothing where the folds are sure.
+        It loses at most one standard error more than was measured against the curve's plateau,
+        so a sharp knee is kept, and at least what any larger size has shown.
         """
         allowed = self.default_tolerance if tolerance is None else tolerance
         lost = self.smooth[-1] - self.smooth
         plateau = lost <= allowed
         measured = self._known[:, plateau].mean(axis=1, keepdims=True) - self._known
-        middle, error = measured.mean(axis=0) + lost[plateau].mean(), self._error(measured)
-        lost = np.clip(lost, middle - error, middle + error)
-        # The curve may fall again, and then the plateau says too little of its top.
+        most = measured.mean(axis=0) + lost[plateau].mean() + self._error(measured)
         leads = self._known[:, np.newaxis, :] - self._known[:, :, np.newaxis]
-        shown = np.triu(leads.mean(axis=0) - SURE * self._error(leads)).max(axis=1)
-        within = np.maximum(lost, shown) <= allowed
+        least = np.triu(leads.mean(axis=0) - SURE * self._error(leads)).max(axis=1)
+        within = np.maximum(np.minimum(lost, most), least) <= allowed
         return self.sizes[int(np.argmax(within if within.any() else plateau))]
 
     def _error(self, by_fold: np.ndarray) -> np.ndarray:
