@@ -66,7 +66,9 @@ def split(name):
     table = suite(name)
     folds = (StratifiedKFold if has_classes(table) else KFold)(3, shuffle=True, random_state=41)
     parts = [[take(table, rows) for rows in fold] for fold in folds.split(table.X, table.y)]
-    return [(train, functools.cache(functools.partial(judged, train, test))) for train, test in parts]
+    return [
+        (train, functools.cache(functools.partial(judged, train, test))) for train, test in parts
+    ]
 
 
 def by_featsift(table, k):

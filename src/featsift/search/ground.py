@@ -69,7 +69,9 @@ class Ground:
         columns = self.units.columns(units)
         found = parallel.run(lambda fold: fold.importances(columns), self.folds, local=True)
         own = slice(len(columns) - len(self.units.covariates))
-        totals = np.bincount(self.units.owner[columns[own]], np.sum(found, axis=0)[own], len(self.units))
+        totals = np.bincount(
+            self.units.owner[columns[own]], np.sum(found, axis=0)[own], len(self.units)
+        )
         return totals / (totals.sum() or 1.0)
 
     def losses(self, lists: list[Any]) -> np.ndarray:

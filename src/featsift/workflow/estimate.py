@@ -53,6 +53,9 @@ def settle(
     elif not signal or OWN_SIZE in final.lists:
         size, *sizes = [OWN_SIZE if signal else FORCED] * (count + 1)
     else:
+        # Under a budget the best list is wanted, and not the cheapest.
+        if tolerance is None and goal.budget is not None:
+            tolerance = board.default_tolerance / 4
         size = board.choose(tolerance)
         sizes = [board.of(others).choose(tolerance) for others in others_of(crossfit.folds)]
     found = estimate(crossfit, at(sizes), at([EVERYTHING] * count), float(board.nothing.mean()))
