@@ -95,8 +95,8 @@ def _examine(block: Block) -> tuple[list[str], np.ndarray]:
             wide = (data.kinds == Kind.NUMBER) & (high - low >= 0.99 * n - 1) & (low % 1 == 0)
         for j in np.flatnonzero(wide & (counts == n)).tolist():
             reasons[j] = _numbers_rows(data.names[j], block.column(j))
-        for j in np.flatnonzero(block.category & (counts >= FEWEST_ROWS)):
-            reasons[j] = _names_rows(data, int(j), block.values[j], counts[j])
+        for j in np.flatnonzero(block.category & (counts >= FEWEST_ROWS)).tolist():
+            reasons[j] = _names_rows(data, j, block.values[j], counts[j])
     # One value and blanks make a tick box, which varies.
     reasons[(low == high) & (counts == n)] = "constant"
     reasons[counts == 0] = "empty"
