@@ -15,7 +15,8 @@ SUITES = {
     "wrappers": "the linear models on categories, twins, many classes and two cores",
     "pvalues": "the cost of p-values that hold, and their levels",
     "conditional": "conditional tests beside ipss and hidimstat, faint effects, wide tables",
-    "honesty": "the estimate against locked test rows, and noise",
+    "booster": "the booster beside LightGBM with the same trees",
+    "honesty": "the estimate against the truth, and noise",
 }
 
 if __name__ == "__main__":

@@ -55,9 +55,9 @@ class Nodes(NamedTuple):
 class _Scratch(NamedTuple):
     """Room for one tree. A level's ``rows`` are partitioned into the other of two buffers.
 
-    For each node, ``spans`` holds its first row, its end and its level (-1 once pruned), and
+    For each node, ``spans`` holds its first row, its end and its level, and
     ``sums`` its packed total. ``surplus`` is its split's gain over the bar, and then its outlook
-    while growing, or its whole branch's surplus while pruning.
+    while growing, or its whole branch's surplus while pruning, or -1 once it is cut off.
     """
 
     packed: np.ndarray
@@ -288,19 +288,20 @@ def _settle(
         branch = surplus[node, 0] + surplus[below, 1] + surplus[below + 1, 1] if below else 0.0
         surplus[node, 1] = max(branch, 0.0)
     for node in range(nodes.count[t]):
-        below = child[node]
-        step = (sums[node] >> 32) * g / ((sums[node] & LOW_HALF) * h + rules.l2)
-        value[node] = rules.rate * min(max(step, -LONGEST_STEP), LONGEST_STEP)
-        if below and surplus[node, 1] > 0 and spans[node, 2] >= 0:
-            gains[nodes.source[t, node]] += surplus[node, 0] + bar
-            continue
-        child[node] = 0
-        if below:  # its descendants' rows have moved, but only within its own span
-            spans[below, 2] = spans[below + 1, 2] = -1
-        if spans[node, 2] >= 0:
+        below, cut_off = child[node], surplus[node, 1] < 0
+        if not cut_off:
+            step = (sums[node] >> 32) * g / ((sums[node] & LOW_HALF) * h + rules.l2)
+            value[node] = rules.rate * min(max(step, -LONGEST_STEP), LONGEST_STEP)
+        if not below:  # only the nodes that were never split still have their rows together
             members, step = rows[spans[node, 2] % 2, spans[node, 0] : spans[node, 1]], value[node]
             for i in range(len(members)):
                 raw[members[i]] += step
+        elif surplus[node, 1] > 0:
+            gains[nodes.source[t, node]] += surplus[node, 0] + bar
+        else:
+            child[node] = 0
+            value[below] = value[below + 1] = value[node]
+            surplus[below, 1] = surplus[below + 1, 1] = -1.0
 
 
 @kernel
