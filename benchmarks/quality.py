@@ -1,8 +1,8 @@
 """The lists against other tools' lists, on the suite of real tables. Selection is inside the folds.
 
-Each table is cut in three folds, and the training rows come in three orders. A list is scored on the held-out fold by
-the mean of two LightGBM judges. Words choose tables and the slow peers, which get one order:
-"catboost" and "rfecv".
+Each table is cut in three folds, and the training rows come in three orders. A list is scored on
+the held-out fold by the mean of two LightGBM judges. Words choose tables and the slow peers, which
+get one order: "catboost" and "rfecv".
 """
 
 import functools

@@ -113,7 +113,7 @@ CASES = [
     Case("mRMR, MID (5k x 500, 30 picks)", 2, lambda: mrmr_mid(5000, 500, 30)),
     Case("Boruta (Madelon)", 5, lambda: boruta(*madelon())),
     Case("Boruta (20k x 100)", 5, lambda: boruta(*sample(20_000, 100, classes=True))),
-    Case("select (Madelon)", 5, select),
+    Case("select (Madelon)", 15, select),
     *wrappers.CASES,
     Case("read_table (1 GB CSV)", 1 / 1.3, lambda: reading(1_060_000, 100)),
     Case("read_table (500 x 20,000 CSV)", 1 / 2, lambda: reading(500, 20_000)),

@@ -36,8 +36,8 @@ class Ground:
     """Some training rows, and the fits that may be made on them.
 
     A fold's search has that fold alone, and never learns of its held-out rows. The search on all
-    rows is ``pooled``: it hears every fold, and may use their held-out rows. ``rows`` has the covariates as its
-    last columns.
+    rows is ``pooled``: it hears every fold, and may use their held-out rows. ``rows`` has the
+    covariates as its last columns.
     """
 
     rows: Dataset
