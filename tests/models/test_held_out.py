@@ -19,7 +19,7 @@ def scored(y, made, scoring=None, repeats=1, **keywords):
     ("classes", "scoring", "peer"),
     [(False, None, r2_score), (True, None, roc_auc_score), (False, "explained_variance", None)],
 )
-def test_the_error_is_near_the_spread_over_samples(classes, scoring, peer):
+def test_the_error_is_a_little_over_the_spread_over_samples(classes, scoring, peer):
     figures = []
     for rng in map(np.random.default_rng, range(60)):
         x, noise = rng.normal(size=(2, 300))
@@ -29,7 +29,7 @@ def test_the_error_is_near_the_spread_over_samples(classes, scoring, peer):
     if peer:
         assert scores.by_fold == pytest.approx([peer(y[own], made[own]) for _, own in rows.folds])
     means, errors = np.transpose(figures)
-    assert 0.85 < errors.mean() / means.std() < 1.4
+    assert 1 < errors.mean() / means.std() < 1.6
 
 
 def test_neither_repeated_folds_nor_rows_of_one_group_narrow_the_interval():

@@ -38,3 +38,12 @@ def test_a_fold_hears_only_folds_that_score_none_of_its_rows():
     tests = [[0, 1], [2, 3], [0, 2], [1, 3]]
     folds = [(np.empty(0), np.array(test)) for test in tests]
     assert [others.tolist() for others in others_of(folds)] == [[1], [0], [3], [2]]
+
+
+def test_a_tail_without_links_stays_only_if_it_shows_its_use():
+    flat, rising = (board(0.2 * np.minimum(SIZES, knee), 0.002) for knee in (2, 4))
+    assert [flat.trimmed(6, 2, None), flat.trimmed(6, 5, None), rising.trimmed(6, 2, None)] == [
+        2,
+        5,
+        4,
+    ]

@@ -108,7 +108,7 @@ class Dataset(View):
     def bins(self) -> Bins:
         """Every column binned once, without the target, for the forest and other counting."""
         if "_inherited_bins" in self.__dict__:
-            bins, rows, columns = self.__dict__.pop("_inherited_bins")
+            bins, rows, columns = self.__dict__["_inherited_bins"]
             return bins.take(rows, columns)
         require_memory(2 * self.n_rows * self.n_columns, f"binning {self.n_columns:,} columns")
         return Bins.join(self.scan(Block.bins, label="Binning"))

@@ -11,7 +11,7 @@ from featsift.kernels.boosting import ABREAST, Nodes, Rules
 from featsift.models.learner import Learner, Predictions, mean_loss
 from featsift.models.views import Views
 
-DEPTH, RATE = 5, 0.25
+LEAST_DEPTH, RATE = 4, 0.18
 # In rows' worth of information: the penalty on a leaf's value, and the least that a leaf holds.
 # Both are halved where the whole table holds only SCARCE, or it could never be split.
 L2, LEAST, SCARCE = 6.0, 2.0, 10.0
@@ -40,13 +40,14 @@ class Boosting(Learner):
         self._owners = self.views.owner[self._turns]
 
     def rules(self, n_views: int) -> Rules:
-        """More rows can feed more rounds. A tree sees 2√views, or enough for all to have turns."""
+        """More rows feed more and deeper trees. Each sees 2√views, or enough to give all turns."""
         rounds = round(12 * self.train.n_rows**0.18)
+        depth = max(LEAST_DEPTH, round(math.log2(self.train.n_rows) / 3))
         tries = max(2 * ABREAST, 2 * math.sqrt(n_views), 2 * TURNS * n_views / rounds)
         tries = ABREAST * math.ceil(tries / ABREAST)
         patience = math.ceil(TURNS * max(n_views / tries, 1))
         l2, least = L2 * self._penalty, LEAST * self._penalty
-        return self._rules or Rules(rounds, DEPTH, RATE, l2, least, BAR, tries, patience)
+        return self._rules or Rules(rounds, depth, RATE, l2, least, BAR, tries, patience)
 
     def encode(self, other: Dataset) -> np.ndarray:
         return self.views.apply(other)

@@ -135,7 +135,11 @@ class FoldFits:
         if (key := columns.tobytes()) not in self._answered:
             fitted = self._fit(columns)
             shares = np.zeros(len(columns)) if fitted is None else fitted.importances()
-            self._answered[key] = self._predict(fitted), shares
+            made = self._predict(fitted)
+            self._losses[key, False] = mean_loss(self.test, made.values)
+            if fitted is not None and self.trusts_training:
+                self._losses[key, True] = self.learner.training_loss(fitted)
+            self._answered[key] = made, shares
         return self._answered[key]
 
 

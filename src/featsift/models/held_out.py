@@ -84,9 +84,8 @@ class HeldOut:
         """
         within = sum(len(own) / max(len(own) - 1, 1) * own @ own for own in scores.influences)
         between = scores.by_fold.var(ddof=1) * len(self) if len(self) > 1 else 0.0
-        return float(
-            np.hypot(np.sqrt(max(within, between) * self.repeats) / len(self), self._grain)
-        )
+        variance = max(within, between) * self.repeats * self._overlap / len(self) ** 2
+        return float(np.sqrt(variance + self._grain**2))
 
     def interval(self, scores: FoldScores, ceiling: float = np.inf) -> list[float]:
         """The mean's 95% interval."""
@@ -117,6 +116,12 @@ class HeldOut:
     def repeats(self) -> float:
         """How many times a held-out row is scored."""
         return sum(len(test) for _, test in self.folds) / len(self._scored_rows)
+
+    @lazy
+    def _overlap(self) -> float:
+        """Folds train on each other's rows, which adds the ratio of held-out to training rows."""
+        train, test = np.sum([[len(rows) for rows in fold] for fold in self.folds], axis=0)
+        return float(1 + min(test / train, 1)) if len(self) > 1 else 1.0
 
     @lazy
     def _grain(self) -> float:

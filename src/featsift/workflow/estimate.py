@@ -10,6 +10,7 @@ from featsift.models.held_out import HeldOut
 from featsift.models.learner import Predictions
 from featsift.records import Curve, Estimate
 from featsift.search.ground import Goal
+from featsift.workflow.relevance import linked_alone
 from featsift.workflow.signal import has_signal
 from featsift.workflow.size import Scoreboard, others_of
 from featsift.workflow.trials import EVERYTHING, FORCED, NOTHING, OWN_SIZE, Trial
@@ -17,12 +18,13 @@ from featsift.workflow.trials import EVERYTHING, FORCED, NOTHING, OWN_SIZE, Tria
 
 @dataclass(frozen=True)
 class Outcome:
-    """``size`` is the key of the chosen list in every Trial."""
+    """``size`` is the key of the chosen list in every Trial. ``alone`` is `linked_alone`'s."""
 
     size: int
     signal: bool
     estimate: Estimate
     board: Scoreboard
+    alone: np.ndarray
 
 
 def settle(
@@ -44,6 +46,7 @@ def settle(
     count = len(trials)
     scores = np.transpose([crossfit.values(at([size] * count)) for size in goal.sizes])
     board = Scoreboard(goal.sizes, scores, crossfit.values(at([NOTHING] * count)), crossfit.repeats)
+    alone = linked_alone(goal.units.candidates(crossfit.data))
     if tested:
         signal = len(final.lists[OWN_SIZE]) > len(goal.units.forced)
     else:
@@ -57,13 +60,17 @@ def settle(
         if tolerance is None and goal.budget is not None:
             tolerance = board.default_tolerance / 4
         size = board.choose(tolerance)
+        linked = np.flatnonzero(np.isin(final.lists[size], goal.units.holding(alone)))
+        size = board.trimmed(size, int(linked.max(initial=-1)) + 1, tolerance)
         sizes = [board.of(others).choose(tolerance) for others in others_of(crossfit.folds)]
     found = estimate(crossfit, at(sizes), at([EVERYTHING] * count), float(board.nothing.mean()))
     # The folds' lists rest on fewer rows than the final one, whose own score on the folds is
     # flattered. Its true score may lie anywhere between the two.
     own = crossfit.scores(crossfit.predictions([goal.units.columns(final.lists[size])])[0])
     high = np.fmax(found.interval[1], crossfit.interval(own, crossfit.metric.ceiling)[1])
-    return Outcome(size, signal, replace(found, interval=[found.interval[0], float(high)]), board)
+    return Outcome(
+        size, signal, replace(found, interval=[found.interval[0], float(high)]), board, alone
+    )
 
 
 def estimate(

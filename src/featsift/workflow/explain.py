@@ -14,7 +14,6 @@ from featsift.search.ground import Goal
 from featsift.workflow.conclusions import signal_withheld
 from featsift.workflow.direction import MOST_COLUMNS, directions
 from featsift.workflow.estimate import Outcome, frequencies
-from featsift.workflow.relevance import find_informative
 from featsift.workflow.request import Request
 from featsift.workflow.stand_ins import find_replacements, find_stand_ins
 from featsift.workflow.trials import EVERYTHING, Trial
@@ -46,7 +45,7 @@ def explain(
     limit = request.limit
     units, data = goal.units, goal.units.candidates(crossfit.data)
     kept = final.lists[outcome.size]
-    informative = find_informative(data, units, trials, outcome)
+    informative = _informative(units, trials, outcome)
     rest = first_of_each(kept, final.order, units.holding(informative))[len(kept) :]
     spare = first_of_each(informative, units.members(rest))
     spare = spare[~np.isin(units.owner[spare], kept)][:COLUMNS_COMPARED]
@@ -117,3 +116,12 @@ def _columns(
         told = verdict, reason, shares[unit], list(stand_ins), value, low, high, moves.get(j)
         columns.append(Column(name, labels[kind], *told, family, cost=costs[unit]))
     return columns
+
+
+def _informative(units: Units, trials: list[Trial], outcome: Outcome) -> np.ndarray:
+    """Those that most folds keep or would keep without a limit, then those significant alone."""
+    natural = outcome.board.choose(None)
+    would = frequencies([trial.order[:natural] for trial in trials], len(units))
+    do = frequencies([trial.lists[outcome.size] for trial in trials], len(units))
+    often = np.flatnonzero((np.maximum(would, do) > 0.5) & outcome.signal)
+    return first_of_each(units.members(often), outcome.alone)

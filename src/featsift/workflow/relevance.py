@@ -1,30 +1,21 @@
-"""Which columns bear on the target, whether or not a list needs them."""
+"""Which columns bear on the target alone, whether or not a list needs them."""
 
 import numpy as np
 
 from featsift.data.dataset import Dataset
-from featsift.data.units import Units, first_of_each
 from featsift.scores.cutoffs import significant
 from featsift.scores.marginal import marginal_log_pvalues
 from featsift.tasks import Regression
-from featsift.workflow.estimate import Outcome, frequencies
-from featsift.workflow.trials import Trial
 
 LEVEL = 0.05
 MOST_OUTPUTS = 3
 
 
-def find_informative(
-    data: Dataset, units: Units, trials: list[Trial], outcome: Outcome
-) -> np.ndarray:
-    """Those that most folds keep or would keep without a limit, then those significant alone."""
-    natural = outcome.board.choose(None)
-    would = frequencies([trial.order[:natural] for trial in trials], len(units))
-    do = frequencies([trial.lists[outcome.size] for trial in trials], len(units))
-    often = np.flatnonzero((np.maximum(would, do) > 0.5) & outcome.signal)
+def linked_alone(data: Dataset) -> np.ndarray:
+    """The columns that pass a Bonferroni-corrected test, most certain first."""
     views = [data, *_within_stretches(data)]
     log_p = np.min([marginal_log_pvalues(view) for view in views], axis=0) + np.log(len(views))
-    return first_of_each(units.members(often), significant(log_p, LEVEL, family_wise=True))
+    return significant(log_p, LEVEL, family_wise=True)
 
 
 def _within_stretches(data: Dataset) -> list[Dataset]:

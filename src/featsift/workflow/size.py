@@ -63,10 +63,25 @@ class Scoreboard:
         plateau = lost <= allowed
         measured = self._known[:, plateau].mean(axis=1, keepdims=True) - self._known
         most = measured.mean(axis=0) + lost[plateau].mean() + self._error(measured)
-        leads = self._known[:, np.newaxis, :] - self._known[:, :, np.newaxis]
-        least = np.triu(leads.mean(axis=0) - SURE * self._error(leads)).max(axis=1)
+        least = self._shown(SURE, len(self.sizes))
         within = np.maximum(np.minimum(lost, most), least) <= allowed
         return self.sizes[int(np.argmax(within if within.any() else plateau))]
+
+    def trimmed(self, size: int, linked: int, tolerance: float | None) -> int:
+        """``size`` less its tail past the first ``linked`` units, unless that shows its use.
+
+        The smooth curve rises a little even over noise. So units that are not linked to the
+        target alone must add the tolerance, and a standard error besides.
+        """
+        allowed = self.default_tolerance if tolerance is None else tolerance
+        shown = self._shown(1.0, self.sizes.index(size) + 1)
+        enough = zip(self.sizes, shown <= allowed, strict=False)
+        return next((own for own, within in enough if within and own >= linked), size)
+
+    def _shown(self, errors: float, count: int) -> np.ndarray:
+        """For the first sizes, the best lead of a larger one of them, less some standard errors."""
+        leads = self._known[:, np.newaxis, :count] - self._known[:, :count, np.newaxis]
+        return np.triu(leads.mean(axis=0) - errors * self._error(leads)).max(axis=1)
 
     def _error(self, by_fold: np.ndarray) -> np.ndarray:
         return by_fold.std(axis=0) * np.sqrt(self.repeats / max(len(by_fold) - 1, 1))
