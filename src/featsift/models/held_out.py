@@ -16,7 +16,7 @@ from featsift.models.learner import Predictions
 from featsift.models.scoring import Metric
 
 # Intervals rest on a few folds' spread as well as on the rows, so they never take more freedom.
-MOST_FREEDOM = 30
+MOST_FREEDOM = 15
 
 
 @dataclass(frozen=True)

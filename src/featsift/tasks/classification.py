@@ -50,7 +50,7 @@ class Classification(Task):
     kind: ClassVar[str] = "classification"
     metric: ClassVar[str] = "roc_auc"
     marginal: ClassVar[str] = "auc"
-    compared: ClassVar[tuple[str, ...]] = ("anova", "auc", "chi2")
+    compared: ClassVar[tuple[str, ...]] = ("anova", "auc", "score_test")
     by_row: ClassVar[tuple[str, ...]] = ("values", "codes")
 
     @classmethod

@@ -36,7 +36,7 @@ class Regression(Task):
     kind: ClassVar[str] = "regression"
     metric: ClassVar[str] = "r2"
     marginal: ClassVar[str] = "spearman"
-    compared: ClassVar[tuple[str, ...]] = ("pearson", "spearman", "chi2")
+    compared: ClassVar[tuple[str, ...]] = ("pearson", "spearman", "score_test")
 
     @lazy
     def tamed(self) -> np.ndarray:
