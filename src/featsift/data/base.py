@@ -57,12 +57,16 @@ class Source(ABC):
         Infinities become finite values beyond all others of the whole column, so every view and
         every method takes them as the largest and the smallest.
         """
-        values = self._read(columns, rows)
-        if np.isfinite(values).all():
-            return values
+        values = self.read_as_is(columns, rows)
+        return values if np.isfinite(values).all() else self.mended(values, columns, rows)
+
+    def mended(
+        self, values: np.ndarray, columns: np.ndarray, rows: np.ndarray | None
+    ) -> np.ndarray:
+        """What `read` makes of cells that were read as they are: the same array, if no different."""
         if len(affected := np.flatnonzero(np.isinf(values).any(axis=1))):
             values = values.copy()
-            whole = values[affected] if rows is None else self._read(columns[affected], None)
+            whole = values[affected] if rows is None else self.read_as_is(columns[affected], None)
             for j, column in zip(affected, whole, strict=True):
                 np.clip(values[j], *infinite_stand_ins(column), out=values[j])
         return self._fill_blanks(columns, values) if self.ticks else values
@@ -89,7 +93,7 @@ class Source(ABC):
         return [*labels, BLANK] if self.ticks and len(labels) == 1 else labels
 
     @abstractmethod
-    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         """`read`, with infinities and blanks as they are."""
 
     @abstractmethod

@@ -54,7 +54,7 @@ class ArraySource(Source):
     def _has_huge_integers(self) -> bool:
         return self.array.itemsize == 8 and max(self.array.max(), -int(self.array.min())) > 2**53
 
-    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         if self.array.size > 100_000 and self.row_major is not None:
             rows = np.empty(0, np.int64) if rows is None else rows
             values = np.empty((len(columns), len(rows) or self.n_rows))
@@ -87,10 +87,10 @@ class CodedSource(Source):
         self.n_rows = len(matrix)
 
     def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
-        values = self._read(columns, rows)  # no infinity is left to look for
+        values = self.read_as_is(columns, rows)  # no infinity is left to look for
         return self._fill_blanks(columns, values) if self.ticks else values
 
-    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = self.values[as_slice(columns)]
         return values if rows is None else values.take(rows, axis=1)
 
@@ -140,7 +140,7 @@ class SparseSource(Source):
         part = self.matrix[:, as_slice(columns)]
         return part if rows is None else part[rows]
 
-    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = self.stored(columns, rows).toarray(order="F").T
         for j in np.flatnonzero(self.kinds[columns] == Kind.CATEGORY):
             values[j] = self._code(columns[j])[0][slice(None) if rows is None else rows]
@@ -177,7 +177,7 @@ class FrameSource(Source):
             self.columns[j] = parse_text(self.columns[j], self.names[j])
             self.kinds[j] = self.columns[j].kind
 
-    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = np.empty((len(columns), self.n_rows if rows is None else len(rows)))
         coded = (self.kinds[columns] == Kind.CATEGORY).tolist()
         for out, j, is_coded in zip(values, columns.tolist(), coded, strict=True):
@@ -210,8 +210,8 @@ class LazySource(Source):
         frame = with_polars(type(self.query).collect, self._selecting(columns))
         return self._narrowed(FrameSource.of(nw.from_native(frame)), columns)
 
-    def _read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
-        return self.load(columns)._read(np.arange(len(columns)), rows)
+    def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        return self.load(columns).read_as_is(np.arange(len(columns)), rows)
 
     def column(self, column: int) -> Column:
         return self.load(np.array([column])).column(0)

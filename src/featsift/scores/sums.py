@@ -152,8 +152,15 @@ def _by_blocks(data: Dataset, rows: _Rows) -> np.ndarray:
 
 
 def _sum_block(block: Block, rows: _Rows) -> np.ndarray:
-    raw = rows.blank(block.data.n_columns)
-    moments.sum_columns(block.values, rows.y, rows.weights, rows.codes, raw)
+    data, raw = block.data, rows.blank(block.data.n_columns)
+    # The sums count the finite cells, which spares most blocks a pass in search of infinities.
+    cells = data.source.read_as_is(data.columns, data.rows).view()
+    cells.flags.writeable = False
+    moments.sum_columns(cells, rows.y, rows.weights, rows.codes, raw)
+    if (raw[COUNT] < data.n_rows).any():
+        mended = data.source.mended(cells, data.columns, data.rows)
+        if mended is not cells:
+            moments.sum_columns(block.values, rows.y, rows.weights, rows.codes, raw)
     if len(again := np.flatnonzero(_out_of_range(raw))):
         values, part = block.values[again], rows.blank(len(again))
         part[EXPONENT] = exponents = np.frexp(np.fmax.reduce(np.abs(values), axis=1))[1] - 1
