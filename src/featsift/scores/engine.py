@@ -11,6 +11,7 @@ from featsift.data.blocks import Bins, Block
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.errors import InputError, unknown
+from featsift.models.threads import native_threads
 from featsift.results import Scores
 from featsift.scores.distinct import distinct_rows
 from featsift.scores.exchange import require_units
@@ -76,10 +77,12 @@ def compute(data: Dataset, name: str, **options: Any) -> Scores:
     require_units(data)
     if method.dependent_rows:
         return scores
-    tested, log_p = distinct_rows(data), scores.log_pvalues
-    if tested is not data and not method.distinct_rows:
-        log_p = np.asarray(_textbook(tested, [(method, options)])[0].log_pvalues)
-    return replace(scores, log_pvalues=(method.check or ANY_LINK)(tested, log_p))
+    # Threads that BLAS woke for a short product would spin on, beside whatever runs next.
+    with native_threads(1):
+        tested, log_p = distinct_rows(data), scores.log_pvalues
+        if tested is not data and not method.distinct_rows:
+            log_p = np.asarray(_textbook(tested, [(method, options)])[0].log_pvalues)
+        return replace(scores, log_pvalues=(method.check or ANY_LINK)(tested, log_p))
 
 
 def measure(data: Dataset, name: str, **options: Any) -> Scores:
