@@ -63,7 +63,7 @@ class Source(ABC):
     def mended(
         self, values: np.ndarray, columns: np.ndarray, rows: np.ndarray | None
     ) -> np.ndarray:
-        """What `read` makes of cells that were read as they are: the same array, if no different."""
+        """What `read` makes of cells read as they are: the same array, if no different."""
         if len(affected := np.flatnonzero(np.isinf(values).any(axis=1))):
             values = values.copy()
             whole = values[affected] if rows is None else self.read_as_is(columns[affected], None)
