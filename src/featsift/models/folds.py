@@ -46,11 +46,10 @@ class FoldFits:
 
     def importances(self, columns: np.ndarray) -> np.ndarray:
         """Each column's share. A model that may credit noise shares the say with the booster."""
-        found = [self._answers(columns)[1]]
+        found, places = [self._answers(columns)[1]], self._places(columns)
         if not self.learner.restrained:
-            found.append(self._booster.fit(self._places(columns)).importances())
+            found.append(self._booster.fit(places).importances())
         shares = np.mean([own / (own.sum() or 1.0) for own in found if own is not None], axis=0)
-        places = self._places(columns)
         return (shares + ALONE * self._alone[places]) / self._design_effects[places]
 
     def held_out_loss(self, columns: np.ndarray) -> float:
@@ -71,15 +70,21 @@ class FoldFits:
     @lazy
     def trusts_training(self) -> bool:
         """Whether a fit's own rows can judge it. They cannot if it may memorise them or groups."""
-        return self.learner.restrained and 2 * self.train.resampler.n_units > self.train.n_rows
+        return self.learner.restrained and not self._grouped
+
+    @lazy
+    def _grouped(self) -> bool:
+        """Whether an independent unit has two training rows or more, on average."""
+        return 2 * self.train.resampler.n_units <= self.train.n_rows
+
+    @lazy
+    def _residual(self) -> np.ndarray:
+        return self.train.target.null_gradients(self.train.unit_weights)[0]
 
     @lazy
     def _alone(self) -> np.ndarray:
         """Each column's squared correlation with the target, by its bins."""
-        residual, codes = (
-            self.train.target.null_gradients(self.train.unit_weights)[0],
-            self.train.bins.codes,
-        )
+        residual, codes = self._residual, self.train.bins.codes
         centred = codes - codes.mean(axis=1, keepdims=True, dtype=np.float32)
         links = np.square(centred @ residual.astype(np.float32)).sum(axis=1)
         return links / (
@@ -93,20 +98,19 @@ class FoldFits:
         That is 1 + (m − 1) ρx ρy, for units of m rows and correlations ρ within them (Moulton).
         """
         train, resampler = self.train, self.train.resampler
-        if 2 * resampler.n_units > train.n_rows:
+        if not self._grouped:
             return np.ones(train.n_columns)
         sizes = np.bincount(resampler.units)
+        companions = sizes @ sizes / train.n_rows - 1
 
         def alike(values: np.ndarray) -> float:
             values = values - values.mean()
             pairs = np.square(np.bincount(resampler.units, values)).sum() / (values @ values or 1.0)
-            return max(pairs - 1, 0.0) / (sizes @ sizes / train.n_rows - 1)
+            return max(pairs - 1, 0.0) / companions
 
-        target = np.mean(
-            [alike(own) for own in train.target.null_gradients(train.unit_weights)[0].T]
-        )
+        target = np.mean([alike(own) for own in self._residual.T])
         columns = np.array([alike(codes) for codes in train.bins.codes])
-        return 1 + (sizes @ sizes / train.n_rows - 1) * target * columns
+        return 1 + companions * target * columns
 
     @lazy
     def _booster(self) -> Boosting:
