@@ -12,6 +12,10 @@ from numba.core import event
 
 # Sums may be regrouped, which lets them vectorise. NaN and infinity keep their meaning.
 REGROUP = {"reassoc", "contract", "nsz"}
+# A kernel must round alike in every process. So what it calls is inlined, or the process that
+# compiles it would run the callee's own code, and later ones a copy whose sums were regrouped
+# anew. And fastmath is stated, or a function would inherit it from whichever caller came first.
+COMMON = {"forceinline": True, "fastmath": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 FOLDER = Path(__file__).parent
 KERNEL_IMPORT = re.compile(r"^from featsift\.kernels(?:\.(\w+))? import (\([^)]*|.*)", re.MULTILINE)
 
@@ -23,7 +27,7 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """Decorate a kernel, bare or with numba's options, such as ``fastmath=REGROUP``."""
     if function is None:
         return functools.partial(kernel, **options)
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    options = {**COMMON, "nogil": True, **options}
     # numba checks only a kernel's own file for changes, so the cache is also named for the
     # files whose helpers it may call.
     function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename))}"
@@ -37,8 +41,7 @@ def helper(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """Decorate a function that only kernels call. It compiles sooner without a Python entry."""
     if function is None:
         return functools.partial(helper, **options)
-    options = {"error_model": "numpy", "no_cpython_wrapper": True, **options}
-    return numba.njit(no_cfunc_wrapper=True, **options)(function)
+    return numba.njit(**{**COMMON, "no_cpython_wrapper": True, **options})(function)
 
 
 @functools.cache

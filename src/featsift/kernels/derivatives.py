@@ -77,7 +77,7 @@ def _evaluate(
     differentiate(address, facts, raw, weights, residual, curvature)
 
 
-@helper(forceinline=True, fastmath={"contract"})
+@helper(fastmath={"contract"})
 def exp(x: float) -> float:
     """e^x to ten digits for |x| up to 40, where it stops. Unlike the library's, it vectorises."""
     z = min(max(x, -40.0), 40.0) * (1 / 1024)

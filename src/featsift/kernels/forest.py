@@ -196,7 +196,7 @@ def _summarise(
     return weight, variance if low < high else 0.0
 
 
-@helper(forceinline=True)
+@helper
 def _count(
     codes: np.ndarray,
     j: int,
@@ -220,7 +220,7 @@ def _count(
             histogram[uint32(code * outputs + output[i])] += packed[i]
 
 
-@helper(forceinline=True)
+@helper
 def _weight(histogram: np.ndarray, code: int, outputs: int) -> int:
     weight = 0
     for k in range(outputs):
@@ -251,7 +251,7 @@ def _order_levels(
     return length
 
 
-@helper(forceinline=True)
+@helper
 def _best_cut(
     histogram: np.ndarray,
     sequence: np.ndarray,
@@ -289,7 +289,7 @@ def _best_cut(
     return best * weight, cut
 
 
-@helper(forceinline=True)
+@helper
 def _goes_right(right: np.ndarray, code: int) -> int:
     return int64((right[code >> uint8(6)] >> uint64(code & uint8(63))) & uint64(1))
 

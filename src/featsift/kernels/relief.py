@@ -31,7 +31,7 @@ def distances(columns: np.ndarray, queries: np.ndarray, levels: bool) -> np.ndar
     return out
 
 
-@helper(forceinline=True)
+@helper(fastmath=True)
 def _eight(columns: np.ndarray, first: int, row: int) -> tuple:
     """A row's values in STEP columns, as a tuple, which stays in registers."""
     c, j = columns, uint64(first)

@@ -9,7 +9,7 @@ from featsift.kernels.forest import HELD_OUT, Features, Table, Trees, with_role
 BATCH = 512
 
 
-@helper(forceinline=True)
+@helper
 def _descend(table: Table, features: Features, trees: Trees, t: int, node: int, row: int) -> int:
     f = uint32(trees.feature[t, node])
     code = table.codes[
