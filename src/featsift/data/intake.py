@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import copy
+import inspect
 import numbers
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -151,6 +154,15 @@ def make_dataset(
     )
 
 
+def dataset_of(arguments: Mapping[str, Any], **more: Any) -> Dataset:
+    """`make_dataset` for a public call, from those of its ``arguments`` that have the same name."""
+    shared = arguments.keys() & _KEYWORDS
+    return make_dataset(**{name: arguments[name] for name in shared} | more)
+
+
+_KEYWORDS = frozenset(inspect.signature(make_dataset).parameters)
+
+
 def _require_sense(given: dict[str, Any], positive: Any) -> None:
     if "sample_weight" in given and "repeats" in given:
         raise InputError(
@@ -233,8 +245,6 @@ def _seed(random_state: Any) -> int:
     if random_state is None or isinstance(
         random_state, np.random.Generator | np.random.RandomState
     ):
-        import copy
-
         stream = np.random.default_rng() if random_state is None else copy.deepcopy(random_state)
         return int.from_bytes(stream.bytes(4)) >> 1
     raise InputError(f"random_state (--seed) must be a whole number from 0, not {random_state!r}")

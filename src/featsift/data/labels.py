@@ -2,7 +2,7 @@
 
 import datetime
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,10 @@ def name_list(labels: Any, names: Sequence[str] = ()) -> list[Any]:
     """None, one label or several, as a list."""
     if labels is None:
         return []
+    if isinstance(labels, Iterator):  # several steps read it, and the first would use it up
+        raise InputError(
+            f"name columns in a list, not a {type(labels).__name__}; wrap it in list()"
+        )
     return (
         list(labels) if isinstance(labels, Iterable) and not is_label(labels, names) else [labels]
     )
