@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
-import shutil
 import sys
-import tempfile
-import weakref
 from typing import TYPE_CHECKING, Any
 
 import narwhals.stable.v2 as nw
@@ -23,19 +19,6 @@ if TYPE_CHECKING:
 PLAIN_SCAN = re.compile(r"(Parquet|Ipc) SCAN [^\n]*(\n(PROJECT|ESTIMATED) [^\n]*)*\s*", re.I)
 REORDERING = re.compile("AGGREGATE|JOIN|UNIQUE|SORT|Shuffle|HashJoin")
 SAME_ROWS = 0.99  # sums may differ in their last digits from run to run
-
-
-class _Folder:
-    """A temporary folder that is removed with this object, or at exit."""
-
-    def __init__(self, parent: str | None = None) -> None:
-        self.path = tempfile.mkdtemp(prefix="featsift-", dir=parent)
-        weakref.finalize(self, _remove, self.path, os.getpid())
-
-
-def _remove(path: str, owner: int) -> None:
-    if os.getpid() == owner:
-        shutil.rmtree(path, ignore_errors=True)
 
 
 def is_dask(value: object) -> bool:
@@ -106,10 +89,11 @@ def run_once(query: Any, beside: dict[str, Any]) -> tuple[LazySource, dict[str, 
 def _sink(query: Any) -> LazySource:
     import polars as pl
 
-    folder = _Folder()
-    path = os.path.join(folder.path, "rows.parquet")
+    from featsift.files.scratch import Scratch
+
+    path = str((scratch := Scratch()).file())
     with_polars(_write, query, path)
-    return LazySource(pl.scan_parquet(path, glob=False), folder)
+    return LazySource(pl.scan_parquet(path, glob=False), scratch)
 
 
 def _write(query: Any, path: str) -> None:
@@ -121,19 +105,22 @@ def _spill(frame: Any, beside: dict[str, Any]) -> tuple[LazySource, dict[str, An
     import dask
     import polars as pl
 
-    folder = _Folder(dask.config.get("temporary-directory", None))
+    from featsift.files.scratch import Scratch
+
+    scratch = Scratch(dask.config.get("temporary-directory", None))
+    folder = scratch.file()
     writing = frame.rename(columns=str).to_parquet(
-        folder.path, write_index=False, name_function="{:09}.parquet".format, compute=False
+        folder, write_index=False, name_function="{:09}.parquet".format, compute=False
     )
     labelled = any(hasattr(value, "loc") for value in beside.values())
     own = {role: value for role, value in beside.items() if is_dask(value)}
     _, index, known = dask.compute(writing, frame.index if labelled else None, own)
-    query = pl.scan_parquet(folder.path)
+    query = pl.scan_parquet(folder)
     for name, dtype in frame.dtypes.items():  # polars reads every dictionary as unordered
         if getattr(dtype, "ordered", False) and frame[name].cat.known:
             levels = pl.Enum([str(level) for level in dtype.categories])
             query = query.with_columns(pl.nth(frame.columns.get_loc(name)).cast(str).cast(levels))
-    source = LazySource(query, folder)
+    source = LazySource(query, scratch)
     source.index = index
     return source, known
 

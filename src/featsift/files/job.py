@@ -1,25 +1,21 @@
 """One reading of a file: what was asked, what was found on the way, and its temporary files."""
 
 import os
-import secrets
-import shutil
-import tempfile
-import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import polars as pl
 
 from featsift.atomic import PathLike
 from featsift.errors import InputError
 from featsift.files.options import ReadOptions
+from featsift.files.scratch import Scratch
 
 
 @dataclass
-class Job:
-    """What the stages of a reading share. Its folder goes on `close`, with it, or at exit."""
+class Job(Scratch):
+    """What the stages of a reading share."""
 
     options: ReadOptions
     memory_limit: int | None = None  # None once the table is known to fit
@@ -31,13 +27,7 @@ class Job:
     headings: dict[str, str] = field(default_factory=dict)  # the cell above each column
 
     def __post_init__(self) -> None:
-        self.folder = Path(tempfile.gettempdir(), f"featsift-{secrets.token_hex(8)}")
-        self.close = weakref.finalize(self, _remove, self.folder, os.getpid())
-
-    def file(self) -> Path:
-        """The path for a new temporary file."""
-        self.folder.mkdir(mode=0o700, exist_ok=True)
-        return self.folder / secrets.token_hex(4)
+        super().__init__()
 
     def note(self, assumed: str, *columns: str) -> None:
         """Note an assumption. Any ``{}`` will list the columns that share it."""
@@ -54,11 +44,6 @@ class Job:
         for step in {*self.folder.iterdir()} - {path} if last else ():
             step.unlink()
         return pl.scan_parquet(path, glob=False)
-
-
-def _remove(folder: Path, owner: int) -> None:
-    if os.getpid() == owner:  # A forked worker leaves it to its parent.
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

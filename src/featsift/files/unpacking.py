@@ -5,8 +5,6 @@ import gzip
 import lzma
 import os
 import re
-import shutil
-import sys
 import zipfile
 import zlib
 from pathlib import Path
@@ -24,11 +22,7 @@ _NO_TABLE = r"(?i)(^|/)(\.|__MACOSX/|readme|licen[cs]e|index$)|(/|\.(md|pdf|docx
 
 def locate(path: PathLike, job: Job) -> Path:
     """The file or folder itself, or a copy of it that is unpacked and can be read twice."""
-    file = Path(os.path.expanduser(path)).absolute()
-    if os.fspath(path) == "-" or not (file.is_file() or file.is_dir()):
-        stream = sys.stdin.buffer if os.fspath(path) == "-" else file.open("rb")
-        with stream, (file := job.file()).open("wb") as out:
-            shutil.copyfileobj(stream, out)
+    file = Path(os.path.expanduser(job.rereadable(path))).absolute()
     with explained("unpack", path, *_FAULTS):
         return file if file.is_dir() else _unpacked(_unpacked(file, job), job)
 

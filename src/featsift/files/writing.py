@@ -72,7 +72,7 @@ def write_csv(frame: pl.DataFrame, path: PathLike) -> None:
 
     with explained("write", path), whole_file(path) as scratch:
         names = pl.DataFrame({"name": frame.columns}).select(defused(pl.col("name")))["name"]
-        safe = frame.with_columns(pl.col(pl.List(pl.String)).list.join(", ")).with_columns(
+        safe = frame.with_columns(pl.col(pl.List(pl.String)).list.join("; ")).with_columns(
             defused(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String))
         )
         safe.columns = names.to_list()
