@@ -149,3 +149,15 @@ def test_help_and_results_print_on_a_console_that_is_not_utf8(path):
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
     output = subprocess.check_output([sys.executable, "-c", program], env=environment)
     assert b"--target" in output and b"R2" in output
+
+
+def test_apply_knows_the_codes_for_missing_that_select_was_given(tmp_path, capsys):
+    coded = TABLE.select("y", a=pl.when(pl.col("r_1") > 0.5).then(-200).otherwise("a"))
+    for name in ("old.csv", "new.csv"):
+        coded.write_csv(tmp_path / name)
+    flags = ["--target", "y", "--missing=-200", "--cv", "2", "--out", str(tmp_path)]
+    assert run(["select", str(tmp_path / "old.csv"), *flags]) == 0
+    files = [str(tmp_path / name) for name in ("selection.json", "new.csv", "kept.csv")]
+    assert run(["apply", *files[:2], "--out", files[2]]) == 0
+    assert "drifted" not in capsys.readouterr().err
+    assert pl.read_csv(files[2]).equals(coded.select("a", "y"))

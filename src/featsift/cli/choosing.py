@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from featsift.cli import mappings, options, outputs
-from featsift.cli.options import Data, Flag, Names, split
+from featsift.cli import mappings, options
+from featsift.cli.options import Data, Flag, Names, Repeated
+from featsift.cli.outputs import Output
+from featsift.data.cluster import connected
 
 
 def select(
@@ -62,20 +64,20 @@ def select(
     """
     from featsift.workflow.select import select
 
-    outputs.check(out, outputs.SELECTION_FILES, data, reading.join, families, costs, test)
-    given: dict[str, Any] = {"k": k, "tolerance": tolerance, "fdr": fdr, "budget": budget}
+    output = Output(out, json, ("selection.json", "columns.csv", "report.html"))
+    output.check(data, reading.join, families, costs, test)
+    given = options.keywords(outcome, candidates, roles, scoring, running)
+    given |= {"method": method, "k": k, "tolerance": tolerance, "fdr": fdr, "budget": budget}
     given |= {"families": mappings.families(families), "costs": mappings.costs(costs), "test": test}
-    groups = outcome, candidates, roles, scoring
-    result = _call(select, data, reading, running, *groups, method=method, **given)
-    outputs.deliver(result, json, out, outputs.SELECTION_FILES)
+    output.deliver(_call(select, data, reading, **given))
 
 
 def rank(
     data: Data,
     /,
     *,
-    methods: Names | None = None,
-    method_weights: Names | None = None,
+    methods: Names = None,
+    method_weights: Names = None,
     out: Path | None = None,
     json: Flag = False,
     outcome: options.Outcome = options.OUTCOME,
@@ -101,20 +103,17 @@ def rank(
     """
     from featsift.workflow.rank import rank
 
-    outputs.check(out, outputs.RANKING_FILES, data, reading.join)
-    given = {
-        "methods": methods and split(methods),
-        "weights": method_weights and split(method_weights),
-    }
-    result = _call(rank, data, reading, running, outcome, candidates, roles, **given)
-    outputs.deliver(result, json, out, outputs.RANKING_FILES)
+    output = Output(out, json, ("ranking.csv", "report.html"))
+    output.check(data, reading.join)
+    given = options.keywords(outcome, candidates, roles, running)
+    output.deliver(_call(rank, data, reading, methods=methods, weights=method_weights, **given))
 
 
 def compare(
     data: Data,
     /,
     *,
-    named: Annotated[Names | None, Parameter(name="--list")] = None,
+    named: Annotated[Repeated, Parameter(name="--list")] = None,
     lists: str | None = None,
     out: Path | None = None,
     json: Flag = False,
@@ -141,26 +140,15 @@ def compare(
     """
     from featsift.workflow.compare import compare
 
-    outputs.check(out, outputs.COMPARISON_FILES, data, reading.join, lists)
-    given = mappings.lists(lists, named or [])
-    result = _call(compare, data, reading, running, outcome, roles, scoring, lists=given)
-    outputs.deliver(result, json, out, outputs.COMPARISON_FILES)
+    output = Output(out, json, ("comparison.csv", "report.html"))
+    output.check(data, reading.join, lists)
+    given = options.keywords(outcome, roles, scoring, running)
+    output.deliver(_call(compare, data, reading, lists=mappings.lists(lists, named or []), **given))
 
 
 def _call(
-    function: Callable[..., Any],
-    data: str,
-    reading: options.Reading,
-    running: options.Running,
-    *groups: Any,
-    **given: Any,
+    function: Callable[..., Any], data: str, reading: options.Reading, y: Repeated, **given: Any
 ) -> Any:
-    """The library's call with the keywords that were given, on the cluster if there is one."""
-    from featsift.data.cluster import connected
-
-    for group in (running, *groups):
-        given |= group.keywords()
-    y = given.pop("y")
-    keywords = {name: value for name, value in given.items() if value is not None}
-    with connected(running.scheduler):
-        return function(data, y, reading=reading.options(), **keywords)
+    """The library's call, on the cluster if there is one."""
+    with connected(given.pop("scheduler")):
+        return function(data, y[0] if y and len(y) == 1 else y, reading=reading.options(), **given)

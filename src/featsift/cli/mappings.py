@@ -16,8 +16,10 @@ def families(given: str | None) -> dict[str, Any] | None:
 
 def costs(given: str | None) -> dict[str, Any] | None:
     """The cost of each family or column."""
-    if given is None or _is_json(given):
-        return None if given is None else _from_json(given, "--costs")
+    if given is None:
+        return None
+    if _is_json(given):
+        return _from_json(given, "--costs")
     pairs = _pairs(given, "--costs", "cost", "name,cost")
     return _each_once([(name, cost) for cost, name in pairs], "--costs")
 
@@ -29,7 +31,7 @@ def lists(given: str | None, named: list[str]) -> dict[str, Any]:
         name, equals, columns = text.partition("=")
         if not (name and equals):
             raise InputError(f"--list is NAME=a,b or NAME=selection.json, not {text!r}")
-        found.append((name, _kept(columns) if columns.endswith(".json") else split([columns])))
+        found.append((name, _kept(columns) if columns.endswith(".json") else split(columns)))
     if not found:
         raise InputError("name the lists to compare, such as --list old=a,b --list new=a,b,c")
     return _each_once(found, "--list")

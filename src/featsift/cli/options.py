@@ -1,19 +1,32 @@
-"""The options that several commands share."""
+"""The options that several commands share. A field has the name of the library's keyword."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, Token
 
 from featsift.errors import InputError
+
+
+def split(text: str) -> list[str]:
+    """The items of a list with commas."""
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def _items(_: Any, tokens: Sequence[Token]) -> list[str] | None:
+    """One value is a list with commas. Repeating a flag gives each value whole."""
+    values = [token.value for token in tokens]
+    return (split(values[0]) if len(values) == 1 else list(filter(str.strip, values))) or None
+
 
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 Data = Annotated[str, Parameter(allow_leading_hyphen=True)]
 Model = Literal["boosting", "lightgbm", "linear", "scorecard"]
-Names = Annotated[
-    list[str],
-    Parameter(negative=(), allow_leading_hyphen=True, json_list=False, show_default=False),
+Repeated = Annotated[
+    list[str] | None, Parameter(negative=(), allow_leading_hyphen=True, json_list=False)
 ]
+Names = Annotated[Repeated, Parameter(converter=_items)]
 
 TARGET, COLUMNS, MODEL, FILE, RUN = map(
     Group.create_ordered,
@@ -21,16 +34,21 @@ TARGET, COLUMNS, MODEL, FILE, RUN = map(
 )
 
 
-def split(values: list[str]) -> list[str]:
-    """One value is a list with commas. Repeating a flag gives each value whole."""
-    parts = values[0].split(",") if len(values) == 1 else values
-    return [part.strip() if len(values) == 1 else part for part in parts if part.strip()]
+def keywords(*groups: Any) -> dict[str, Any]:
+    """The library's keywords for these groups of options."""
+    given = {name: value for group in groups for name, value in vars(group).items()}
+    for role in "groups", "time":
+        if given.pop(f"no_{role}", False):
+            if given[role] is not None:
+                raise InputError(f"give --{role} or --no-{role}, but not both")
+            given[role] = False
+    return given
 
 
 @Parameter(name="*", group=FILE)
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    missing: Names = field(default_factory=list)
+    missing: Names = None
     """More spellings of a missing value, such as --missing=-200."""
     encoding: str | None = None
     """The text encoding. By default it is detected."""
@@ -52,14 +70,14 @@ class Reading:
     def options(self) -> Any:
         from featsift.files import ReadOptions
 
-        given: dict[str, Any] = vars(self) | {"missing": tuple(split(self.missing))}
+        given: dict[str, Any] = vars(self) | {"missing": tuple(self.missing or ())}
         return ReadOptions(**given)
 
 
 @Parameter(name="*", group=TARGET)
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    target: Names = field(default_factory=list)
+    y: Annotated[Repeated, Parameter(name="--target")] = None
     """The column to predict. Repeat the flag for several. A libsvm file marks its own."""
     task: str | None = None
     """The kind of target, such as classification, regression or count. By default inferred."""
@@ -70,30 +88,22 @@ class Outcome:
     exposure: str | None = None
     """The column of how long, or over how much, each count was taken."""
 
-    def keywords(self) -> dict[str, Any]:
-        given: dict[str, Any] = dict(vars(self))
-        names = given.pop("target")
-        return {"y": names[0] if len(names) == 1 else names or None, **given}
-
 
 @Parameter(name="*", group=COLUMNS)
 @dataclass(frozen=True, kw_only=True)
 class Candidates:
-    keep: Names = field(default_factory=list)
+    keep: Names = None
     """Columns to keep whatever the evidence, as a,b. Repeat the flag for names with commas."""
-    drop: Names = field(default_factory=list)
+    drop: Names = None
     """Columns to leave out."""
-
-    def keywords(self) -> dict[str, Any]:
-        return {name: split(names) or None for name, names in vars(self).items()}
 
 
 @Parameter(name="*", group=COLUMNS)
 @dataclass(frozen=True, kw_only=True)
 class Roles:
-    adjust: Names = field(default_factory=list)
+    adjust: Names = None
     """Columns that are in every model and test, and never candidates."""
-    categorical: Names = field(default_factory=list)
+    categorical: Names = None
     """Columns whose numbers are really labels."""
     groups: str | None = None
     """The column whose rows must stay in one fold, such as a patient. By default it is inferred."""
@@ -103,26 +113,10 @@ class Roles:
     """The column that orders the rows. No model sees a later row than it scores."""
     no_time: Flag = False
     """Infer no order of the rows."""
-    weights: str | None = None
+    sample_weight: Annotated[str | None, Parameter(name="--weights")] = None
     """The column of how much each row matters. Its scale does not count."""
     repeats: str | None = None
     """The column of how many identical rows each row stands for."""
-
-    def keywords(self) -> dict[str, Any]:
-        return {
-            "adjust": split(self.adjust) or None,
-            "categorical": split(self.categorical) or None,
-            "groups": _or_refused("groups", self.groups, self.no_groups),
-            "time": _or_refused("time", self.time, self.no_time),
-            "sample_weight": self.weights,
-            "repeats": self.repeats,
-        }
-
-
-def _or_refused(role: str, column: str | None, refused: bool) -> str | bool | None:
-    if refused and column is not None:
-        raise InputError(f"give --{role} or --no-{role}, but not both")
-    return False if refused else column
 
 
 @Parameter(name="*", group=MODEL)
@@ -137,16 +131,11 @@ class Scoring:
     max_rows: int = 50_000
     """A taller table is sampled down to about this many rows."""
 
-    def keywords(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in vars(self).items() if value != getattr(Scoring, name)
-        }
-
 
 @Parameter(name="*", group=RUN)
 @dataclass(frozen=True, kw_only=True)
 class Machine:
-    jobs: int | None = None
+    n_jobs: Annotated[int | None, Parameter(name="--jobs")] = None
     """How many cores to use. By default all."""
     memory_limit: str | None = None
     """How much of a large file to hold at a time, such as 2GB. By default 1GB."""
@@ -155,18 +144,12 @@ class Machine:
     progress: bool | None = None
     """Show progress. By default on in a terminal."""
 
-    def keywords(self) -> dict[str, Any]:
-        return {"n_jobs": self.jobs, "memory_limit": self.memory_limit, "progress": self.progress}
-
 
 @Parameter(name="*", group=RUN)
 @dataclass(frozen=True, kw_only=True)
 class Running(Machine):
-    seed: int = 0
+    random_state: Annotated[int, Parameter(name="--seed")] = 0
     """The same seed gives the same result."""
-
-    def keywords(self) -> dict[str, Any]:
-        return {"random_state": self.seed, **super().keywords()}
 
 
 OUTCOME, CANDIDATES, ROLES, SCORING = Outcome(), Candidates(), Roles(), Scoring()

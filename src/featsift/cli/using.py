@@ -1,18 +1,16 @@
 """The commands that take a selection to other tables."""
 
 import os
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from featsift.atomic import refuse_overwrite
-from featsift.cli import options, outputs
-from featsift.cli.options import Data, Flag, Names, split
+from featsift.cli import options
+from featsift.cli.options import Data, Flag, Names
+from featsift.cli.outputs import Output, say
+from featsift.data.cluster import connected
 from featsift.errors import InputError
 
 
@@ -34,6 +32,8 @@ def apply(
         The file to write: .csv, .tsv, .parquet or .xlsx.
     """
     from featsift.files import copy_columns
+    from featsift.files.job import explained
+    from featsift.files.scratch import Scratch
     from featsift.results import Selection
     from featsift.workflow.drift import drift_warnings
 
@@ -46,11 +46,12 @@ def apply(
     roles = [run.options.get(role) for role in ("exposure", "event")]
     outcome = [name for name in roles if isinstance(name, str)] + (run.targets or [run.target])
     read_with = _reading_for(chosen, data, reading.options())
-    with _rereadable(data) as path:
+    with explained("read", data), closing(Scratch()) as scratch:
+        path = scratch.rereadable(data)
         rows, names = copy_columns(path, out, names, read_with, optional=outcome)
-        outputs.say(f"Wrote {rows:,} rows of {len(names):,} columns to {os.fspath(out)}")
+        say(f"Wrote {rows:,} rows of {len(names):,} columns to {os.fspath(out)}")
         for sentence in drift_warnings(chosen, path, reading=read_with):
-            outputs.say(f"Warning: {sentence}")
+            say(f"Warning: {sentence}")
 
 
 def drift(
@@ -58,7 +59,7 @@ def drift(
     new: Data,
     /,
     *,
-    categorical: Names | None = None,
+    categorical: Names = None,
     out: Path | None = None,
     json: Flag = False,
     reading: options.Reading = options.READING,
@@ -79,36 +80,20 @@ def drift(
     json
         Print the indices as JSON, and nothing else.
     """
-    from featsift.data.cluster import connected
     from featsift.workflow.drift import drift
 
-    outputs.check(out, outputs.DRIFT_FILES, old, new, reading.join)
-    labels = split(categorical or []) or None
-    with connected(machine.scheduler):
-        result = drift(
-            old, new, categorical=labels, reading=reading.options(), **machine.keywords()
-        )
-    outputs.deliver(result, json, out, outputs.DRIFT_FILES)
-
-
-@contextmanager
-def _rereadable(data: str) -> Iterator[str]:
-    """A path that can be read twice: a pipe's content is kept in a temporary file."""
-    if data != "-" and not Path(data).is_fifo():
-        yield data
-        return
-    with tempfile.TemporaryDirectory(prefix="featsift-") as folder:
-        path = os.path.join(folder, "piped input")
-        with (
-            open(sys.stdin.fileno() if data == "-" else data, "rb") as pipe,
-            open(path, "wb") as copy,
-        ):
-            shutil.copyfileobj(pipe, copy)
-        yield path
+    output = Output(out, json, ("drift.csv",))
+    output.check(old, new, reading.join)
+    given = options.keywords(machine)
+    with connected(given.pop("scheduler")):
+        output.deliver(drift(old, new, categorical=categorical, reading=reading.options(), **given))
 
 
 def _reading_for(selection: Any, data: str, given: Any) -> Any:
-    """How `apply` reads a table. The file that was selected from is read as it was then."""
+    """How `apply` reads a table. The file that was selected from is read as it was then.
+
+    Labels and the codes for missing belong to the columns, so they hold in any file.
+    """
     run = selection.run
     paths = [run.source or "", data]
     if all(map(os.path.exists, paths)) and os.path.samefile(*paths):
@@ -116,4 +101,6 @@ def _reading_for(selection: Any, data: str, given: Any) -> Any:
         given = replace(given, **{name: run.reading[name] for name in unsaid})
     labels = run.options.get("categorical") or ()
     labels = (labels,) if isinstance(labels, str) else labels
-    return replace(given, categorical=tuple(name for name in labels if name in selection.kept))
+    labels = tuple(name for name in labels if name in selection.kept)
+    missing = given.missing or tuple(run.reading.get("missing", ()))
+    return replace(given, categorical=labels, missing=missing)
