@@ -67,3 +67,11 @@ def test_a_few_rows_below_a_common_value_are_no_range_of_their_own():
     tenure = np.concatenate([[-0.0] * 3, [1] * 97, 2 + np.arange(500) % 70])
     profile = evidence(YEARS, pd.DataFrame({"tenure": tenure})).profiles[0]
     assert min(profile.counts) > 20 and profile.labels[0].startswith("0 to ")
+
+
+def test_dates_and_times_label_their_steps_even_at_the_end_of_the_calendar():
+    days = np.resize(np.array(["2020-03-01", "9999-12-31T23:59:59.999999"], "datetime64[us]"), N)
+    hours = np.resize(np.array(["1970-01-01T08:30", "1970-01-01T17:05"], "datetime64[us]"), N)
+    day, hour = evidence(YEARS, pd.DataFrame({"day": days, "hour": hours})).profiles
+    assert day.labels[0] == "2020-03-01" and day.counts == [N // 2] * 2
+    assert hour.labels == ["08:30", "17:05"]

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 import scipy.io
 from lightgbm import LGBMClassifier
-from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.feature_selection import SelectFromModel, SelectKBest, f_regression
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
@@ -315,3 +315,29 @@ def test_a_score_that_passes_over_a_category_says_so():
     )
     assert "pearson cannot score 'level'" in fs.select(frame, y, method="pearson").run.notes[0]
     assert fs.select(frame[:200], y[:200], method="rfe", k=1).kept == ["level"]
+
+
+def test_k_takes_the_best_of_what_a_selector_passed_and_not_the_leftmost():
+    X, y = linear()
+    method = SelectFromModel(Ridge())
+    assert fs.select(X[:, ::-1], y, method=method, model="linear").kept == ["x5", "x2"]
+    assert fs.select(X[:, ::-1], y, method=method, model="linear", k=1).kept == ["x5"]
+
+
+@pytest.mark.parametrize("option", [{"tol": 0.5}, {"n_features_to_select": 1}])
+def test_a_stepwise_searchs_own_option_settles_the_size(option):
+    """The two causes add 9/14 and 4/14 to R²."""
+    assert fs.select(*linear(), method="forward", model="linear", **option).kept == ["x2"]
+
+
+def test_greedy_picks_go_on_past_a_column_that_is_too_dear():
+    limits = {"k": 1, "costs": {"x2": 5, "x5": 1}, "budget": 1}
+    assert fs.select(*linear(), method="mrmr", model="linear", **limits).kept == ["x5"]
+
+
+def test_greedy_picks_go_on_until_k_families_are_in():
+    X, _ = linear(p=110)
+    X[:, :105] += 3 * X[:, [109]]
+    families = {"wide": list(range(105))}
+    result = fs.select(X, X[:, 109], method="mrmr", model="linear", families=families, k=4)
+    assert len(result.kept) == 105 + 3

@@ -24,13 +24,7 @@ def exchange(ground: Ground, goal: Goal, order: np.ndarray) -> np.ndarray:
     A move lets an outsider in, drops what is least missed until the list is within its limits,
     and fills any room that this leaves.
     """
-    forced = ground.units.forced.tolist()
-    current: list[int] = []
-    for unit in order.tolist():
-        if goal.allows([*current, unit]):
-            current.append(unit)
-        elif len(current) == goal.k:
-            break
+    forced, current = ground.units.forced.tolist(), goal.front(order, goal.k)
     others = [unit for unit in order.tolist() if unit not in set(current)]
     pool = current + [unit for unit in others if goal.allows([*forced, unit])][:OUTSIDERS]
     moves = _Moves(ground, goal, pool)

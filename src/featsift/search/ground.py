@@ -30,6 +30,16 @@ class Goal:
     def allows(self, units: Any) -> bool:
         return (self.k is None or len(units) <= self.k) and self.affords(units)
 
+    def front(self, order: np.ndarray, size: int | None) -> list[int]:
+        """The first ``size`` units, passing over any that the budget cannot pay."""
+        taken: list[int] = []
+        for unit in order.tolist():
+            if len(taken) == size:
+                break
+            if self.affords([*taken, unit]):
+                taken.append(unit)
+        return taken
+
 
 @dataclass(frozen=True, eq=False)
 class Ground:

@@ -27,8 +27,10 @@ LOOKAHEAD = 23
 CELLS_A_TASK = 500_000
 
 
-def run_mrmr(data: Dataset, k: int, criterion: str) -> tuple[Choice, np.ndarray]:
-    """The first ``k`` picks, and each column's relevance alone.
+def run_mrmr(
+    data: Dataset, k: int, criterion: str, unit: np.ndarray | None = None
+) -> tuple[Choice, np.ndarray]:
+    """The first ``k`` picks, where a ``unit``'s columns count once, and each column's relevance.
 
     A criterion yields every column's merit: first alone, then after each pick that joins the list.
     """
@@ -51,24 +53,26 @@ def run_mrmr(data: Dataset, k: int, criterion: str) -> tuple[Choice, np.ndarray]
     )
     merit = relevance = next(merits)
     open_columns, won = ~np.isnan(relevance), []
-    k = min(k, int(open_columns.sum()))
+    unit = np.arange(data.n_columns) if unit is None else unit
+    k = min(k, len(np.unique(unit[open_columns])))
     with parallel.stage("Picking columns", k) as advance:
-        while len(picks) < k:
+        while len(np.unique(unit[picks])) < k:
             merit = next(merits) if picks else merit
             picks.append(int(np.argmax(np.where(open_columns, merit, -np.inf))))
             open_columns[picks[-1]] = False
             won.append(float(merit[picks[-1]]))
-            advance()
+            if unit[picks[-1]] not in unit[picks[:-1]]:
+                advance()
     steps = [f"+ {data.names[j]}" for j in picks]
     trace = Trace(
         "search",
         "columns",
         criterion.upper(),
-        np.arange(1.0, k + 1).tolist(),
+        np.arange(1.0, len(picks) + 1).tolist(),
         {criterion: won},
         steps=steps,
     )
-    return Choice(np.array(picks, np.int64), k, trace=trace), relevance
+    return Choice(np.array(picks, np.int64), len(picks), trace=trace), relevance
 
 
 def _f_statistics(data: Dataset) -> np.ndarray:

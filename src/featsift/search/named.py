@@ -93,8 +93,10 @@ def _by_consensus(ground: Ground, goal: Goal, **options: Any) -> Choice:
 @search("jmi", ["criterion"], criterion="jmi")
 @search("mrmr", ["criterion"], criterion="fcq")
 def _greedily(ground: Ground, goal: Goal, criterion: str) -> Choice:
-    picks = goal.k if goal.k and not ground.units.families else GREEDY_PICKS
-    return _in_units(ground, Choice(run_mrmr(ground.data, picks, criterion)[0].order))
+    """``k`` counts families, and a budget may pass over some of the picks."""
+    picks = (goal.k or 0) + GREEDY_PICKS * (goal.k is None or goal.budget is not None)
+    unit = ground.units.owner[ground.columns] if goal.k else None
+    return _in_units(ground, Choice(run_mrmr(ground.data, picks, criterion, unit)[0].order))
 
 
 @search("boruta", ["estimator", "alpha", "max_iter"])
@@ -128,13 +130,16 @@ def _stepwise(ground: Ground, goal: Goal, **options: Any) -> Choice:
     data = ground.data.take(columns=np.searchsorted(ground.columns, columns))
     named = dict(zip(columns.tolist(), data.names, strict=True))
     end = goal.k or (len(pool) if options["direction"] == "forward" else 1)
+    end = min(max(end, len(units.forced)), len(pool))
     settings: dict[str, Any] = _wrapping(ground) | {
-        "n_features_to_select": min(max(end, len(units.forced)), len(pool)),
+        "n_features_to_select": end if options.get("tol") is None else "auto",
         "keep": [named[j] for j in units.members(units.forced).tolist()] or None,
         "feature_groups": [[named[j] for j in units.members([unit]).tolist()] for unit in pool],
     }
     found = _in_units(ground, Stepwise(**settings | options).choose(data), columns)
-    return Choice(first_of_each(found.order, order), None, found.subsets, found.trace)
+    sized = options.get("tol") is not None or "n_features_to_select" in options
+    size = found.size if sized else None
+    return Choice(first_of_each(found.order, order), size, found.subsets, found.trace)
 
 
 def _by_selector(ground: Ground, goal: Goal, selector: Any) -> Choice:
@@ -148,4 +153,6 @@ def _by_selector(ground: Ground, goal: Goal, selector: Any) -> Choice:
     merit = np.full(len(chosen), -np.inf)
     ranks = -np.asarray(getattr(fitted.estimator, "ranking_", np.zeros(len(owner))))
     np.fmax.at(merit, owner, getattr(fitted.estimator, "scores_", ranks))
-    return _in_units(ground, Choice(np.lexsort((-merit, ~chosen)), int(chosen.sum())))
+    # Many selectors only say yes or no. Of equals, k and a budget take what the model uses most.
+    used = ground.shares(ground.candidates)[ground.units.owner[ground.columns]]
+    return _in_units(ground, Choice(np.lexsort((-used, -merit, ~chosen)), int(chosen.sum())))

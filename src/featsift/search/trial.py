@@ -14,7 +14,7 @@ from featsift.data.dataset import Dataset
 from featsift.errors import InputError
 from featsift.lazy import lazy
 from featsift.models.estimator import Scorer, Trainer, labels_of, scoring_function, weights_of
-from featsift.models.learner import Predictions
+from featsift.models.folds import prior
 from featsift.models.own.nesting import is_lightgbm
 from featsift.models.replay import with_positive
 from featsift.records import Trace
@@ -74,13 +74,8 @@ class Trial:
             if fitted is None:
                 return self.scorer(self.learner.without_columns(), self.held_out)
             return self.scorer(fitted.estimator, self.held_out[:, fitted.places])
-        if fitted is None:
-            raw = np.tile(
-                self.train.target.baseline(self.train.unit_weights), (self.test.n_rows, 1)
-            )
-            found = Predictions(self.train.target.predictions(raw))
-        else:
-            found = fitted.predict(self.held_out)
+        nothing = fitted is None
+        found = prior(self.train, self.test.n_rows) if nothing else fitted.predict(self.held_out)
         if self.scoring:
             return float(self.scoring(self.test, found))
         return self.test.target.score(found.values, self.test.unit_weights).value

@@ -9,6 +9,7 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
+from featsift.data.resampling import Fold
 from featsift.errors import InputError
 from featsift.lazy import lazy
 from featsift.models.linear.gram import Rows
@@ -43,13 +44,8 @@ class Weigher:
         data, estimator = self.trial.train, self.trial.estimator
         if self.getter == "permutation":
             tasks = enumerate(data.resampler.folds(INNER_FOLDS))
-            shared = (
-                data.take(columns=columns),
-                estimator,
-                self.trial.scoring,
-                self.trial.standardize,
-            )
-            losses = np.array(parallel.run(_shuffling_losses, tasks, *shared))
+            narrow = replace(self.trial, train=data.take(columns=columns), test=None, threads=1)
+            losses = np.array(parallel.run(_shuffling_losses, tasks, narrow))
             if not (usable := np.isfinite(losses).all(axis=1)).any():
                 raise InputError("permutation importance failed: the metric is NaN on every fold")
             return losses[usable].mean(axis=0)
@@ -201,15 +197,14 @@ class NewtonWeigher(_Updater):
         return (sizes, -1.0) if self.agrees else None
 
 
-def _shuffling_losses(
-    task: tuple[int, Any], data: Dataset, estimator: Any, scoring: Any, standardize: bool
-) -> np.ndarray:
+def _shuffling_losses(task: tuple[int, Fold], whole: Trial) -> np.ndarray:
     """The score that is lost on one fold's held-out rows when each column is shuffled."""
+    data, estimator = whole.train, whole.estimator
     number, (train, test) = task[0], map(data.take, task[1])
-    trial = Trial(estimator, train, test, scoring, standardize)
+    trial = replace(whole, train=train, test=test)
     fitted, rng = trial.fit(np.arange(data.n_columns)), data.rng("shuffle", number)
     graded = hasattr(fitted.estimator, "predict_proba") or hasattr(estimator, "decision_function")
-    if scoring is None and graded and data.known_target and data.target.n_classes:
+    if trial.scoring is None and graded and data.known_target and data.target.n_classes:
         # Minus the Brier score. Accuracy would not move for a column that flips no prediction.
         def brier(_: Any, X: Any, *given: Any, sample_weight: Any = None) -> float:
             errors = np.square(fitted.predict(X).values - test.target.indicators()).sum(axis=1)

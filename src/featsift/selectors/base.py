@@ -121,10 +121,8 @@ class Selector(SelectorMixin, BaseEstimator):
     def _adopt(self, data: Dataset, choice: Choice) -> None:
         """Make this choice the selection."""
         assert choice.size is not None
-        chosen = np.zeros(data.n_columns, bool)
-        chosen[np.asarray(choice.best(choice.size), np.int64)] = True
-        self.support_ = by_input_column(data, chosen, False)
-        self.n_features_ = int(chosen.sum())
+        chosen = np.isin(np.arange(data.n_columns), choice.best(choice.size))
+        self.support_, self.n_features_ = by_input_column(data, chosen, False), int(chosen.sum())
 
     def transform(self, X: Any) -> Any:
         """Keep the selected columns, in the order that they had in `fit`.

@@ -1,7 +1,5 @@
 """Summaries of the top columns, for the pictures."""
 
-from datetime import datetime, timedelta
-
 import numpy as np
 
 from featsift.data.dataset import LABELLED, Dataset
@@ -89,11 +87,11 @@ def _range_label(ends: np.ndarray, kind: Kind, levels: list[str]) -> str:
     if kind == Kind.ORDINAL:
         texts = [levels[int(end)] for end in ends]
     elif kind == Kind.DATE:
+        # The last instant of 9999 often stands for never, and rounds to beyond Python's datetime.
+        stamps = [str(np.datetime64(round(end * 1e6), "us")).split("T") for end in ends]
         texts = [
-            (datetime(1970, 1, 1) + timedelta(seconds=end)).strftime(
-                "%Y-%m-%d" if abs(end) >= 86400 else "%H:%M"
-            )
-            for end in ends
+            day if abs(end) >= 86400 else time[:5]
+            for end, (day, time) in zip(ends, stamps, strict=True)
         ]
     else:
         texts = [f"{end:z.6g}" for end in ends]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from featsift import parallel
-from featsift.data.units import Units, first_of_each
+from featsift.data.units import first_of_each
 from featsift.models.crossfit import CrossFit
 from featsift.models.folds import FoldFits, narrowed
 from featsift.models.learner import Predictions
@@ -76,12 +76,7 @@ def _run(fold: int | None, crossfit: CrossFit, search: Searching, goal: Goal, ro
 
 def _within_limits(choice: Choice, size: int, goal: Goal) -> np.ndarray:
     """The forced units, then the choice's best, passing over any that the budget cannot pay."""
-    units: Units = goal.units
-    wanted = first_of_each(units.forced, choice.best(size))[:size]
+    wanted = first_of_each(goal.units.forced, choice.best(size))[:size]
     if goal.affords(wanted):
         return wanted
-    taken: list[int] = []
-    for unit in first_of_each(wanted, choice.order).tolist():
-        if len(taken) < size and goal.affords([*taken, unit]):
-            taken.append(unit)
-    return np.array(taken, np.int64)
+    return np.array(goal.front(first_of_each(wanted, choice.order), size), np.int64)
