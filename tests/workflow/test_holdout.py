@@ -181,3 +181,29 @@ def test_a_new_class_is_refused(no_search):
     first, later = (as_kind(t, kind)[0] for t, kind in zip((FIRST, LATER), KINDS[1:], strict=False))
     with pytest.raises(fs.InputError, match="classes in the test table that the first lacks"):
         fs.select(first, "y", test=later)
+
+
+@pytest.mark.parametrize("targets", ["y", ["y", "a"]])
+def test_an_ordered_target_keeps_its_numbers_where_the_test_table_lacks_a_level(targets):
+    def graded(table):
+        return table.assign(y=pd.cut(table.y, [-np.inf, -1, 0, 1, np.inf], labels=list("DCBA")))
+
+    first, later = graded(FIRST), graded(LATER).query("y != 'D'")
+    fewer = later.assign(y=later.y.cat.remove_unused_categories())
+    options = {"task": "regression", "model": "linear"}
+    scores = [fs.select(first, targets, test=t, **options).estimate.test for t in (later, fewer)]
+    assert scores[0] == scores[1]
+
+
+def test_several_targets_are_matched_by_name():
+    def scored(order):
+        test = LATER[["b", "c"]], LATER[order]
+        return fs.select(FIRST[["b", "c"]], FIRST[["y", "a"]], test=test, model="linear").estimate
+
+    assert scored(["a", "y"]).test == scored(["y", "a"]).test
+
+
+def test_an_exposure_that_the_test_table_lacks_is_refused_though_it_is_constant(no_search):
+    first, later = (table.assign(y=table.y.abs().round()) for table in (FIRST, LATER))
+    with pytest.raises(fs.InputError, match="give exposure as the name"):
+        fs.select(first, "y", exposure=np.full(len(first), 12.0), test=later)

@@ -83,7 +83,7 @@ class ScoreSelector(AdjustableSelector):
         self.notes_ = by_input_column(data, scores.notes, "")
         self.pvalues_ = None if scores.pvalues is None else by_input_column(data, scores.pvalues)
         self.qvalues_ = None if scores.qvalues is None else by_input_column(data, scores.qvalues)
-        passing = cut(scores, rule, len(scores) if level == "all" else level)
+        passing = cut(scores, rule, len(scores) if (rule, level) == ("k", "all") else level)
         return Choice(scores.order, len(passing), {len(passing): passing})
 
     def __sklearn_tags__(self) -> Tags:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from featsift.errors import InputError
+from featsift.errors import InputError, listed
 from featsift.kernels.derivatives import Derivatives
 from featsift.kernels.sorting import Ranks, rank_dense
 from featsift.lazy import lazy
@@ -69,7 +70,8 @@ class Task(ABC):
     ``values`` holds a number for each row: the target's own, or 0, 1, ... for classes named by
     text, in which case ``numeric`` is false. Only classification has ``classes``, which ``codes``
     indexes. ``inferred`` says that the caller did not name the kind, and ``assumed`` tells the
-    caller what was inferred and how to say otherwise, a sentence each.
+    caller what was inferred and how to say otherwise, a sentence each. ``grades`` names the values
+    0, 1, ... of a target that came as ordered levels.
     """
 
     name: str
@@ -79,6 +81,7 @@ class Task(ABC):
     classes: np.ndarray | None = None
     inferred: bool = True
     assumed: tuple[str, ...] = ()
+    grades: tuple[str, ...] = field(default=(), kw_only=True)
 
     kind: ClassVar[str]
     """The name that ``task=`` takes."""
@@ -178,11 +181,26 @@ class Task(ABC):
         return self.response.astype(float)[:, np.newaxis]
 
     def take(self, rows: np.ndarray) -> Self:
-        return replace(self, **{field: getattr(self, field)[rows] for field in self.by_row})
+        return replace(self, **{name: getattr(self, name)[rows] for name in self.by_row})
 
     def like(self, first: Task) -> Task:
         """This target of another table, read as the ``first`` was: with its classes or loss."""
-        return self
+        return replace(self, values=self.numbered_like(first))
+
+    def numbered_like(self, first: Task) -> np.ndarray:
+        """The values. Another table may lack some of the grades, and so number them otherwise."""
+        if not self.grades:
+            return self.values
+        used, codes = np.unique(self.values.astype(int), return_inverse=True)
+        return self._places([self.grades[k] for k in used], first.grades)[codes].astype(float)
+
+    def _places(self, names: list[str], known: Sequence[str]) -> np.ndarray:
+        """Where the test table's classes or grades stand among those of the first table."""
+        if new := [name for name in names if name not in known]:
+            raise InputError(
+                f"{self.name!r} has classes in the test table that the first lacks: {listed(new)}"
+            )
+        return np.array([known.index(name) for name in names], np.int32)
 
     @property
     @abstractmethod

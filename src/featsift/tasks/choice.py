@@ -1,6 +1,7 @@
 """Choosing the kind of a target from its values and the caller's keywords."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -59,14 +60,15 @@ def _classes_or_number(target: Response, task: str | None, positive: Any = None)
     numbers = np.ascontiguousarray(target.values, np.float64)
     if not len(numbers) or numbers.min() == numbers.max():
         raise InputError(f"the target {name!r} has one class or value only: nothing can predict it")
+    grades = tuple(map(as_written, labels)) if labels is not None and target.ordered else ()
     if task == Regression.kind:
         if labels is not None and not target.ordered:
             raise InputError(f"the target {name!r} is not numeric, so task cannot be 'regression'")
-        return Regression(name, numbers, inferred=False)
+        return Regression(name, numbers, inferred=False, grades=grades)
     if task is None and labels is None and not _looks_like_classes(numbers):
         said = f"{name!r} is taken as a number. It falls away like a count; if it is, {AS_COUNT}."
         return Regression(name, numbers, assumed=(said,) * _looks_like_count(numbers))
-    return _classification(target, numbers, positive, task is None)
+    return replace(_classification(target, numbers, positive, task is None), grades=grades)
 
 
 def _several(targets: Sequence[Response], task: str | None) -> Several:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from featsift.errors import InputError, listed
+from featsift.errors import InputError
 from featsift.kernels.derivatives import Derivatives, exp
 from featsift.lazy import lazy
 from featsift.tasks.base import Scored, Task
@@ -83,12 +83,7 @@ class Classification(Task):
         return (self.codes[:, np.newaxis] == shown).astype(float)
 
     def like(self, first: Task) -> Task:
-        code = {name: k for k, name in enumerate(first.class_names)}
-        if new := [name for name in self.class_names if name not in code]:
-            raise InputError(
-                f"{self.name!r} has classes in the test table that the first lacks: {listed(new)}"
-            )
-        codes = np.array([code[name] for name in self.class_names], np.int32)[self.codes]
+        codes = self._places(self.class_names, first.class_names)[self.codes]
         return replace(
             first, values=self.values if self.numeric else codes.astype(float), codes=codes
         )

@@ -85,13 +85,17 @@ class Several(Task):
     def like(self, first: Task) -> Task:
         if self.outputs != first.outputs:
             raise InputError(f"the test table has {self.outputs} targets, not {first.outputs}")
+        by_name = set(self.names) == set(first.names)
+        order = [self.names.index(name) for name in first.names] if by_name else range(self.outputs)
         targets = []
-        for own, (_, its) in zip(self.targets, first.parts, strict=True):
+        for own, (_, its) in zip((self.targets[k] for k in order), first.parts, strict=True):
             if own.kind != its.kind and (its.n_classes or not own.numeric):
                 raise InputError(f"{its.name!r} is a yes/no label in only one of the two tables")
             # A number may show only two values in a small table.
-            targets.append(own.like(its) if its.n_classes else replace(its, values=own.values))
-        return replace(self, targets=tuple(targets))
+            targets.append(
+                own.like(its) if its.n_classes else replace(its, values=own.numbered_like(its))
+            )
+        return replace(self, targets=tuple(targets), known=self.known[:, order])
 
     @lazy
     def labels(self) -> np.ndarray:

@@ -6,6 +6,7 @@ import functools
 import inspect
 import os
 import platform
+import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
@@ -79,11 +80,8 @@ def _plain(name: str, value: Any) -> Any:
         return [_plain("keep", i) if name == "feature_groups" else _label_of(i) for i in items]
     if name in LISTS or name == "positive":
         return str(value)
-    return {
-        "object": " ".join(repr(value).split())
-        if hasattr(value, "get_params")
-        else type(value).__name__
-    }
+    described = repr(value) if hasattr(value, "get_params") else type(value).__name__
+    return {"object": " ".join(re.sub(r" at 0x\w+", "", described).split())}
 
 
 def _label_of(label: Any) -> Any:

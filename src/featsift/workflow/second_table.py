@@ -64,7 +64,7 @@ def _read(
         y = _target_names(first, opened)
     if absent := [n for r, n in first.roles if r in ("event", "exposure") and r not in roles]:
         raise InputError(f"the test table lacks {listed(absent)}, which is part of the target")
-    if target.exposure is not None and np.ptp(target.exposure) and "exposure" not in roles:
+    if target.exposure is not None and (target.exposure != 1).any() and "exposure" not in roles:
         raise InputError("give exposure as the name of a column that the test table has too")
     later = make_dataset(
         X,
