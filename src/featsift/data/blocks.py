@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from featsift.data.sources import SparseSource
 from featsift.data.view import View
 from featsift.kernels.binning import bin_columns
 from featsift.kernels.sorting import Ranks, rank_dense, rank_sparse
@@ -66,10 +65,9 @@ class Block:
     @lazy
     def stored(self) -> Any:
         """The columns as a SciPy CSC array, if they are sparse, numeric and complete."""
-        source = self.data.source
-        if not isinstance(source, SparseSource) or self.category.any():
+        if not self.data.is_sparse or self.category.any():
             return None
-        stored = source.stored(self.data.columns, self.data.rows)
+        stored = self.data.stored()
         return stored if np.isfinite(stored.data).all() else None
 
     @lazy

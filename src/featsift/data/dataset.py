@@ -15,9 +15,7 @@ from featsift.data.kinds import Kind
 from featsift.data.memory import require_memory
 from featsift.data.resampling import Resampler, renumber
 from featsift.data.scanning import BLOCK_CELLS, part_width, pieces, scan, spans_of
-from featsift.data.sources import (
-    CodedSource,
-)
+from featsift.data.sources import CodedSource
 from featsift.data.view import Given, View, compose
 from featsift.lazy import lazy
 

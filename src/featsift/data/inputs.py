@@ -44,9 +44,25 @@ def frame_of(table: Any) -> nw.DataFrame[Any] | nw.LazyFrame[Any] | None:
 
 def open_source(table: Any, options: ReadOptions | None, limit: int) -> tuple[Source, list[str]]:
     """The source for anything that featsift takes as a table, with notes on how it was read."""
-    if isinstance(table, str | os.PathLike):
-        return _open_file(table, options, limit)
-    return open_with(table, {}, limit)[0], []
+    if not isinstance(table, str | os.PathLike):
+        return open_with(table, {}, limit)[0], []
+    import polars as pl
+
+    from featsift import files
+
+    read = with_polars(files.load, table, options or files.ReadOptions(), limit)
+    notes = list(read.notes)
+    if isinstance(read.frame, pl.LazyFrame):
+        refuse_after_fork("a file that is larger than memory_limit")
+        source: Source = LazySource(read.frame, read)
+        notes.append("read a block of columns at a time")
+    elif isinstance(read.frame, pl.DataFrame):
+        source = FrameSource.of(nw.from_native(read.frame))
+    else:
+        source = SparseSource(read.frame)
+        source.given_names = read.names
+    source.spellings, source.target = read.spellings, read.target
+    return source, notes
 
 
 def open_with(table: Any, beside: dict[str, Any], limit: int) -> tuple[Source, dict[str, Any]]:
@@ -71,26 +87,6 @@ def open_with(table: Any, beside: dict[str, Any], limit: int) -> tuple[Source, d
         _require_distinct(list(getattr(table, "column_names", ())))
         return FrameSource.of(nw.from_native(pl.DataFrame(table))), beside
     return _from_array(table), beside
-
-
-def _open_file(path: Any, options: ReadOptions | None, limit: int) -> tuple[Source, list[str]]:
-    import polars as pl
-
-    from featsift import files
-
-    table = with_polars(files.load, path, options or files.ReadOptions(), limit)
-    notes = list(table.notes)
-    if isinstance(table.frame, pl.LazyFrame):
-        refuse_after_fork("a file that is larger than memory_limit")
-        source: Source = LazySource(table.frame, table)
-        notes.append("read a block of columns at a time")
-    elif isinstance(table.frame, pl.DataFrame):
-        source = FrameSource.of(nw.from_native(table.frame))
-    else:
-        source = SparseSource(table.frame)
-        source.given_names = table.names
-    source.spellings, source.target = table.spellings, table.target
-    return source, notes
 
 
 def _from_frame(frame: nw.DataFrame[Any]) -> Source:

@@ -2,7 +2,7 @@
 
 import datetime
 import numbers
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ def text_of_label(label: object) -> str:
     return str(label)
 
 
-def is_label(value: object, names: Sequence[str] = ()) -> bool:
+def is_label(value: object, names: Collection[str] = ()) -> bool:
     """Whether an argument stands for one column, as opposed to several or to values."""
     if isinstance(value, tuple):
         return len(value) <= DEEPEST_LABEL and text_of_label(value) in names
@@ -39,7 +39,7 @@ def names_columns(value: Any, names: Sequence[str], n_rows: int) -> bool:
     return all(known) or (words and any(known))
 
 
-def name_list(labels: Any, names: Sequence[str] = ()) -> list[Any]:
+def name_list(labels: Any, names: Collection[str] = ()) -> list[Any]:
     """None, one label or several, as a list."""
     if labels is None:
         return []
@@ -52,12 +52,11 @@ def name_list(labels: Any, names: Sequence[str] = ()) -> list[Any]:
     )
 
 
-def locate(names: Sequence[str], labels: Any, what: str) -> list[int]:
+def locate(names: Collection[str], labels: Any, what: str) -> list[int]:
     """The positions among ``names`` of one column or several, each once."""
-    wanted = name_list(labels, names)
-    known = {name: j for j, name in enumerate(names)} if wanted else {}
+    known = names if isinstance(names, dict) else {name: j for j, name in enumerate(names)}
     found = []
-    for label in wanted:
+    for label in name_list(labels, names):
         if (name := text_of_label(label)) in known:
             found.append(known[name])
         elif isinstance(label, bool | np.bool_):
@@ -65,5 +64,5 @@ def locate(names: Sequence[str], labels: Any, what: str) -> list[int]:
         elif isinstance(label, numbers.Integral) and 0 <= int(label) < len(names):
             found.append(int(label))
         else:
-            raise unknown(what, label, names)
+            raise unknown(what, label, list(names))
     return list(dict.fromkeys(found))

@@ -43,9 +43,9 @@ class Units:
     ) -> Units:
         """The units of a table's ``usable`` columns. Options may also name its other columns."""
         members, first = find_families(table, families), np.arange(table.n_columns)
-        label = {}
+        label, is_usable = {}, np.isin(first, usable)
         for name, columns in members.items():
-            if len(inside := np.intersect1d(columns, usable)):
+            if len(inside := columns[is_usable[columns]]):
                 first[inside], label[int(inside[0])] = inside[0], name
         heads, owner = np.unique(first[usable], return_inverse=True)
         names = [label.get(j) or table.names[j] for j in heads.tolist()]
@@ -109,7 +109,7 @@ def find_families(data: Dataset, families: Any) -> dict[str, np.ndarray]:
         raise InputError(
             "families must map each name to its columns or a pattern, such as {'race': 'race_*'}"
         )
-    header, found = (data.given or data.source).names, {}
+    header, found = data.header, {}
     taken: dict[int, str] = {}
     for key, given in families.items():
         name, columns = str(key), []
@@ -123,7 +123,7 @@ def find_families(data: Dataset, families: Any) -> dict[str, np.ndarray]:
                 columns += data.find([label], f"family {name!r}").tolist()
         if not columns:
             raise InputError(f"family {name!r} has no columns")
-        if name in data.names and data.names.index(name) not in columns:
+        if name in data.positions and data.positions[name] not in columns:
             raise InputError(f"family {name!r} has the name of a column that is not in it")
         for j in columns:
             if taken.setdefault(j, name) != name:
@@ -139,8 +139,7 @@ def _unit_costs(
     """A family costs what is named for it, and what is named for its columns besides."""
     if not hasattr(costs, "items"):
         raise InputError("costs must map the names of families or columns to numbers")
-    found, header = np.zeros(unit_of.max() + 1), (table.given or table.source).names
-    positions = {name: j for j, name in enumerate(table.names)}
+    found, header, positions = np.zeros(unit_of.max() + 1), table.header, table.positions
     for key, cost in costs.items():
         name = str(key)
         if not isinstance(cost, numbers.Real) or not 0 <= float(cost) < math.inf:

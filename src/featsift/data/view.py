@@ -14,11 +14,7 @@ from featsift.data.kinds import Kind
 from featsift.data.labels import locate
 from featsift.data.memory import DEFAULT_LIMIT
 from featsift.data.resampling import generator
-from featsift.data.sources import (
-    ArraySource,
-    SparseSource,
-    as_slice,
-)
+from featsift.data.sources import ArraySource, SparseSource, as_slice
 from featsift.errors import InputError
 from featsift.lazy import lazy
 from featsift.tasks import Task
@@ -86,6 +82,10 @@ class View:
         run = as_slice(self.columns)
         return names[run] if isinstance(run, slice) else [names[j] for j in run.tolist()]
 
+    @lazy
+    def positions(self) -> dict[str, int]:
+        return {name: j for j, name in enumerate(self.names)}
+
     @property
     def kinds(self) -> np.ndarray:
         return self.source.kinds[self.columns]
@@ -131,21 +131,25 @@ class View:
         A number that is no column's label counts the columns of the caller's table.
         """
         wanted = self.named(names, option)
-        known = {name: j for j, name in enumerate(self.names)} if wanted else {}
         busy = dict.fromkeys(self.targets, "the target")
         busy |= {name: f"used as {role}" for role, name in self.roles}
         for name in wanted:
-            if name not in known:
+            if name not in self.positions:
                 why = busy.get(name, "excluded")
                 raise InputError(f"{option} names {name!r}, which is {why}")
-        return np.array([known[name] for name in wanted], np.int64)
+        return np.array([self.positions[name] for name in wanted], np.int64)
 
     def named(self, labels: Any, option: str) -> list[str]:
         """The names of the caller's columns that an option gives by label or position."""
         if labels is None:
             return []
-        header = (self.given or self.source).names
-        return [header[j] for j in locate(header, labels, f"{option}: column")]
+        names = (self.given or self.source).names
+        return [names[j] for j in locate(self.header, labels, f"{option}: column")]
+
+    @lazy
+    def header(self) -> dict[str, int]:
+        """The positions of the columns in the caller's table."""
+        return {name: j for j, name in enumerate((self.given or self.source).names)}
 
     def rng(self, *key: int | str) -> np.random.Generator:
         """The random stream named by ``key``, under this run's seed."""

@@ -147,11 +147,12 @@ def assemble(file: Path, kind: str, job: Job, verbatim: bool = False) -> pl.Lazy
         with explained("join", options.join, InputError):
             other = table(*identify(options.join, second), second).collect()
         frame = joined(frame, other.lazy(), job)
+    schema = frame.collect_schema()
     if options.only is not None:
-        places = [n for n, name in enumerate(frame.collect_schema()) if name in options.only]
-        return frame.select(pl.nth(places or [0]))
-    if absent := [name for name in options.categorical if name not in frame.collect_schema()]:
-        raise unknown("--categorical column", absent[0], frame.collect_schema().names())
+        wanted = set(options.only)
+        return frame.select(pl.nth([n for n, name in enumerate(schema) if name in wanted] or [0]))
+    if absent := [name for name in options.categorical if name not in schema]:
+        raise unknown("--categorical column", absent[0], schema.names())
     return frame
 
 
