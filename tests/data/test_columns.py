@@ -117,3 +117,12 @@ def test_ticks_and_blanks_are_two_values_where_a_method_asks():
         assert_array_equal(view.matrix().T, [[1, 0, 1], [0, 0, 1], [0, 1, 1], [1, NAN, 2]])
         assert view.levels(2) == ["x", "(blank)"]
     assert np.isnan(data.matrix()).sum() == 5
+
+
+def test_bytes_are_utf8_text():
+    assert make_dataset(np.array([["é".encode()], [b"a"]])).levels(0) == ["é", "a"]
+
+
+def test_integers_of_128_bits_are_numbers():
+    table = pl.DataFrame({"a": pl.Series([1, 2**100], dtype=pl.UInt128)})
+    assert make_dataset(table).matrix().ravel().tolist() == [1, 2.0**100]

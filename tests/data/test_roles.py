@@ -104,3 +104,30 @@ def test_a_structured_target_is_times_and_events():
     expected = make_dataset(TABLE, y.months, event=y.died).target
     assert expected.kind == "survival"
     assert_array_equal(make_dataset(TABLE, y).target.labels, expected.labels)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["2026-01-01T10:00+05:00", "2026-01-01T06:00+00:00", "2026-01-01T07:00Z"],
+        ["2026-01-01", "2026-01-01T09:00", "2026-01-01 10:00:30"],
+        ["2025Q4", "2026Q1", "2026Q2"],
+        ["2026-01-01 09:00 UTC", "2026-01-01 10:00 UTC", "2026-01-02 08:00 UTC"],
+    ],
+)
+def test_time_as_text_runs_in_the_order_of_its_moments(words):
+    data = make_dataset(np.eye(3), [0.5, 1, 2], time=[words[2], words[0], words[1]])
+    assert data.resampler.time.tolist() == [2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "words", [["2026-01-01 9:00", "2026-01-01 10:00"], ["2026-01-2", "2026-01-10"]]
+)
+def test_time_as_text_that_does_not_sort_as_time_is_refused(words):
+    with pytest.raises(fs.InputError, match="time must hold dates or numbers"):
+        make_dataset(np.eye(2), [0.5, 1], time=words)
+
+
+def test_an_array_of_no_dimensions_is_no_role():
+    with pytest.raises(fs.InputError, match="one value for each row"):
+        make_dataset(np.eye(2), [0.5, 1], sample_weight=np.array(1.0))

@@ -15,6 +15,7 @@ from featsift.data.kinds import Kind, as_floats, kind_of
 
 ARRAY_KINDS = {"b": Kind.BOOLEAN, "M": Kind.DATE} | dict.fromkeys("fium", Kind.NUMBER)
 PLAIN_INTEGERS = {f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)}
+BEYOND_NUMPY = (nw.Decimal, nw.Int128, nw.UInt128)
 UNUSABLE = (list, dict, set, np.ndarray, complex)
 
 
@@ -86,7 +87,7 @@ def column_of(values: Any) -> Column:
     if array.dtype.kind in ARRAY_KINDS:
         return column_of(array)
     if array.dtype.kind == "S":
-        return _from_cells(array.astype(str).tolist())
+        return _from_cells(np.strings.decode(array, "utf-8", "backslashreplace").tolist())
     return _from_cells(np.asarray(values, object).tolist())  # as text, a NaN would be a word
 
 
@@ -116,7 +117,7 @@ def from_series(series: nw.Series[Any]) -> Column:
         present = ~series.is_null().to_numpy()
         rest = from_series(series[np.flatnonzero(present)]) if present.any() else column_of([])
         return rest.spread(_places(present))._replace(kind=kind)
-    array = (series.cast(nw.Float64) if dtype in (nw.Decimal, nw.Int128) else series).to_numpy()
+    array = (series.cast(nw.Float64) if dtype in BEYOND_NUMPY else series).to_numpy()
     return column_of(array)._replace(kind=kind)
 
 

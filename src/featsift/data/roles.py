@@ -16,11 +16,14 @@ from featsift.data.columns import Column, column_of, text_of
 from featsift.data.inputs import frame_of
 from featsift.data.kinds import Kind, without_infinities
 from featsift.data.labels import names_columns
+from featsift.data.resampling import renumber
+from featsift.data.text import iso_dates
 from featsift.errors import InputError
 from featsift.tasks import Response
 
 SORTS_AS_TIME = re.compile(r"\d{4}(-\d\d|-?Q\d|-W\d\d)")
 AMOUNTS = ("sample_weight", "repeats", "exposure")
+UNNAMED = {"target": "y"}
 SPOKEN = {"sample_weight": "sample_weight (--weights)", "repeats": "repeats (--repeats)"}
 
 
@@ -49,7 +52,7 @@ def read_role(source: Source, value: Any, role: str, name: str | None = None) ->
         [j] = source.locate(value, f"{role} column")
         return Role(role, source.names[j], source.column(j), j)
     own_name = getattr(value, "name", None)
-    name = name or (role if own_name in (None, "") else str(own_name))
+    name = name or (UNNAMED.get(role, role) if own_name in (None, "") else str(own_name))
     value = _sized(value, role)
     shape: tuple[int, ...] = getattr(value, "shape", (len(value),))
     if len(shape) == 2 and shape[1] == 1:
@@ -102,17 +105,15 @@ def _several(source: Source, y: Any) -> list[tuple[str | None, Any]]:
         return [(None, y)]
     if isinstance(y, list | tuple) and names_columns(y, source.names, source.n_rows):
         return [(None, name) for name in y]
-    own_name = getattr(y, "name", None)
     y = _sized(y, "target")
-    if len(getattr(y, "shape", ())) == 2:
-        return [*_columns(y, "y")]
-    return [("y" if own_name in (None, "") else None, y)]
+    return [*_columns(y, "y")] if len(getattr(y, "shape", ())) == 2 else [(None, y)]
 
 
 def _sized(value: Any, role: str) -> Any:
     if not hasattr(value, "__len__") and hasattr(value, "__array__"):
         value = np.asarray(value)
-    if not hasattr(value, "__len__") or isinstance(value, dict | set):
+    is_scalar = not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0
+    if is_scalar or isinstance(value, dict | set):
         raise _neither(role, value)
     if isinstance(value, list | tuple) and len(value) and np.ndim(value[0]):
         return np.array(value, object)
@@ -178,11 +179,18 @@ def ordered_values(role: Role) -> np.ndarray:
     if column.kind < Kind.ORDINAL or (is_time and column.kind == Kind.ORDINAL):
         return column.numbers()
     codes, labels = column.coded()
-    if is_time and column.kind == Kind.CATEGORY and all(map(SORTS_AS_TIME.match, labels)):
-        ranks = np.append(np.argsort(np.argsort(labels)), np.nan)
-        return ranks[np.nan_to_num(codes, nan=-1).astype(int)]
+    if is_time and labels and (times := iso_dates(labels) or _periods(labels)):
+        return times.spread(np.nan_to_num(codes, nan=-1).astype(int)).numbers()
     example = f", not text such as {labels[0]!r}" if labels else ""
     raise InputError(f"{role.role} must hold {'dates or ' * is_time}numbers{example}")
+
+
+def _periods(labels: list[str]) -> Column | None:
+    """The ranks of words such as 2026-Q1, which sort as time if they differ only in digits."""
+    layouts = {re.sub(r"\d", "0", label) for label in labels}
+    if len(layouts) > 1 or not SORTS_AS_TIME.match(labels[0]):
+        return None
+    return column_of(renumber(np.array(labels)))
 
 
 def complete_values(role: Role, pick: Any) -> np.ndarray:

@@ -19,11 +19,12 @@ def parse_text(column: Column, name: str) -> Column:
     if not (column.is_text and column.labels):
         return column
     codes = column.values if column.missing is None else np.where(column.missing, -1, column.values)
-    parsed = _dates(column.labels) or _measurements(column.labels, codes, name)
+    parsed = iso_dates(column.labels) or _measurements(column.labels, codes, name)
     return column if parsed is None else parsed.spread(codes)
 
 
-def _dates(labels: list[str]) -> Column | None:
+def iso_dates(labels: list[str]) -> Column | None:
+    """The moments that these words spell, if all of them do. An empty one is missing."""
     if not ISO_DATE.match(labels[0] or labels[-1]):
         return None
     try:
