@@ -128,3 +128,17 @@ def test_categorical_column_is_only_trimmed(column):
 def test_columns_left_unread_raise_nothing_but_settle_the_decimal_mark(loaded, save):
     path = save("a\tb\tday\n1.234\t2,5\t03/04/2026\n")
     assert loaded(path, only=("a", "absent")).to_dict(as_series=False) == {"a": [1234]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "code", "expected"),
+    [
+        ("0,125 125 2,5", "0,125", [None, 125, 2.5]),
+        ("-9,9990 -9999 2,5", "-9,999", [None, -9999, 2.5]),
+        ("-9.999 -9999 2.5", "-9,999", [-9.999, None, 2.5]),
+        ("-99,90 999 2,5", "-99.9", [None, 999, 2.5]),
+    ],
+)
+def test_a_code_for_missing_has_the_files_decimal_mark(read, cells, code, expected):
+    text = "a;b\n" + "".join(f"{cell};1\n" for cell in cells.split())
+    assert read(text, missing=code)["a"] == expected

@@ -49,7 +49,7 @@ def keywords(*groups: Any) -> dict[str, Any]:
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     missing: Names = None
-    """More spellings of a missing value, such as --missing=-200."""
+    """More spellings of a missing value, such as --missing=-200,-99.9 for two."""
     encoding: str | None = None
     """The text encoding. By default it is detected."""
     delimiter: str | None = None

@@ -30,13 +30,13 @@ def with_types(frame: pl.LazyFrame, job: Job) -> pl.LazyFrame:
         labels, numbers = pl.col(pl.Categorical, pl.Enum), pl.selectors.numeric().as_expr()
         frame = frame.with_columns(pl.when(~labels.cast(pl.String).is_in(missing)).then(labels))
         # Compared one by one, so that -99.9 takes the precision of a Float32 column.
-        for value in numerals.sentinels(missing):
+        for value in numerals.sentinels(missing, job.decimal):
             frame = frame.with_columns(pl.when(numbers != value).then(numbers))
     return frame
 
 
 def _from_text(frame: pl.LazyFrame, job: Job, saw_points: bool) -> pl.LazyFrame:
-    missing = [w for w in job.options.missing if not (job.copied and numerals.sentinels((w,)))]
+    missing = [w for w in job.options.missing if not (job.copied and numerals.sentinels((w,), "."))]
     survey = Survey(frame, missing)
     parsed = {
         name: tally

@@ -24,6 +24,7 @@ class Job(Scratch):
     spellings: dict[str, tuple[str, str]] = field(default_factory=dict)
     typed: bool = False  # The format has types, so its text is meant as text.
     delimiter: str = ""  # of delimited text
+    decimal: str = "."  # the mark of the numbers that were text
     headings: dict[str, str] = field(default_factory=dict)  # the cell above each column
 
     def __post_init__(self) -> None:

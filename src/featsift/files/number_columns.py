@@ -42,7 +42,7 @@ class NumberColumns:
             decimal = self._given or self._settle_decimal(tally)
         fractions, groups = tally.points, tally.commas
         if decimal == ",":
-            fractions, groups = groups, fractions
+            fractions, groups, self._job.decimal = groups, fractions, decimal
             if fractions:
                 self._job.note("decimal commas", tally.name)
         if groups:

@@ -36,7 +36,9 @@ def plain(digits: pl.Expr, decimal: str) -> pl.Expr:
     return digits.str.replace_all(f"[{group} '’]", "").str.replace(",", ".", literal=True)
 
 
-def sentinels(missing: tuple[str, ...]) -> list[float]:
-    """The values of those spellings of missing that are numbers."""
-    plainly = pl.Series(missing, dtype=pl.String).str.replace_all(r",([0-9]{3})\b", "$1")
-    return plainly.str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls().to_list()
+def sentinels(missing: tuple[str, ...], decimal: str) -> list[float]:
+    """The values of those spellings of missing that are numbers. ``decimal`` settles 9,999."""
+    word = pl.lit(pl.Series(missing, dtype=pl.String))
+    by_comma = word.str.contains(",") & (~fits(word, ".") | (decimal == ","))
+    number = pl.when(by_comma).then(plain(word, ",")).otherwise(plain(word, "."))
+    return pl.select(number.cast(pl.Float64, strict=False).drop_nulls()).to_series().to_list()
