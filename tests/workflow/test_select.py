@@ -341,3 +341,20 @@ def test_greedy_picks_go_on_until_k_families_are_in():
     families = {"wide": list(range(105))}
     result = fs.select(X, X[:, 109], method="mrmr", model="linear", families=families, k=4)
     assert len(result.kept) == 105 + 3
+
+
+@pytest.mark.parametrize("option", ["drop", "keep", "adjust", "categorical"])
+def test_columns_named_by_an_iterator_are_not_lost_in_silence(option):
+    with pytest.raises(fs.InputError, match="wrap it in list"):
+        fs.select(*linear(), **{option: iter(["x2"])})
+
+
+@pytest.mark.parametrize("method", ["stability", fs.MRMR(2)])
+def test_k_overrides_a_method_that_ranks_fewer_columns(method):
+    kept = fs.select(*linear(), method=method, model="linear", k=5).kept
+    assert len(kept) == 5 and kept[:2] == ["x2", "x5"]
+
+
+def test_a_selectors_own_covariates_are_not_ignored():
+    with pytest.raises(fs.InputError, match="give adjust to select"):
+        fs.select(*linear(), method=fs.RFE(Ridge(), adjust="x2"))

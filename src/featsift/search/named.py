@@ -38,6 +38,8 @@ def make_search(method: Any, options: dict[str, Any], data: Dataset) -> Searchin
     if not isinstance(method, str):
         if isinstance(method, type) or not hasattr(method, "get_support"):
             raise InputError(f"method must be a name or a selector instance, not {method!r}")
+        if getattr(method, "adjust", None) is not None and not data.adjust:
+            raise InputError("give adjust to select itself, whose models need it too")
         found = Search(_by_selector, fixed={"selector": method})
     elif method in SEARCHES:
         found = SEARCHES[method]
@@ -73,6 +75,15 @@ def _in_units(ground: Ground, choice: Choice, columns: np.ndarray | None = None)
     return Choice(units(choice.order), len(own), subsets | {len(own): own}, choice.trace)
 
 
+def _up_to_k(ground: Ground, goal: Goal, choice: Choice) -> Choice:
+    """If the method ranks fewer than ``k`` units, those that the model uses most come next."""
+    if len(choice.order) >= (goal.k or 0):
+        return choice
+    units = ground.candidates
+    rest = units[np.argsort(-ground.shares(units)[units], kind="stable")]
+    return dataclasses.replace(choice, order=first_of_each(choice.order, rest))
+
+
 def _by_score(
     ground: Ground, goal: Goal, name: str, fdr: float | None = None, **options: Any
 ) -> Choice:
@@ -106,7 +117,7 @@ def _by_boruta(ground: Ground, goal: Goal, **options: Any) -> Choice:
 
 @search("stability", _fields(Stability))
 def _by_stability(ground: Ground, goal: Goal, **options: Any) -> Choice:
-    return _in_units(ground, Stability(**options).choose(ground.data))
+    return _up_to_k(ground, goal, _in_units(ground, Stability(**options).choose(ground.data)))
 
 
 def _wrapping(ground: Ground) -> dict[str, Any]:
@@ -146,7 +157,7 @@ def _by_selector(ground: Ground, goal: Goal, selector: Any) -> Choice:
     from sklearn.base import clone
 
     if hasattr(selector, "_choose"):
-        return _in_units(ground, clone(selector)._choose(ground.data))
+        return _up_to_k(ground, goal, _in_units(ground, clone(selector)._choose(ground.data)))
     fitted = fit_estimator(selector, ground.data)
     owner = fitted.design.owner
     chosen = np.bincount(owner, fitted.estimator.get_support()) > 0
