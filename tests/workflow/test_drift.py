@@ -11,6 +11,7 @@ import scipy.sparse
 
 import featsift as fs
 from featsift.data.intake import make_dataset
+from featsift.files import ReadOptions
 from featsift.scores.drift import make_baselines
 from featsift.workflow.drift import drift, drift_warnings
 
@@ -164,3 +165,10 @@ def test_a_word_among_a_files_numbers_hides_no_other_columns_drift(tmp_path):
     word, moved = drift_warnings(selection_of(customers(0)), path)
     assert word.startswith("column 'income', row 6: 'forty' is not a number")
     assert moved.startswith("'town' has drifted")
+
+
+def test_a_selections_codes_for_missing_hold_in_the_new_file(tmp_path):
+    x = np.random.default_rng(0).normal(size=300)
+    pl.DataFrame({"x": np.where(x > 1, -200, x), "y": x}).write_csv(path := tmp_path / "air.csv")
+    selection = fs.select(path, "y", model="linear", reading=ReadOptions(missing=("-200",)))
+    assert drift(selection, path).values.tolist() == [0]

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
-from featsift.data.intake import make_dataset
+from featsift.data.intake import dataset_of
 from featsift.data.picking import column_names, opened, pick_names, pick_positions
 from featsift.errors import InputError
 from featsift.models.estimator import task_of
@@ -87,22 +87,9 @@ class Selector(SelectorMixin, BaseEstimator):
         if task_of(self):
             y = _as_predictors_take(y, self.task or estimator_task)
         with parallel.session(self.n_jobs, self.progress):
-            data = make_dataset(
-                X,
-                y,
-                task=self.task,
+            data = dataset_of(
+                vars(self) | locals(),
                 estimator_task=estimator_task,
-                positive=getattr(self, "positive", None),
-                event=event,
-                exposure=exposure,
-                groups=groups,
-                time=time,
-                sample_weight=sample_weight,
-                repeats=repeats,
-                adjust=getattr(self, "adjust", None),
-                categorical=self.categorical,
-                random_state=self.random_state,
-                memory_limit=getattr(self, "memory_limit", None),
                 unread=getattr(self, "drop", None),
                 weights_as_given=self._weights_as_given,
             )
@@ -146,7 +133,11 @@ class Selector(SelectorMixin, BaseEstimator):
         if labels and names and _are_positions(labels):  # unless the new table has them too
             labels = labels if set(names) <= set(labels) else None
         if names is None or labels is None:
-            self._require_width(_width(X) if names is None else len(names))
+            if (width := _width(X) if names is None else len(names)) != self.n_features_in_:
+                raise InputError(
+                    f"X has {width} features, but {type(self).__name__} is expecting "
+                    f"{self.n_features_in_} features as input"
+                )
             return pick_positions(X, chosen)
         return pick_names(X, [labels[j] for j in chosen], labels)
 
@@ -157,13 +148,6 @@ class Selector(SelectorMixin, BaseEstimator):
             return np.array(self._labels, object)[chosen]
         return super().get_feature_names_out(input_features)
 
-    def _require_width(self, width: int) -> None:
-        if width != self.n_features_in_:
-            raise InputError(
-                f"X has {width} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input"
-            )
-
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return self.support_
@@ -171,13 +155,16 @@ class Selector(SelectorMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "support_")
 
+    def _needs_target(self) -> bool:
+        return True
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         estimator: Any = getattr(self, "estimator", None)
         tagged = hasattr(estimator, "__sklearn_tags__")
         tags.input_tags.sparse = not tagged or get_tags(estimator).input_tags.sparse
         tags.input_tags.allow_nan = tags.input_tags.string = True
-        tags.target_tags.required = True
+        tags.target_tags.required = self._needs_target()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 

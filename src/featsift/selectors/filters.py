@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from sklearn.utils import Tags
-
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError, require_count
 from featsift.scores.consensus import consensus, grades
@@ -86,10 +84,8 @@ class ScoreSelector(AdjustableSelector):
         passing = cut(scores, rule, len(scores) if (rule, level) == ("k", "all") else level)
         return Choice(scores.order, len(passing), {len(passing): passing})
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = self.method != "variance"
-        return tags
+    def _needs_target(self) -> bool:
+        return self.method != "variance"
 
 
 @dataclass(eq=False, repr=False)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.utils import Tags
 
 from featsift.data.dataset import Dataset
 from featsift.search.choice import Choice
@@ -90,7 +89,5 @@ class RedundancyFilter(Selector):
         }
         return Choice(np.array(kept, np.int64), len(kept))
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = False
-        return tags
+    def _needs_target(self) -> bool:
+        return False

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn.base import MetaEstimatorMixin
-from sklearn.utils import Tags
 
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError, require_count
@@ -45,10 +44,8 @@ class _SubsetSelector(MetaEstimatorMixin, AdjustableSelector, Comparing):
         self.trace_, self.n_features_to_select_ = choice.trace, len(search.best())
         return choice
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = task_of(self.estimator) is not None
-        return tags
+    def _needs_target(self) -> bool:
+        return task_of(self.estimator) is not None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

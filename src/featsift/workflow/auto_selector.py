@@ -8,7 +8,7 @@ from featsift.errors import InputError
 from featsift.search.choice import Choice
 from featsift.selectors.base import AdjustableSelector
 from featsift.workflow.procedure import carry_out
-from featsift.workflow.record import describe_run, given_options
+from featsift.workflow.record import describe_run
 from featsift.workflow.request import Request
 from featsift.workflow.select import select
 
@@ -67,11 +67,8 @@ class AutoSelector(AdjustableSelector):
         if any(getattr(self, role) is not None for role in {"groups", "time"} - refused):
             raise InputError("AutoSelector takes groups and time as False; give values to fit")
         data = replace(data, refused=data.refused | refused)
-        roles = dict.fromkeys(("event", "exposure", "sample_weight", "repeats"))
-        roles |= {"repeats" if data.repeated else "sample_weight": data.weights}
+        roles: dict[str, Any] = {"repeats" if data.repeated else "sample_weight": data.weights}
         roles |= {"groups": data.groups, "time": data.time} | dict.fromkeys(data.refused, False)
-        options = given_options(select, roles | dict(data.roles) | given)
-        run = describe_run(data, None, options, None)
-        request = Request.of(given)
-        self.selection_ = carry_out(data, request, run)
+        run = describe_run(data, select, roles | dict(data.roles) | given)
+        self.selection_ = carry_out(data, Request.of(given), run)
         return Choice(data.find(self.selection_.kept, "kept"), len(self.selection_.kept))

@@ -7,7 +7,7 @@ import numpy as np
 
 from featsift import parallel
 from featsift.checks.screen import Screened
-from featsift.data.intake import make_dataset
+from featsift.data.intake import dataset_of
 from featsift.data.units import first_of_each
 from featsift.errors import InputError
 from featsift.models.catalogue import make_model
@@ -17,7 +17,7 @@ from featsift.models.scoring import make_metric
 from featsift.models.threads import native_threads
 from featsift.records import Entry
 from featsift.results import Comparison
-from featsift.workflow.record import describe_run, given_options
+from featsift.workflow.record import describe_run
 from featsift.workflow.setting import set_up
 
 
@@ -80,31 +80,14 @@ def compare(
     lists = {str(name): getattr(own, "kept", own) for name, own in lists.items()}
     if unset := [name for name, own in lists.items() if own is None]:
         raise InputError(f"list {unset[0]!r} is None; give its columns, or [] for none")
-    given = given_options(compare, locals())
+    arguments = dict(locals())
     with parallel.session(n_jobs, progress), native_threads(1):
-        table = make_dataset(
-            X,
-            y,
-            task=task,
-            estimator_task=task_of(model),
-            positive=positive,
-            event=event,
-            exposure=exposure,
-            groups=groups,
-            time=time,
-            sample_weight=sample_weight,
-            repeats=repeats,
-            adjust=adjust,
-            categorical=categorical,
-            random_state=random_state,
-            memory_limit=memory_limit,
-            reading=reading,
-        )
+        table = dataset_of(arguments, estimator_task=task_of(model))
         found = {name: table.find(own, f"list {name!r}") for name, own in lists.items()}
         if not len(used := np.sort(first_of_each(*found.values()))):
             raise InputError("every list is empty, so there is nothing to compare")
         learner, metric = make_model(model, table), make_metric(scoring, table.target)
-        run = describe_run(table, X, given, reading)
+        run = describe_run(table, compare, arguments)
         setting = set_up(table, Screened(used, used[:0], {}), run, cv, max_rows, learner)
         crossfit = CrossFit(learner, setting.data, setting.folds, metric)
         # A key that became the groups is in no model: held-out rows have only new values of it.

@@ -74,7 +74,10 @@ def drift(
             )
             baselines = make_baselines(before)
         else:
-            baselines = _saved_baselines(selection, categorical)
+            baselines, reading = _saved_baselines(selection, categorical), reading or ReadOptions()
+            # The codes for missing belong to the columns, so they hold in any file.
+            missing = reading.missing or tuple(selection.run.reading.get("missing", ()))
+            reading = replace(reading, missing=missing)
         after = _read_like(baselines, new, reading, memory_limit)
         found = {each.name: each for each in measure_drift(baselines, after)}
     names = [each.name for each in baselines]

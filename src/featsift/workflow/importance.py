@@ -9,7 +9,7 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
-from featsift.data.intake import make_dataset
+from featsift.data.intake import dataset_of
 from featsift.data.memory import require_memory
 from featsift.data.picking import column_names, opened, pick_positions, pick_rows
 from featsift.data.queries import collected
@@ -92,15 +92,8 @@ def permutation_importance(
         roles = {"y": y, "event": event, "exposure": exposure, "groups": groups, "time": time}
         roles |= {"sample_weight": sample_weight, "repeats": repeats}
         table, roles = _in_memory(X, roles)
-        task = REGRESSION if task_of(model) == REGRESSION else None
-        data = make_dataset(
-            table,
-            estimator_task=task,
-            positive=positive,
-            weights_as_given=True,
-            random_state=random_state,
-            **roles,
-        )
+        made_for = REGRESSION if task_of(model) == REGRESSION else None
+        data = dataset_of(locals() | roles, X=table, estimator_task=made_for, weights_as_given=True)
         sets = _column_sets(data, feature_groups)
         if correlated is not None:
             sets = _join_correlated(data, sets, require_number("correlated", correlated, 0, 1))

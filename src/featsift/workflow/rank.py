@@ -11,13 +11,13 @@ from featsift.checks.findings import examine
 from featsift.checks.screen import screen
 from featsift.checks.units import infer_units
 from featsift.data.dataset import Dataset
-from featsift.data.intake import make_dataset
+from featsift.data.intake import dataset_of
 from featsift.records import Run
 from featsift.results import Ranking
 from featsift.scores.consensus import Consensus, consensus, grades, scaled_strength
 from featsift.search.catalogue import METHODS
 from featsift.workflow.evidence import summarise
-from featsift.workflow.record import describe_run, given_options
+from featsift.workflow.record import describe_run
 
 
 def rank(
@@ -79,30 +79,13 @@ def rank(
     >>> ranking.names, ranking.rsr
     (['x1', 'x0'], [1.0, 0.5])
     """
-    options = given_options(rank, locals())
+    arguments = dict(locals())
     with parallel.session(n_jobs, progress):
-        data = make_dataset(
-            X,
-            y,
-            task=task,
-            positive=positive,
-            event=event,
-            exposure=exposure,
-            groups=groups,
-            time=time,
-            sample_weight=sample_weight,
-            repeats=repeats,
-            adjust=adjust,
-            categorical=categorical,
-            random_state=random_state,
-            memory_limit=memory_limit,
-            reading=reading,
-            unread=drop,
-        )
+        data = dataset_of(arguments, unread=drop)
         data, screened = infer_units(data, screen(data, keep, drop, duplicates=False))
         usable = screened.dataset(data)
         found = consensus(usable, methods, weights)
-        ranking = tabulate(usable, found, describe_run(data, X, options, reading))
+        ranking = tabulate(usable, found, describe_run(data, rank, arguments))
         left_out = sorted(screened.reasons)
         blank = [np.nan] * len(left_out)
         return replace(

@@ -24,11 +24,11 @@ LISTS = ("keep", "drop", "categorical", "adjust", "feature_groups", "methods", "
 MAPPINGS = ("weights", "families", "costs", "lists")
 
 
-def given_options(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+def _given_options(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments of a call that were not left at their defaults, as plain values."""
     parameters = inspect.signature(function).parameters
-    given = {name: arguments[name] for name in parameters if name not in UNRECORDED}
-    given |= given.pop("options", {})
+    given = {name: arguments.get(name) for name in parameters if name not in UNRECORDED}
+    given |= given.pop("options", None) or {}
     plain = {name: _plain(name, value) for name, value in given.items()}
     return {
         name: value
@@ -37,11 +37,13 @@ def given_options(function: Callable[..., Any], arguments: Mapping[str, Any]) ->
     }
 
 
-def describe_run(data: Dataset, X: Any, options: dict[str, Any], reading: Any) -> Run:
-    target = data.target
-    is_file = isinstance(X, str | os.PathLike) and os.fspath(X) != "-"
-    if is_file and not data.targets:
-        options = options | {"y": {"object": "values"}}
+def describe_run(data: Dataset, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Run:
+    """The record of a public call with these arguments, of which any that is absent was None."""
+    target, options = data.target, _given_options(function, arguments)
+    X, reading = arguments.get("X"), arguments.get("reading")
+    source = os.fspath(X) if isinstance(X, str | os.PathLike) and os.fspath(X) != "-" else None
+    if source and not data.targets:
+        options |= {"y": {"object": "values"}}
     read_with = {} if reading is None else dataclasses.asdict(reading)
     return Run(
         target.name,
@@ -50,7 +52,7 @@ def describe_run(data: Dataset, X: Any, options: dict[str, Any], reading: Any) -
         data.n_columns + len({name for _, name in data.roles}),
         data.seed,
         classes=target.class_names,
-        source=os.fspath(X) if is_file else None,
+        source=source,
         notes=list(data.notes),
         options=options,
         reading={

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from featsift import parallel
-from featsift.data.intake import make_dataset
+from featsift.data.intake import dataset_of
 from featsift.results import Scores
 from featsift.scores.engine import compute, find_method
 from featsift.search import catalogue  # noqa: F401
@@ -66,23 +66,7 @@ def score(
     """
     find_method(method).check_options(options)
     with parallel.session(n_jobs, progress):
-        data = make_dataset(
-            X,
-            y,
-            task=task,
-            positive=positive,
-            event=event,
-            exposure=exposure,
-            groups=groups,
-            time=time,
-            sample_weight=sample_weight,
-            repeats=repeats,
-            adjust=adjust,
-            categorical=categorical,
-            random_state=random_state,
-            memory_limit=memory_limit,
-        )
-        return compute(data, method, **options)
+        return compute(dataset_of(locals()), method, **options)
 
 
 def score_func(method: str, **options: Any) -> Callable[[Any, Any], Any]:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from featsift import parallel
-from featsift.data.intake import make_dataset
+from featsift.data.intake import dataset_of
 from featsift.models.estimator import task_of
 from featsift.results import Selection
 from featsift.workflow.procedure import carry_out
-from featsift.workflow.record import describe_run, given_options
+from featsift.workflow.record import describe_run
 from featsift.workflow.request import Request
 
 
@@ -126,26 +126,8 @@ def select(
     >>> fs.select(X, 2 * X[:, 4] + X[:, 1] ** 2).kept
     ['x4', 'x1']
     """
-    given = given_options(select, locals())
-    request = Request.of(locals())
+    arguments = dict(locals())
+    request = Request.of(arguments)
     with parallel.session(n_jobs, progress):
-        data = make_dataset(
-            X,
-            y,
-            task=task,
-            estimator_task=task_of(model),
-            positive=positive,
-            event=event,
-            exposure=exposure,
-            groups=groups,
-            time=time,
-            sample_weight=sample_weight,
-            repeats=repeats,
-            adjust=adjust,
-            categorical=categorical,
-            random_state=random_state,
-            memory_limit=memory_limit,
-            reading=reading,
-            unread=drop,
-        )
-        return carry_out(data, request, describe_run(data, X, given, reading), reading)
+        data = dataset_of(arguments, estimator_task=task_of(model), unread=drop)
+        return carry_out(data, request, describe_run(data, select, arguments), reading)
