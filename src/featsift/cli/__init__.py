@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Sequence
 
+from featsift.cli.terminal import say, suit_console
 from featsift.errors import InputError
 from featsift.parallel import WAKE_SECONDS
 
@@ -37,14 +38,13 @@ def run(arguments: Sequence[str] | None = None) -> int:
     from cyclopts import CycloptsError
 
     from featsift.cli.commands import app
-    from featsift.cli.printing import printable, suit_console
 
     suit_console()
     try:
         app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
         sys.stdout.flush()
     except (InputError, CycloptsError) as error:
-        print(f"featsift: {printable(str(error))}", file=sys.stderr)
+        say(f"featsift: {error}")
         return BAD_INPUT
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from cyclopts import App
 
 from featsift._version import __version__
-from featsift.cli import printing
 from featsift.cli.choosing import compare, rank, select
 from featsift.cli.using import apply, drift
 
@@ -19,9 +18,10 @@ app = App(
 
 def methods() -> None:
     """List the scores, and what each can take."""
+    from featsift.cli.printing import show_methods
     from featsift.search.catalogue import method_table
 
-    printing.show_methods(method_table())
+    show_methods(method_table())
 
 
 COMMANDS: list[Callable[..., None]] = [select, rank, compare, apply, drift, methods]

@@ -1,13 +1,12 @@
 """Handing over a result: on the terminal, and as the files that --out asks for."""
 
 import os
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from featsift.atomic import refuse_overwrite, whole_file
-from featsift.cli.printing import printable, show
+from featsift.cli.terminal import say
 from featsift.errors import InputError
 
 
@@ -31,16 +30,13 @@ class Output(NamedTuple):
 
     def deliver(self, result: Any) -> None:
         """Print a result, and write its files even if nobody reads what is printed."""
+        from featsift.cli.printing import show
+
         try:
             show(result, self.as_json)
         finally:
             if self.folder is not None:
                 _write(result, self.folder, self.names)
-
-
-def say(text: str) -> None:
-    """Print a line on standard error."""
-    print(printable(text), file=sys.stderr)
 
 
 def _write(result: Any, folder: Path, names: tuple[str, ...]) -> None:

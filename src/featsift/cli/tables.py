@@ -1,6 +1,6 @@
 """Tables that fit the terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rich.cells import cell_len
@@ -8,13 +8,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from featsift.cli.terminal import printable
+
 WIDEST_WORD = 24
 
 
 def print_table(
-    console: Console, titles: list[str], rows: list[list[str]], is_figure: list[bool]
+    console: Console, headings: list[str], rows: list[list[str]], numeric: Sequence[str] = ()
 ) -> None:
     """Print a table in which no figure is broken, however narrow the terminal."""
+    titles, *rows = ([printable(text) for text in row] for row in [headings, *rows])
+    is_figure = [heading in numeric for heading in headings]
     columns = list(zip(*rows, strict=True))
     widths = [_widest([title, *cells]) for title, cells in zip(titles, columns, strict=True)]
     if _total(widths) > console.width:

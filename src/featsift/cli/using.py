@@ -9,7 +9,8 @@ from typing import Any
 from featsift.atomic import refuse_overwrite
 from featsift.cli import options
 from featsift.cli.options import Data, Flag, Names
-from featsift.cli.outputs import Output, say
+from featsift.cli.outputs import Output
+from featsift.cli.terminal import say
 from featsift.data.cluster import connected
 from featsift.errors import InputError
 

@@ -15,8 +15,8 @@ def parse_limit(limit: int | float | str | None) -> int:
     """Bytes, from a number or from text such as "500MB" or "2 GB"."""
     if limit is None:
         return DEFAULT_LIMIT
-    match = re.fullmatch(r"([\d.]*\d)\s*([kmgt]?)i?b?", str(limit).strip().lower())
-    if not match or match[1].count(".") > 1 or float(match[1]) * UNITS[match[2]] < 1:
+    match = re.fullmatch(r"(\d*\.?\d+)\s*([kmgt]?)i?b?", str(limit).strip().lower())
+    if not match or float(match[1]) * UNITS[match[2]] < 1:
         raise InputError(f"memory_limit (--memory-limit) must be a size such as 2GB, not {limit!r}")
     return int(float(match[1]) * UNITS[match[2]])
 
