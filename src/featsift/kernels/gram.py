@@ -1,9 +1,9 @@
 """The passes over rows and columns that the linear models cannot leave to BLAS."""
 
 import numpy as np
-from numpy import uint64
+from numpy import float32, uint64
 
-from featsift.kernels.compile import REGROUP, kernel
+from featsift.kernels.compile import kernel
 
 
 @kernel
@@ -20,23 +20,29 @@ def pair_sums(
                 line[uint64(where[b])] += weighted * stored[b]
 
 
-@kernel(fastmath=REGROUP)
-def centre_columns(matrix: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """Subtract each column's weighted mean from a C-ordered matrix, and return its variance."""
-    means, squares = np.zeros_like(matrix[0]), np.zeros_like(matrix[0])
-    origin = matrix[0].copy()  # sums from a value of its own leave a constant at exactly 0
-    for i in range(len(share)):
-        row, weight = matrix[i], share[i]
+@kernel(fastmath={"contract"})
+def standardize_rows(
+    table: np.ndarray, rows: np.ndarray, share: np.ndarray, emphasis: np.ndarray, out: np.ndarray
+) -> None:
+    """Some rows of a C-ordered table, with means of 0 and standard deviations of ``emphasis``,
+    each times the root of its share."""
+    origin = table[rows[0]]  # sums from a value of its own leave a constant at exactly 0
+    shifts, squares = np.zeros(len(origin)), np.zeros(len(origin))
+    for i in range(len(rows)):
+        row, weight = table[rows[i]], share[i]
         for j in range(len(row)):
-            means[j] += weight * (row[j] - origin[j])
-    for j in range(len(means)):
-        means[j] += origin[j]
-    for i in range(len(share)):
-        row, weight = matrix[i], share[i]
+            step = row[j] - origin[j]
+            shifts[j] += weight * step
+            squares[j] += weight * step * step
+    means, factors = np.empty_like(origin), np.empty_like(origin)
+    for j in range(len(origin)):
+        variance = squares[j] - shifts[j] ** 2
+        factors[j] = emphasis[j] / np.sqrt(variance) if variance > 0 else 0.0
+        means[j] = origin[j] + shifts[j]
+    for i in range(len(rows)):
+        row, root, into = table[rows[i]], float32(np.sqrt(share[i])), out[i]
         for j in range(len(row)):
-            row[j] -= means[j]
-            squares[j] += weight * row[j] * row[j]
-    return squares
+            into[j] = (row[j] - means[j]) * factors[j] * root
 
 
 @kernel

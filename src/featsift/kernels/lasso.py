@@ -43,7 +43,7 @@ def descend(
                 gradient[k, j], earlier[k, j] = slope + ahead * (slope - earlier[k, j]), slope
         tolerance, work, moved, used = max(precision * penalties[step], 1e-9), 0.0, True, 0.0
         while moved:
-            if work > 1e6 + 20 * outputs * width * used + used**3:
+            if work > 2e5 + 20 * outputs * width * used + used**3:
                 return step, False
             moved, used = False, 0.0
             work += 8 * outputs * width
@@ -82,3 +82,34 @@ def descend(
         if used >= most:
             return step + 1, True
     return len(penalties), False
+
+
+@kernel(fastmath=True)
+def weigh_pulls(
+    links: np.ndarray, fitted: np.ndarray, bars: np.ndarray, working: np.ndarray, pull: np.ndarray
+) -> int:
+    """How many solutions in a row leave no gradient above their bar, outside the working places.
+
+    ``fitted`` is solutions x outputs x places. ``pull`` gets each place's largest gradient among
+    the other solutions, as a share of the bar.
+    """
+    squares, right = np.empty(len(pull)), 0
+    for step in range(len(fitted)):
+        squares[:] = 0.0
+        for k in range(len(links)):
+            link, fit = links[k], fitted[step, k]
+            for j in range(len(pull)):
+                squares[j] += (link[j] - fit[j]) ** 2
+        bar, over = bars[step] ** 2, 0
+        for j in working:
+            squares[j] = min(squares[j], bar)
+        for j in range(len(pull)):
+            over += squares[j] > bar
+        if right == step and not over:
+            right += 1
+        else:
+            for j in range(len(pull)):
+                pull[j] = max(pull[j], squares[j] / bar)
+    for j in range(len(pull)):
+        pull[j] = np.sqrt(pull[j])
+    return right

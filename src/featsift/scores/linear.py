@@ -207,14 +207,17 @@ def _twin_notes(
     """Name the kept column without which a dropped one would enter. Both are in penalty units."""
     owner, kept = problem.owner, np.flatnonzero(coefficients.any(axis=0))
     dropped = ~np.isin(owner, owner[kept]) & (owner < problem.n_columns)
-    closest, notes = np.full(problem.n_columns, LEAST_TWIN_CORRELATION), {}
+    closest, notes = np.full(problem.data.n_columns, LEAST_TWIN_CORRELATION), {}
     for first in range(0, len(kept) if dropped.any() else 0, 64):
         batch = kept[first : first + 64]
         correlations = gram.lines(batch)[:, : gram.width]
-        for k, j in np.argwhere(dropped & (np.abs(correlations) > LEAST_TWIN_CORRELATION)):
-            r = correlations[k, j]
-            freed = np.linalg.norm(gradients[:, j] + r * coefficients[:, batch[k]])
-            if freed > 1 and abs(r) > closest[owner[j]]:
-                closest[owner[j]], twin = abs(r), problem.data.names[owner[batch[k]]]
+        pairs = zip(gradients, coefficients[:, batch, np.newaxis], strict=True)
+        freed = sum(np.square(slopes + correlations * own) for slopes, own in pairs)
+        correlations *= dropped & (freed > 1)
+        twins = np.abs(correlations).argmax(axis=0)
+        best = correlations[twins, np.arange(gram.width)]
+        for j in np.flatnonzero(np.abs(best) > closest[owner]).tolist():
+            if abs(r := best[j]) > closest[owner[j]]:
+                closest[owner[j]], twin = abs(r), problem.data.names[owner[batch[twins[j]]]]
                 notes[int(owner[j])] = f"dropped in favour of {twin!r} (correlation {r:.2f})"
     return notes

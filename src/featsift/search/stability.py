@@ -13,6 +13,7 @@ from featsift.errors import InputError, require_count, unknown
 from featsift.models.linear.gram import Gram, Rows
 from featsift.models.linear.lasso_path import LassoPath
 from featsift.models.linear.problem import Problem
+from featsift.models.linear.sample import Sample
 from featsift.models.own.nesting import fresh
 from featsift.models.threads import native_threads
 from featsift.records import Trace
@@ -151,8 +152,9 @@ class _Lassos:
         self.problem = problem = Problem(data, held=True)
         self.unit = np.append(unit, np.full(len(data.adjust), -1))[problem.owner]
         formed = problem.tall = problem.tall and data.n_columns <= MOST_TO_FORM
-        # A path is solved to three digits, so single precision is enough for the rows.
-        precision = float if formed else np.float32
+        # A path is solved to three digits, so single precision is enough for a table of numbers.
+        self.dense = not (formed or data.is_sparse or problem.encoding.levels)
+        precision = np.float32 if self.dense else float
         problem.parts = [
             np.ascontiguousarray(part, precision) if isinstance(part, np.ndarray) else part.tocsr()
             for part in problem.parts
@@ -161,14 +163,22 @@ class _Lassos:
 
     def __call__(self, samples: list[np.ndarray], handicaps: np.ndarray) -> list[np.ndarray]:
         problem = self.problem
-        grams: Any = (Rows.of(*problem.piece(rows)) for rows in samples)
-        if self.whole is not None:
-            first = problem.sums(samples[0])[0]
-            grams = (Gram.from_sums(sums, problem.width) for sums in (first, self.whole - first))
-        pairs = zip(handicaps[:, problem.owner], grams, strict=False)
-        return [self._entries(gram.standardized(handicap)) for handicap, gram in pairs]
+        pairs = zip(samples, handicaps.take(problem.owner, axis=1), strict=True)
+        if self.whole is None:
+            return [self._entries(self._gram(*pair)) for pair in pairs]
+        first = problem.sums(samples[0])[0]
+        return [
+            self._entries(Gram.from_sums(sums, problem.width).standardized(handicap))
+            for sums, (_, handicap) in zip((first, self.whole - first), pairs, strict=False)
+        ]
 
-    def _entries(self, gram: Gram) -> np.ndarray:
+    def _gram(self, rows: np.ndarray, handicap: np.ndarray) -> Rows | Sample:
+        problem = self.problem
+        if self.dense:
+            return Sample.of(problem.parts[0], rows, *problem.aims(rows), handicap)
+        return Rows.of(*problem.piece(rows)).standardized(handicap)
+
+    def _entries(self, gram: Gram | Sample) -> np.ndarray:
         path, entered = LassoPath(gram, self.q, self.unit < 0), {-1: None}
         penalties = path.top * PENALTIES[: len(PENALTIES) * (path.top > 1e-9)]
         while len(penalties) and len(entered) <= self.q:

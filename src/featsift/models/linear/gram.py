@@ -12,7 +12,7 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.scanning import pieces
-from featsift.kernels.gram import centre_columns, pair_sums
+from featsift.kernels.gram import pair_sums
 from featsift.lazy import lazy
 
 # Values come standardised over all rows, so what varies less than this is rounding error.
@@ -127,15 +127,8 @@ class Rows(Gram):
 
     @classmethod
     def of(cls, parts: Sequence[Any], targets: np.ndarray, weights: np.ndarray) -> Rows:
-        """A part in single precision is centred in place, since it cannot afford to be later."""
         share, width = weights / weights.sum(), sum(part.shape[1] for part in parts)
-
-        def moments(part: Any) -> tuple[np.ndarray, np.ndarray]:
-            if part.dtype == np.float32:
-                return np.zeros(part.shape[1]), centre_columns(part, share.astype(np.float32))
-            return share @ part, _mean_square(part, share)
-
-        mean, square = np.concatenate([moments(part) for part in (*parts, targets)], axis=1)
+        mean, square = np.hstack([(share @ X, _mean_square(X, share)) for X in (*parts, targets)])
         frame = np.zeros(len(mean)), np.ones(len(mean))
         return cls(width, weights.sum(), mean, square, *frame, None, tuple(parts), targets, share)
 
@@ -155,7 +148,7 @@ class Rows(Gram):
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         """XB', as rows x outputs."""
         scaled = coefficients * self.factor[: self.width]
-        first, *rest = (scaled[:, span].astype(part.dtype) @ part.T for part, span in self._spans())
+        first, *rest = (scaled[:, span] @ part.T for part, span in self._spans())
         first -= (scaled @ self.centre[: self.width])[:, np.newaxis]
         return sum(rest, first).T
 
@@ -164,9 +157,8 @@ class Rows(Gram):
         weighted, sums = values.T * self.share, np.empty((values.shape[1], self.width))
         totals = weighted.sum(axis=1, keepdims=True)
         for part, span in self._spans():
-            products = weighted.astype(part.dtype, copy=False) @ part
-            if self.centre[span].any():
-                products -= totals * self.centre[span]
+            products = weighted @ part
+            products -= totals * self.centre[span]
             np.multiply(products, self.factor[span], out=sums[:, span])
         return sums
 
@@ -242,13 +234,13 @@ def sum_products(parts: Sequence[Any], weights: np.ndarray) -> np.ndarray:
     sums = np.zeros((width + len(weighted),) * 2)
     if isinstance(first, np.ndarray):
         even = weights.min() == weights.max()
-        rooted = first if even else first * np.sqrt(weights, dtype=first.dtype)[:, np.newaxis]
+        rooted = first if even else first * np.sqrt(weights)[:, np.newaxis]
         np.multiply(rooted.T @ rooted, weights[0] if even else 1, out=sums[:width, :width])
     else:
         first = first.tocsr()
         pair_sums(first.indptr, first.indices, first.data, weights, sums)
         sums = sums + sums.T
-    sums[width:, :width] = weighted.astype(first.dtype, copy=False) @ first
+    sums[width:, :width] = weighted @ first
     sums[:width, width:], sums[width:, width:] = sums[width:, :width].T, weighted @ rest
     return sums
 

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from featsift import parallel
-from featsift.kernels.lasso import descend
-from featsift.models.linear.gram import Gram, Rows
+from featsift.kernels.lasso import descend, weigh_pulls
+from featsift.models.linear.gram import Gram
+from featsift.models.linear.sample import Sample
 
 CELLS_PER_CHECK = 4_000_000
 # A place whose gradient is this near the penalty joins the working set with those that exceed it.
-NEARLY = 0.95
+NEARLY = 0.9
+# The working set has room for this many newcomers, and one more for each place in use.
+ROOM = 128
 MOST_SLIDES = 100
-FIRST_PLACES = 200
 
 
 class LassoPath:
@@ -21,47 +25,52 @@ class LassoPath:
     A place enters for all outputs at once, and the ``fixed`` ones bear no penalty. ``top`` is the
     least penalty that leaves all others out. No solution with ``most`` of them is gone past.
     Gradients are right to ``precision`` times the penalty.
+
+    Only the places that a solution has ``used`` stay in the working set when it is renewed, or
+    correlated columns would swell it.
     """
 
-    def __init__(self, gram: Gram, most: int, fixed: np.ndarray, precision: float = 1e-3) -> None:
-        self.gram, self.fixed, self.most, self.full = gram, fixed, most, False
+    def __init__(
+        self, gram: Gram | Sample, most: int, fixed: np.ndarray, precision: float = 1e-3
+    ) -> None:
+        self.gram: Any = gram
+        self.fixed, self.used, self.most, self.full = fixed, fixed.copy(), most, False
         self.precision = precision
         self.working = self.queue = np.flatnonzero(fixed)
         self.coefficients, pull = gram.links[:, :0], gram.links
         if count := len(self.working):
             self.part = part = gram.take(self.working)
-            self.coefficients = np.linalg.lstsq(part.products[:count, :count], part.links.T)[0].T
-            pull = self._pull(self.coefficients) * ~fixed
-        pull = _lengths(pull)
+            products = part.products[:count]
+            self.coefficients = np.linalg.lstsq(products[:, :count], products[:, count:])[0].T
+            pull = self._gradients(self.coefficients) * ~fixed
+        pull = np.linalg.norm(pull, axis=0)
         self.top = float(pull.max())
-        self._admit(
-            pull, min(3 * most + 16, FIRST_PLACES) if isinstance(gram, Rows) else gram.width
-        )
+        self._renew(pull, gram.width if type(gram) is Gram else ROOM + min(most, ROOM))
 
     def advance(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The working places, and their solutions: penalties x outputs x those places.
 
         There are fewer solutions than penalties if the path becomes ``full``.
         """
-        path = np.empty((0, *self.coefficients.shape))
-        batch = max(1, CELLS_PER_CHECK // self.gram.links.size)
+        gram, path = self.gram, np.empty((0, *self.coefficients.shape))
+        batch = max(1, CELLS_PER_CHECK // gram.links.size)
         while len(path) < len(penalties) and not self.full:
             parallel.checkpoint()
-            ahead = np.array(penalties[len(path) : len(path) + batch])
+            ahead, before = penalties[len(path) : len(path) + batch], self.working
             solutions, self.full = self._solve(ahead)
-            right = len(solutions)
-            if len(self.working) < self.gram.width:
-                pull = _lengths(self._pull(solutions))
-                pull[:, self.working] = 0
-                wrong = pull.max(axis=1) > (1 + self.precision) * ahead[:right]
-                right = int(np.append(wrong, True).argmax())
+            right, entered = len(solutions), solutions.any(axis=(0, 1)) & ~self.used[before]
+            if len(before) < gram.width:
+                fitted, pull = gram.covary(self.part, before, solutions), np.zeros(gram.width)
+                right = weigh_pulls(gram.links, fitted, (1 + self.precision) * ahead, before, pull)
+            # A round that gets nowhere keeps all its places, so that they cannot take turns.
+            self.used[before[entered] if right or entered.any() else before] = True
             path = np.concatenate([path, solutions[:right]])
             self.coefficients = solutions[min(right, len(solutions) - 1)]
             if right < len(solutions):
-                pull = (pull[right:] / ahead[right : len(pull), np.newaxis]).max(axis=0)
-                before, room = self.working, max(64, len(self.working))
-                self._admit(pull, min(int((pull > NEARLY).sum()), room))
-                path, self.full = self._widened(path, before), False
+                pull[self.used] = 0
+                room = ROOM + np.count_nonzero(self.used)
+                self._renew(pull, min(np.count_nonzero(pull > NEARLY), room))
+                path, self.full = self._moved(path, before), False
         return self.working, path
 
     def polish(self, penalty: float) -> tuple[np.ndarray, np.ndarray]:
@@ -70,26 +79,27 @@ class LassoPath:
         working, path = self.advance(np.array([penalty]))
         coefficients = np.zeros(self.gram.links.shape)
         coefficients[:, working] = path[0]
-        return coefficients, self._pull(path[0])
+        return coefficients, self._gradients(path[0])
 
-    def _admit(self, pull: np.ndarray, count: int) -> None:
+    def _renew(self, pull: np.ndarray, count: int) -> None:
         """Add the places with the most pull. They queue by it, so the strongest is served first."""
-        pull[self.working], count = -1, min(count, len(pull) - len(self.working))
+        before, staying = self.working, self.queue[self.used[self.queue]]
+        pull[staying], count = -1, min(count, len(pull) - len(staying))
         joining = np.flatnonzero(pull >= np.partition(pull, -count)[-count])
         joining = joining[np.argsort(-pull[joining].astype(np.float32), kind="stable")[:count]]
-        self.queue, before = np.concatenate([self.queue, joining]), self.working
+        self.queue = np.concatenate([staying, joining])
         self.working = np.sort(self.queue)
-        self.coefficients = self._widened(self.coefficients, before)
+        self.coefficients = self._moved(self.coefficients, before)
         self.part = self.gram.take(self.working)
 
-    def _widened(self, solutions: np.ndarray, places: np.ndarray) -> np.ndarray:
-        wide = np.zeros((*solutions.shape[:-1], len(self.working)))
-        wide[..., np.searchsorted(self.working, places)] = solutions
-        return wide
+    def _moved(self, solutions: np.ndarray, before: np.ndarray) -> np.ndarray:
+        """Solutions on an earlier working set, as those on this one."""
+        moved, kept = np.zeros((*solutions.shape[:-1], len(self.working))), self.used[before]
+        moved[..., self.working.searchsorted(before[kept])] = solutions[..., kept]
+        return moved
 
-    def _pull(self, solutions: np.ndarray) -> np.ndarray:
-        fitted = self.gram.covary(self.part, self.working, solutions)
-        return np.subtract(self.gram.links, fitted, out=fitted)
+    def _gradients(self, solution: np.ndarray) -> np.ndarray:
+        return self.gram.links - self.gram.covary(self.part, self.working, solution)
 
     def _solve(self, penalties: np.ndarray) -> tuple[np.ndarray, bool]:
         """The solutions on the working set, and whether the last has ``most`` places."""
@@ -115,7 +125,7 @@ class LassoPath:
 
         Each step goes on until a length reaches 0, and that place is left out of the next.
         """
-        lengths = _lengths(B)
+        lengths = np.linalg.norm(B, axis=0)
         while len(used := np.flatnonzero(lengths)):
             units, products = B[:, used] / lengths[used], self.part.products[used, : len(lengths)]
             hessian = products[:, used] * (units.T @ units) + 1e-12 * np.eye(len(used))
@@ -129,10 +139,3 @@ class LassoPath:
             gradient -= (units * step) @ products
             if not speed.max() >= 1:
                 return
-
-
-def _lengths(coefficients: np.ndarray) -> np.ndarray:
-    """Each place's length over the outputs."""
-    if coefficients.shape[-2] == 1:
-        return np.abs(coefficients[..., 0, :])
-    return np.linalg.norm(coefficients, axis=-2)

@@ -57,8 +57,12 @@ class Problem:
             parts = self.encoding.apply(self.data.take(rows))
         else:
             parts = [rows_of(part, run) for part in self.parts]
-        targets = (rows_of(self.targets, run) - self.means) / self.spreads
-        return parts, targets, rows_of(self.weights, run)
+        return parts, *self.aims(run)
+
+    def aims(self, rows: np.ndarray | slice | None) -> tuple[np.ndarray, np.ndarray]:
+        """The targets and weights of some rows, or of all."""
+        targets = (rows_of(self.targets, rows) - self.means) / self.spreads
+        return targets, rows_of(self.weights, rows)
 
     def other(self, data: Dataset) -> Rows:
         """Rows that the encoding has not learned from."""
