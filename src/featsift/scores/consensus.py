@@ -90,14 +90,26 @@ def grades(rsr: np.ndarray) -> np.ndarray:
 
 def scaled_strength(data: Dataset, scores: Scores) -> np.ndarray:
     """A method's strengths, from 0 for no link to 1 for the strongest column."""
-    zero = 0.0
-    if find_method(scores.method).inflated and len(scores.order):
+    method, zero = find_method(scores.method), 0.0
+    if method.relative and len(scores.order):
+        zero = _best_of_the_beaten(data, scores)
+    if method.inflated and len(scores.order):
         # What some of the columns score against a shuffled target.
         fullest = np.sort(scores.order[np.argsort(-scores.counts[scores.order])[:SHUFFLED_COLUMNS]])
         shuffled = data.target.take(data.rng("no link").permutation(data.n_rows))
         chance = measure(data.take(columns=fullest).with_target(shuffled), scores.method)
         zero = float(np.median(chance.strength[chance.order])) if len(chance.order) else 0.0
     return unit_scale(scores.strength - zero)
+
+
+def _best_of_the_beaten(data: Dataset, scores: Scores) -> float:
+    """The strength of the first column in line after those that beat every shuffled copy."""
+    best = scores.order[: max(data.memory_limit // (32 * data.n_rows), 1)]  # copies are dense
+    donors = data.resampler.donors(data.rng("no link"))
+    both = data.take(columns=best).with_shadows(np.arange(len(best)), [donors])
+    real, shadows = np.split(measure(both, scores.method).strength, 2)
+    beaten = scores.order[np.count_nonzero(real > np.fmax.reduce(shadows)) :]
+    return float(scores.strength[beaten].max(initial=0.0))
 
 
 def unit_scale(strength: np.ndarray) -> np.ndarray:

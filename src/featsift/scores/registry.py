@@ -13,6 +13,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 EVERY_KIND = ("any",)
 """The ``kinds`` of a score that sees the target only through what every Task has."""
+SORTED: dict[str, Any] = {"family": "filter", "scope": "ranks", "cost": "n log n"}
+"""What a filter declares that sorts each column once."""
+MODELLED: dict[str, Any] = {"scope": "table", "kinds": EVERY_KIND, "weights": True, "seeded": True}
+"""What a score declares that fits models to the table by the Task's loss."""
 
 
 @dataclass
@@ -65,8 +69,9 @@ class Method:
     ``categories`` says whether it takes categories of three levels or more, ``sparse`` that it
     costs in proportion to the stored values, ``seeded`` that it draws random numbers,
     ``distinct_rows`` that it must see copied rows only once, and ``bins`` that it uses the bins.
-    ``learns_blanks`` says that it learns from missing values without the bins, and ``inflated``
-    that a column with no link scores well above 0.
+    ``learns_blanks`` says that it learns from missing values without the bins, ``inflated``
+    that a column with no link scores well above 0, and ``relative`` that it only ranks the columns
+    against each other.
     """
 
     name: str
@@ -89,6 +94,7 @@ class Method:
     bins: bool = False
     learns_blanks: bool = False
     inflated: bool = False
+    relative: bool = False
     fewest_rows: int = 3
 
     def takes(self, kind: str) -> bool:
