@@ -160,3 +160,18 @@ def test_too_little_to_test_on_is_refused(rows, keywords, message):
     X, y, _ = driven_by_two("regression", np.random.default_rng(7), rows)
     with pytest.raises(fs.InputError, match=message):
         conditional(X, y, **keywords)
+
+
+@pytest.mark.parametrize("adjust", [None, "site"])
+def test_rounding_does_not_choose_among_terms_that_span_the_same(adjust):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.normal(size=(300, 6)), columns=list("abcdef"))
+        site = rng.integers(0, 3, 300)
+        y = rng.poisson(np.exp(0.4 * X.a + 0.5 * site))
+        X["site"] = np.array(list("pqr"))[site]
+        first, second = (
+            conditional(X.iloc[rows], y[rows], task="count", adjust=adjust).log_pvalues
+            for rows in (np.arange(300), rng.permutation(300))
+        )
+        assert first == pytest.approx(second, rel=1e-5, abs=1e-5)

@@ -77,3 +77,18 @@ def test_what_adjusting_explains_has_no_score(study):
     assert np.isnan(scores.values[-2:]).all() and scores.notes[-1] == "constant"
     with pytest.raises(fs.InputError, match="survival"):
         fs.score(X, time, "cox")
+
+
+def test_trend_is_tested_at_the_best_model_of_a_strong_covariate():
+    rng = np.random.default_rng(0)
+    stage, x = rng.integers(0, 4, 600), rng.normal(size=600)
+    time, event = rng.exponential(np.exp(-4 * stage - 0.3 * x)), rng.random(600) < 0.7
+    marks = np.eye(4)[stage]
+    risks = np.exp(marks[:, 1:] @ PHReg(time, marks[:, 1:], event).fit().params)
+    at_risk = time[:, None] >= time
+    martingale = event - risks * (at_risk @ (event / (risks @ at_risk)))
+    ranks = stats.rankdata(x)
+    ranks -= marks @ np.linalg.lstsq(marks, ranks)[0]
+    X = pd.DataFrame({"x": x, "stage": stage.astype(str)})
+    found = fs.score(X, time, "trend", event=event, adjust="stage", categorical=["stage"]).values
+    assert found == pytest.approx(np.corrcoef(ranks, martingale)[0, 1] * np.sqrt(599), rel=1e-4)

@@ -10,6 +10,8 @@ from featsift.kernels.compile import REGROUP, helper, kernel
 
 ALIASED = 1e-7
 """A term with less than this share of its length² left is spanned by the others."""
+TIED = 1e-6
+"""Of terms whose χ² differ by less, the first is taken, so that rounding does not choose."""
 
 
 @helper(fastmath=REGROUP)
@@ -45,7 +47,7 @@ def stepwise(
             _sweep(gram, inside, k)
             count += 1
     for _ in range(2 * m):
-        best, best_lead = -1, 1e-6
+        best, best_lead = -1, TIED
         for k in range(m):
             if not inside[k] and (count >= most or gram[k, k] <= least[k]):
                 continue
@@ -59,7 +61,7 @@ def stepwise(
                     gain += square
             lead = bars[k] - gain if inside[k] else gain - bars[k]
             if lead > best_lead:
-                best, best_lead = k, lead
+                best, best_lead = k, lead + TIED
         if best < 0:
             break
         _sweep(gram, inside, best)

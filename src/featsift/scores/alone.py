@@ -12,17 +12,14 @@ from featsift.models.catalogue import make_model
 from featsift.models.crossfit import CrossFit
 from featsift.models.learner import Model, Predictions
 from featsift.models.scoring import Metric, make_metric
-from featsift.scores.registry import EVERY_KIND, Statistic, method
+from featsift.scores.registry import MODELLED, Statistic, method
 
 MOST_TASKS = 64
 
 
 @method(
+    **MODELLED,
     family="wrapper",
-    scope="table",
-    kinds=EVERY_KIND,
-    weights=True,
-    seeded=True,
     bins=True,
     inflated=True,
     fewest_rows=5,

@@ -13,8 +13,8 @@ from featsift.data.dataset import Dataset
 from featsift.data.memory import require_memory
 from featsift.data.scanning import pieces
 from featsift.kernels.association import may_exceed, with_category
-from featsift.kernels.concordance import centred_ranks
 from featsift.kernels.scaling import locate, rescale
+from featsift.scores.entries import quantiles
 
 FEWEST_SHARED_ROWS = 10
 AT_ONCE, TILE = 256, 1024
@@ -38,17 +38,8 @@ class Associations:
     def _load(self, span: slice, data: Dataset, ranked: bool) -> None:
         """Store numbers with mean 0 and length 1, and categories as codes; 0 where missing."""
         block, values = Block(data.take(columns=span)), self.values[span]
-        values[:] = block.values
-        present = np.isfinite(values, out=self.present[span])
-        for j in np.flatnonzero(~block.category) if ranked else ():
-            ranks = block.dense_ranks
-            rows = slice(ranks.start[j], ranks.start[j] + ranks.count[j])
-            values[j] = centred_ranks(
-                ranks.order[rows], ranks.level[rows], self.weights, data.n_rows
-            )[0]
-            values[j] /= self.weights
-        if not present.all():
-            values[~present] = np.nan
+        values[:] = quantiles(block) if ranked else block.values
+        self.present[span] = ~np.isnan(values)
         means, spreads = np.empty((2, len(values)))
         locate(values, self.weights, means, spreads)
         lengths = np.where(

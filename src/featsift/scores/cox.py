@@ -8,6 +8,7 @@ from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.lazy import lazy
 from featsift.scores.exchange import Residual, is_plain
+from featsift.scores.fitting import standardize, whitening
 from featsift.scores.marginal import marginal_log_pvalues
 from featsift.scores.partial import EXPLAINED, covariates
 from featsift.scores.registry import Statistic, method
@@ -100,14 +101,16 @@ class _Null:
         return cls(order, step, ends, events[order], weights, terms[:, order], raw).fitted()
 
     def fitted(self) -> "_Null":
-        """The model at the best coefficients of its terms, by Newton's method."""
-        model, terms = self, self.terms
-        for _ in range(NEWTON_STEPS * (len(terms) > 0)):
-            gradient = model.scores(terms)
-            slopes = model.inverse @ gradient
-            if gradient @ slopes < NOTHING**2 * self.weights.sum():
+        """The model at the best coefficients of its terms, by Newton's method.
+
+        A skewed term can take raw scores past where the Task's own gradients stop growing.
+        """
+        model = self
+        for _ in range(NEWTON_STEPS * (len(self.terms) > 0)):
+            gradient = model.scores(model.basis)
+            if gradient @ gradient < NOTHING**2 * self.weights.sum():
                 break
-            change, before = slopes @ terms, model
+            change, before = gradient @ model.basis, model
             change /= max(1.0, np.abs(change).max() / LONGEST_STEP)
             for shrink in 0.5 ** np.arange(8):
                 model = replace(before, raw=before.raw + shrink * change)
@@ -139,13 +142,14 @@ class _Null:
         return float(self.weights * self.events @ shares)
 
     @lazy
-    def inverse(self) -> np.ndarray:
-        """The inverse of the terms' information."""
-        return np.linalg.pinv(self.terms @ self.expected(self.terms).T, NOTHING, hermitian=True)
+    def basis(self) -> np.ndarray:
+        """Terms with the same span whose information is the identity."""
+        information = self.terms @ self.expected(self.terms).T
+        return whitening(information, NOTHING * information.trace()) @ self.terms
 
     @lazy
     def projection(self) -> np.ndarray:
-        return self.inverse @ self.expected(self.terms)
+        return self.expected(self.basis)
 
     def while_at_risk(self, by_step: np.ndarray) -> np.ndarray:
         """For each row, the sum over the steps at which it is at risk."""
@@ -161,7 +165,7 @@ class _Null:
         return self.risks * (self.cumulative_hazard * x - passed)
 
     def less_terms(self, x: np.ndarray) -> np.ndarray:
-        return x - x @ self.projection.T @ self.terms if len(self.terms) else x
+        return x - x @ self.projection.T @ self.basis if len(self.terms) else x
 
     def scores(self, x: np.ndarray) -> np.ndarray:
         martingale = self.weights * self.events - self.risks * self.cumulative_hazard
@@ -181,36 +185,28 @@ class _Null:
         levels = np.argsort(-expected, kind="stable")[:MOST_LEVELS]
         levels = levels[: max(1, np.count_nonzero(expected[levels] >= FEWEST_EXPECTED))]
         x = self.less_terms((codes == levels[:, np.newaxis]).astype(float))
-        sizes, directions = np.linalg.eigh(x @ self.expected(x).T)
-        kept = sizes > NOTHING * expected.sum()
-        if not kept.any():
-            return np.array([np.nan, 1.0])
-        chi2 = np.square(self.scores(x) @ directions[:, kept]) @ (1 / sizes[kept])
-        return np.array([chi2, kept.sum()])
+        z = whitening(x @ self.expected(x).T, NOTHING * expected.sum()) @ self.scores(x)
+        return np.array([z @ z, len(z)] if len(z) else [np.nan, 1.0])
 
 
+@np.errstate(all="ignore")
 def _test_block(block: Block, null: _Null) -> np.ndarray:
-    x = block.values[:, null.order]
-    present = ~np.isnan(x)
-    low, high = block.extremes
-    found = np.full((2, len(x)), np.nan)
-    with np.errstate(all="ignore"):
-        units = np.where(block.category, 1, high / 2 - low / 2)[:, np.newaxis]
-        centres = np.where(block.category, 0, high / 2 + low / 2)[:, np.newaxis]
-        x = np.where(present, (x - centres) / units, 0)
-        varies, complete = high > low, present.all(axis=1)
-        numbers = varies & ~block.category
-        found[:, numbers & complete] = null.test_numbers(x[numbers & complete])
-        singly = varies & block.category
-        if len(null.terms):
-            singly |= numbers & ~complete
-        elif (gappy := numbers & ~complete).any():
-            own = replace(null, weights=null.weights * present[gappy])
-            found[:, gappy] = own.test_numbers(x[gappy])
-        for j in np.flatnonzero(singly):
-            own = null if complete[j] else replace(null, weights=null.weights * present[j]).fitted()
-            if block.category[j]:
-                found[:, j] = own.test_levels(x[j].astype(np.int64))
-            else:
-                found[:, j] = own.test_numbers(x[j : j + 1])[:, 0]
+    x = block.values.take(null.order, axis=1)
+    present, found = ~np.isnan(x), np.full((2, len(x)), np.nan)
+    varies, complete = standardize(x) > 0, present.all(axis=1)
+    numbers = varies & ~block.category
+    found[:, numbers & complete] = null.test_numbers(x[numbers & complete])
+    singly = varies & block.category
+    if len(null.terms):
+        singly |= numbers & ~complete
+    elif (gappy := numbers & ~complete).any():
+        own = replace(null, weights=null.weights * present[gappy])
+        found[:, gappy] = own.test_numbers(x[gappy])
+    for j in np.flatnonzero(singly):
+        own = null if complete[j] else replace(null, weights=null.weights * present[j]).fitted()
+        if block.category[j]:
+            codes = np.nan_to_num(block.values[j, null.order])
+            found[:, j] = own.test_levels(codes.astype(np.int64))
+        else:
+            found[:, j] = own.test_numbers(x[j : j + 1])[:, 0]
     return np.vstack([found, present.sum(axis=1), ~varies])

@@ -9,8 +9,8 @@ from featsift.errors import require_count
 from featsift.kernels import neighbours, tables
 from featsift.kernels.distance import distance_sums
 from featsift.kernels.sorting import Ranks, rank_dense
-from featsift.scores.ranks import SORTED, class_weights, tie_seeds
-from featsift.scores.registry import Statistic, method
+from featsift.scores.ranks import class_weights, tie_seeds
+from featsift.scores.registry import SORTED, Statistic, method
 from featsift.scores.tails import log_chi2_tail
 from featsift.scores.validity import skewed_tails
 
@@ -145,7 +145,4 @@ def target_bins(data: Dataset, bins: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _digamma(data: Dataset) -> np.ndarray:
-    """ψ(0...n), by the recurrence ψ(m + 1) = ψ(m) + 1/m."""
-    return (
-        np.concatenate([[np.nan, 0.0], np.cumsum(1 / np.arange(1, data.n_rows))]) - np.euler_gamma
-    )
+    return special.digamma(np.arange(data.n_rows + 1))

@@ -45,13 +45,13 @@ def is_dependent(data: Dataset) -> bool:
     return data.groups is not None or data.time is not None
 
 
-def partitions(data: Dataset) -> list[tuple[np.ndarray, bool]]:
+def partitions(data: Dataset, stretches: int) -> list[tuple[np.ndarray, bool]]:
     """Each way in which rows form independent units, and whether those are in order of time."""
     found = []
     if data.groups is not None:
         found.append((renumber(data.groups), False))
     if data.time is not None:
-        found.append((data.resampler.stretches(STRETCHES), True))
+        found.append((data.resampler.stretches(stretches), True))
     return found
 
 
@@ -88,7 +88,7 @@ class Residual:
     def each(cls, data: Dataset, outputs: np.ndarray, robust: bool = False) -> list["Residual"]:
         """One for each row of ``outputs`` that varies."""
         robust |= data.weights is not None and not data.repeated
-        found, units = [], partitions(data)
+        found, units = [], partitions(data, STRETCHES)
         for output in outputs:
             if (span := output.max() - output.min()) > 0:
                 values = (output - np.average(output, weights=data.weights)) / span

@@ -6,19 +6,13 @@ from featsift.data.blocks import Block
 from featsift.errors import InputError, require_count
 from featsift.models.scorecard import class_counts
 from featsift.models.steps import STEPS
-from featsift.scores.registry import Statistic, method
+from featsift.scores.registry import SORTED, Statistic, method
 
 MOST_BINS = 100
 
 
 @method(
-    family="filter",
-    scope="ranks",
-    kinds=("classification",),
-    weights=True,
-    learns_blanks=True,
-    cost="n log n",
-    reference="Siddiqi 2006",
+    **SORTED, kinds=("classification",), weights=True, learns_blanks=True, reference="Siddiqi 2006"
 )
 def information_value(block: Block, *, bins: int = STEPS) -> Statistic:
     """Σ (good − bad) ln(good / bad), over the classes' shares in the column's ``bins``.

@@ -18,13 +18,12 @@ from featsift.scores.entries import (
     target_quantiles,
 )
 from featsift.scores.exchange import Residual, Tests, simes
+from featsift.scores.fitting import fitted_scores
 from featsift.scores.partial import covariates
-from featsift.scores.registry import EVERY_KIND, Statistic, method
+from featsift.scores.registry import EVERY_KIND, SORTED, Statistic, method
 
 GRADIENTS: dict[str, Any] = {
-    "family": "filter",
-    "scope": "ranks",
-    "cost": "n log n",
+    **SORTED,
     "kinds": EVERY_KIND,
     "weights": True,
     "adjust": True,
@@ -33,7 +32,6 @@ GRADIENTS: dict[str, Any] = {
     "distinct_rows": True,
     "reference": "Rao 1948",
 }
-NEWTON_STEPS, LONGEST_STEP = 12, 2.0
 
 
 @method(**GRADIENTS, categories=False, signed=True)
@@ -42,7 +40,7 @@ def trend(block: Block) -> Statistic:
 
     With more than two classes, or several targets, it is the root mean square over them.
     """
-    found = line_tests(block, quantile_entries(block), block.once(null_residuals))
+    found = line_tests(block, block.once(null_residuals))
     z = np.array([tests.z for tests in found])
     values = z[0] if len(z) == 1 else np.sqrt(np.square(z).mean(axis=0))
     return Statistic(values, simes([tests.line for tests in found]))
@@ -69,23 +67,19 @@ def marginal_log_pvalues(data: Dataset) -> np.ndarray:
     if not (residuals and data.n_columns):
         return np.zeros(data.n_columns)
     if not data.has_bins:
-        return np.concatenate(data.scan(_test_block, residuals, dense=bool(data.adjust)))
+        return np.concatenate(data.scan(any_link, residuals, dense=bool(data.adjust)))
     shared: dict[Any, Any] = {}
 
     def from_bins(span: slice) -> np.ndarray:
         part = data.take(columns=span)
         entries = binned_entries(part.bins, data.kernel_weights)
-        return _test_block(Block(part, shared), residuals, entries)
+        return any_link(Block(part, shared), residuals, entries)
 
     spans = pieces(data.n_columns, data.n_rows)
     return np.concatenate(parallel.run(from_bins, spans, local=True))
 
 
-def _test_block(block: Block, residuals: list[Residual], bins: Entries | None = None) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        return any_link(block, residuals, bins)
-
-
+@np.errstate(all="ignore")
 def any_link(block: Block, residuals: list[Residual], entries: Entries | None = None) -> np.ndarray:
     """The log p-value of the better of a trend and a difference between cells, doubled."""
     entries = quantile_entries(block) if entries is None else entries
@@ -98,9 +92,9 @@ def any_link(block: Block, residuals: list[Residual], entries: Entries | None = 
     return simes(found)
 
 
-def line_tests(block: Block, entries: Entries, residuals: list[Residual]) -> list[Tests]:
+def line_tests(block: Block, residuals: list[Residual]) -> list[Tests]:
     """The tests of a line through ranks, for each residual."""
-    line = _less_covariates(block, entries)
+    line = _less_covariates(block, quantile_entries(block))
     return [residual.tests(line) for residual in residuals]
 
 
@@ -116,19 +110,11 @@ def null_residuals(data: Dataset) -> list[Residual]:
     target, weights = data.target, data.unit_weights
     if target.kind == "regression":
         target = replace(target, values=target_quantiles(data)[0])
-    raw = np.tile(target.baseline(weights), (data.n_rows, 1))
-    residual, curvature = target.gradients(raw, weights)
     if not data.adjust:
         # Exposure and follow-up set a row's variance, and may go with a column.
         unequal = target.kind in ("count", "survival")
-        return Residual.each(data, residual.T / weights, unequal)
+        return Residual.each(data, target.null_gradients(weights)[0].T / weights, unequal)
     fixed = covariates(data, "curves")
-    terms, ridge = fixed.terms, 1e-3 * np.eye(len(fixed.terms))
-    for _ in range(NEWTON_STEPS):
-        grams = [(terms * own) @ terms.T + ridge for own in curvature.T]
-        step = terms.T @ np.linalg.solve(grams, (terms @ residual).T[..., np.newaxis])[..., 0].T
-        raw += step.clip(-LONGEST_STEP, LONGEST_STEP)
-        residual, curvature = target.gradients(raw, weights)
-        if np.abs(step).max() < 1e-3:
-            break
+    raw = fitted_scores(target, fixed.terms[1:], weights)
+    residual = target.gradients(raw, weights)[0]
     return Residual.each(data, fixed.remove(residual.T / weights), robust=True)

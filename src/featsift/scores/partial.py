@@ -11,6 +11,7 @@ from featsift.data.memory import require_memory
 from featsift.errors import InputError, listed
 from featsift.lazy import lazy
 from featsift.scores.entries import quantiles
+from featsift.scores.fitting import standardize, whitening
 from featsift.scores.registry import Statistic
 from featsift.scores.tails import log_f_tail
 
@@ -33,7 +34,7 @@ class Covariates:
 
     def bases(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """The columns that have the same rows, their weights, and a whitening of the terms."""
-        missing = np.isnan(values)
+        missing, floor = np.isnan(values), NOTHING * self.weights.sum()
         alike: dict[bytes, list[int]] = {}
         for j, pattern in enumerate(np.packbits(missing, axis=1)):
             alike.setdefault(pattern.tobytes(), []).append(j)
@@ -41,11 +42,11 @@ class Covariates:
             absent = missing[columns[0]]
             lost = self.terms[:, absent]
             gram = self._gram - (lost * self.weights[absent]) @ lost.T
-            yield np.array(columns), self.weights * ~absent, _whitening(gram, self._gram[0, 0])
+            yield np.array(columns), self.weights * ~absent, whitening(gram, floor)
 
     def less_fit(self, values: np.ndarray, weights: np.ndarray, basis: np.ndarray) -> np.ndarray:
-        """Each row of ``values`` in units of its range, less its fit. Rounding error becomes 0."""
-        left = np.where(weights > 0, _on_unit_range(values), 0.0)
+        """Each row of ``values`` standardised, less its fit. Rounding error becomes 0."""
+        standardize(left := np.array(values, float, order="C"))
         whole = np.square(left) @ weights
         left -= (left * weights) @ self.terms.T @ basis.T @ basis @ self.terms
         return left * (np.square(left) @ weights > NOTHING * whole)[:, np.newaxis]
@@ -75,16 +76,14 @@ def covariates(data: Dataset, form: str) -> Covariates:
         if category:
             terms += [values == level for level in np.unique(values[values >= 0])[1:]]
         if not category and form != "ranks":
-            terms.append(_on_unit_range(values[np.newaxis])[0])
+            terms.append(values)
         if not category and form != "values":
             terms += [(2 * rank - 1) ** k for k in (powers if form == "curves" else (1,))]
         if np.isnan(values).any():
             terms.append(np.isnan(values))
-    matrix = np.nan_to_num(np.array(terms, float))
-    matrix[1:] -= matrix[1:].mean(axis=1, keepdims=True)
-    sizes = np.sqrt(np.square(matrix).mean(axis=1, keepdims=True))
-    weights = np.ones(n) if data.weights is None else data.weights
-    return Covariates(matrix / np.where(sizes > 0, sizes, 1), weights)
+    matrix = np.array(terms, float)
+    standardize(matrix[1:])
+    return Covariates(matrix, np.ones(n) if data.weights is None else data.weights)
 
 
 def partial_fit(
@@ -99,11 +98,11 @@ def partial_fit(
     for columns, weights, basis in fixed.bases(values):
         x, y = (fixed.less_fit(part, weights, basis) for part in (values[columns], others))
         gram = (y * weights) @ y.T
-        whitening, cross = _whitening(gram, np.trace(gram)), (x * weights) @ y.T
-        share = np.square(cross @ whitening.T).sum(axis=1) / (np.square(x) @ weights)
+        mixes, cross = whitening(gram, NOTHING * np.trace(gram)), (x * weights) @ y.T
+        share = np.square(cross @ mixes.T).sum(axis=1) / (np.square(x) @ weights)
         r[columns] = np.copysign(np.sqrt(np.where(share > 1 - NOTHING, 1, share)), cross[:, 0])
-        above[columns] = len(whitening)
-        below[columns] = weights.sum() - len(basis) - len(whitening)
+        above[columns] = len(mixes)
+        below[columns] = weights.sum() - len(basis) - len(mixes)
     return np.where((above > 0) & (below > 0), r, np.nan), above, below
 
 
@@ -120,19 +119,3 @@ def partial_statistic(
         counts=np.count_nonzero(~np.isnan(values), axis=1),
         constant=~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)),
     )
-
-
-def _whitening(gram: np.ndarray, size: float) -> np.ndarray:
-    """Combinations of terms that are orthonormal, leaving out any that others imply."""
-    squares, directions = np.linalg.eigh(gram)
-    kept = squares > NOTHING * size
-    return (directions[:, kept] / np.sqrt(squares[kept])).T
-
-
-def _on_unit_range(values: np.ndarray) -> np.ndarray:
-    """Each row about its mean, in units of its range."""
-    low, high = (end.reduce(values, axis=1, keepdims=True) for end in (np.fmin, np.fmax))
-    scaled = (values - low) / np.where(high > low, high - low, 1)
-    present = ~np.isnan(scaled)
-    total = scaled.sum(axis=1, keepdims=True, where=present)
-    return scaled - total / present.sum(axis=1, keepdims=True).clip(1)

@@ -12,7 +12,7 @@ from featsift.kernels.saddlepoint import TOLERANCE, atoms_of
 from featsift.scores.entries import quantiles, target_quantiles
 from featsift.scores.moments import correlation
 from featsift.scores.partial import covariates, partial_fit, partial_statistic
-from featsift.scores.registry import Statistic, method
+from featsift.scores.registry import SORTED, Statistic, method
 from featsift.scores.tails import (
     correlation_test,
     log_chi2_tail,
@@ -22,7 +22,6 @@ from featsift.scores.tails import (
 )
 from featsift.scores.validity import RANK_CORRELATION, RANKS_BY_CLASS
 
-SORTED: dict[str, Any] = {"family": "filter", "scope": "ranks", "cost": "n log n"}
 MONOTONE: dict[str, Any] = {
     **SORTED,
     "ordered": True,

@@ -12,19 +12,16 @@ from featsift.errors import InputError
 from featsift.models.catalogue import make_model
 from featsift.models.own.fitted import Fitted
 from featsift.models.shap import lightgbm_values, mean_absolute_shap, mean_sizes
-from featsift.scores.registry import EVERY_KIND, Statistic, method
+from featsift.scores.registry import MODELLED, Statistic, method
 
 FOLDS, MOST_ROWS = 3, 3000
 
 
 @method(
+    **MODELLED,
     family="embedded",
-    scope="table",
-    kinds=EVERY_KIND,
-    weights=True,
     learns_blanks=True,
     sparse=True,
-    seeded=True,
     fewest_rows=6,
     cost="folds · trees · (n · p + leaves · depth)",
     reference="Lundberg et al. 2020",
@@ -39,10 +36,9 @@ def shap(data: Dataset, *, estimator: Any = None, cv: Any = None) -> Statistic:
         raise InputError(f"shap's estimator is 'lightgbm' or a tree model, not {estimator!r}")
     model = make_model("lightgbm" if estimator is None else estimator, data)
     folds = data.resampler.folds(FOLDS if cv is None else cv)
-    sizes = np.array(parallel.run(_in_fold, folds, data, model, MOST_ROWS // len(folds)))
-    shares = np.array([data.unit_weights[test].sum() for _, test in folds])
-    shares /= shares.sum()
-    return Statistic(shares @ sizes)
+    sizes = parallel.run(_in_fold, folds, data, model, MOST_ROWS // len(folds))
+    shares = [data.unit_weights[test].sum() for _, test in folds]
+    return Statistic(np.average(sizes, axis=0, weights=shares))
 
 
 def _in_fold(fold: Fold, data: Dataset, model: Any, most: int) -> np.ndarray:

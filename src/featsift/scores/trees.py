@@ -11,16 +11,9 @@ from featsift.data.resampling import TRAIN, generator
 from featsift.errors import require_count
 from featsift.models.forest import Forest
 from featsift.models.lightgbm import LightGBM
-from featsift.scores.registry import EVERY_KIND, Statistic, method
+from featsift.scores.registry import MODELLED, Statistic, method
 
-TREES: dict[str, Any] = {
-    "family": "embedded",
-    "scope": "table",
-    "kinds": EVERY_KIND,
-    "weights": True,
-    "seeded": True,
-    "fewest_rows": 5,
-}
+TREES: dict[str, Any] = {**MODELLED, "family": "embedded", "fewest_rows": 5}
 BATCH = 10
 MOST_ROWS = 150_000
 

@@ -132,8 +132,7 @@ def _line(block: Block, residuals: list[Residual]) -> np.ndarray:
 
 
 def _rank_line(block: Block, residuals: list[Residual]) -> np.ndarray:
-    found = marginal.line_tests(block, quantile_entries(block), residuals)
-    return _over_outputs(block.data, found, residuals)
+    return _over_outputs(block.data, marginal.line_tests(block, residuals), residuals)
 
 
 def _means(block: Block, residuals: list[Residual]) -> np.ndarray:

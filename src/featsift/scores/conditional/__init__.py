@@ -6,14 +6,16 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
+from featsift.data.resampling import TIME_BLOCKS
 from featsift.errors import InputError, listed
 from featsift.scores.association import Associations
 from featsift.scores.conditional.model import Fit, Search, largest
 from featsift.scores.conditional.suggested import with_suggested
 from featsift.scores.conditional.terms import NOBODY, Shape, Terms
 from featsift.scores.conditional.trial import Outcome, Trials
-from featsift.scores.conditional.units import units_of
-from featsift.scores.registry import EVERY_KIND, Statistic, method
+from featsift.scores.conditional.units import Units
+from featsift.scores.exchange import partitions, require_units
+from featsift.scores.registry import MODELLED, Statistic, method
 from featsift.scores.tails import log_chi2_tail
 
 TWINS = 0.95
@@ -25,13 +27,10 @@ FEWEST_ROWS = 10
 
 
 @method(
+    **MODELLED,
     family="wrapper",
-    scope="table",
-    kinds=EVERY_KIND,
-    weights=True,
     adjust=True,
     dependent_rows=True,
-    seeded=True,
     learns_blanks=True,
     fewest_rows=5,
     cost="tested · n · p",
@@ -92,7 +91,9 @@ def _test(job: tuple[int, list[int]], trials: Trials) -> Outcome:
 
 def _model(data: Dataset) -> tuple[Search, Fit]:
     """The target on all the columns: first on their own terms, then with those it suggests."""
-    terms, units = Terms.of(data), units_of(data)
+    require_units(data)
+    terms = Terms.of(replace(data, weights=None))
+    units = [Units(*partition) for partition in partitions(data, TIME_BLOCKS)]
     search = Search(terms, data.target, data.unit_weights, units)
     start = search.start()
     fit = search.improve(start)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from featsift.kernels.stepwise import stepwise
+from featsift.scores.conditional.parted import orthonormal
 from featsift.scores.conditional.terms import Shape, Terms
 from featsift.scores.conditional.units import Units
 from featsift.tasks import Task
@@ -69,7 +70,10 @@ class Search:
         return self.fit(np.arange(self.terms.forced), slopes)
 
     def fit(self, active: np.ndarray, slopes: np.ndarray) -> Fit:
-        """Newton's method from these slopes. A weak ridge keeps separable classes finite."""
+        """Newton's method from these slopes. A weak ridge keeps separable classes finite.
+
+        Each test refits, mostly in one step, so setting up a `Newton` would add a quarter to it.
+        """
         design = self.terms.values[active]
         ridge = np.where(active > 0, PRIOR_PRECISION, 1e-9)[:, np.newaxis]
         step, promised = np.zeros_like(slopes), 0.0
@@ -104,9 +108,9 @@ class Search:
 
     def room(self, fit: Fit) -> np.ndarray:
         """Each term's variance beyond what the fit's terms span, roughly, times the curvature."""
-        basis = np.linalg.qr(self.terms.values[fit.active].T)[0]
-        spanned = self.terms.values @ basis
-        left = 1 - np.einsum("jk,jk->j", spanned, spanned) / len(basis)
+        n = len(self.weights)
+        spanned = self.terms.values @ orthonormal(self.terms.values[fit.active], 1 / n).T / n
+        left = 1 - np.einsum("jk,jk->j", spanned, spanned)
         return np.maximum(left, 1e-3) * fit.curvature.sum()
 
     def gains(self, fit: Fit, room: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from featsift.kernels.deviance import tail_ratio
 from featsift.kernels.stepwise import ALIASED
 from featsift.scores.conditional.units import Units
+from featsift.scores.fitting import whitening
 from featsift.scores.tails import log_f_tail
 
 
@@ -78,16 +79,9 @@ class Parted:
         return log_p
 
 
-def orthonormal(terms: np.ndarray, curvature: np.ndarray) -> np.ndarray:
+def orthonormal(terms: np.ndarray, curvature: np.ndarray | float) -> np.ndarray:
     """Terms with the same span that are orthonormal under these weights."""
-    from scipy.linalg import lapack
-
-    gram = (terms * curvature) @ terms.T
-    if gram.diagonal().max() <= ALIASED:
-        return terms[:0]
-    factor, pivots, rank, _ = lapack.dpstrf(gram, tol=ALIASED, lower=1)
-    inverse = np.tril(lapack.dtrtri(factor[:rank, :rank], lower=1)[0])
-    return inverse @ terms[pivots[:rank] - 1]
+    return whitening((terms * curvature) @ terms.T, ALIASED) @ terms
 
 
 def _unevenness(

@@ -12,14 +12,16 @@ from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.data.memory import require_memory
 from featsift.errors import InputError
-from featsift.kernels.scaling import locate, rescale
-from featsift.kernels.sorting import rank_dense
+from featsift.scores.entries import quantiles
+from featsift.scores.fitting import standardize
 
 NEARLY_NORMAL = 0.9
 FEWEST_LEVEL_ROWS = 3
 ROWS_A_LEVEL = 8
 MOST_LEVELS = 250
 NOBODY = -1
+# A term whose standard deviation is less than this varies only by rounding.
+FLAT = 1e-9
 
 
 class Shape(IntEnum):
@@ -76,7 +78,7 @@ class Terms:
         return marked[self.owners[0]] | marked[self.owners[1]]
 
     def extended(self, values: np.ndarray, owners: np.ndarray, shape: np.ndarray) -> Terms:
-        varied = _standardize(values)
+        varied = standardize(values) > FLAT
         return Terms(
             np.vstack([self.values, values[varied]]),
             np.hstack([self.owners, owners[:, varied]]),
@@ -93,7 +95,8 @@ def curve_count(n_rows: int) -> int:
 def _expand(block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The terms and their shapes, column after column, and how many each column has."""
     values, numbers = block.values, np.flatnonzero(~block.category)
-    terms, owner, shape = _of_numbers(values[numbers])
+    share = np.nan_to_num(quantiles(block)[numbers], copy=False, nan=0.5)
+    terms, owner, shape = _of_numbers(values[numbers], share, block.ranks.levels[numbers])
     parts = [(terms, numbers[owner], shape)]
     for j in np.flatnonzero(block.category).tolist():
         marks = _of_levels(values[j])
@@ -111,22 +114,20 @@ def _of_levels(codes: np.ndarray) -> np.ndarray:
     most = 1 if np.count_nonzero(sizes) == 2 else min(len(codes) // ROWS_A_LEVEL + 1, MOST_LEVELS)
     levels = np.argsort(-sizes, kind="stable")[:most]
     marks = (codes == levels[sizes[levels] >= FEWEST_LEVEL_ROWS, np.newaxis]).astype(float)
-    return marks[_standardize(marks)]
+    return marks[standardize(marks) > FLAT]
 
 
-def _of_numbers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The terms of some numbers, with the owner and the shape of each.
+def _of_numbers(
+    plain: np.ndarray, share: np.ndarray, distinct: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Terms, their owners and their shapes, from numbers, their ranks and their counts of values.
 
     The line is the number itself, or its normal score if it is far from normal, and then the
     number is the first curve. The next is the score's square, and the rest are waves in the rank.
     """
-    n, blank = values.shape[1], np.isnan(values)
-    share, distinct = _mid_ranks(values, blank)
-    score, plain = special.ndtri(share), values.copy()
-    _standardize(score)
-    means, spreads = np.empty((2, len(values)))
-    locate(plain, np.ones(n), means, spreads)
-    rescale(plain, means, means, np.where(spreads > 0, spreads, 1))
+    n, blank, score = plain.shape[1], np.isnan(plain), special.ndtri(share)
+    standardize(score)
+    standardize(plain)
     skewed = np.square(np.einsum("ji,ji->j", score, plain) / n) < NEARLY_NORMAL
     waves = np.arange(2, curve_count(n) + 1, dtype=np.float32)
     angle = (np.pi * share).astype(np.float32)
@@ -142,27 +143,5 @@ def _of_numbers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     shapes = [Shape.LINE, *[Shape.CURVE] * (len(candidates) - 2), Shape.LEVEL]
     shape = np.repeat(shapes, [wanted.sum() for _, wanted in candidates])
     terms = np.concatenate([term[wanted] for term, wanted in candidates], dtype=float)
-    varied = _standardize(terms)
+    varied = standardize(terms) > FLAT
     return terms[varied], owner[varied], shape[varied]
-
-
-def _mid_ranks(values: np.ndarray, blank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each value's rank as a share, with a half for blanks, and the number of distinct values."""
-    (width, n), counts = values.shape, np.count_nonzero(~blank, axis=1)[:, np.newaxis]
-    ranks = rank_dense(values)
-    filled = np.arange(n) < counts
-    offset = np.arange(width)[:, np.newaxis] * n
-    level = (ranks.level.reshape(width, n) + offset)[filled]
-    sizes = np.bincount(level, minlength=width * n).reshape(width, n)
-    middles = (np.cumsum(sizes, axis=1) - sizes / 2) / np.maximum(counts, 1)
-    share = np.full(width * n, 0.5)
-    share[(ranks.order.reshape(width, n) + offset)[filled]] = middles.ravel()[level]
-    return share.reshape(width, n), ranks.levels
-
-
-def _standardize(terms: np.ndarray) -> np.ndarray:
-    """Give each term mean 0 and variance 1, in place, and say which of them vary."""
-    terms -= terms.mean(axis=1, keepdims=True)
-    spread = np.sqrt(np.einsum("ji,ji->j", terms, terms) / terms.shape[1])
-    terms *= 1 / np.maximum(spread, 1e-9)[:, np.newaxis]
-    return spread > 1e-9

@@ -83,13 +83,11 @@ class Trials:
     def _shares(self, fit: Fit) -> np.ndarray:
         """How to share the level among the three tests: as the other columns' effects are."""
         terms, chosen = self.terms, fit.active[self.terms.forced :]
-        simplest = dict.fromkeys(terms.owners[:, chosen].ravel().tolist(), 2)
-        for owner, shape in zip(
-            terms.owners[0, chosen].tolist(), terms.shape[chosen].tolist(), strict=True
-        ):
-            if shape != Shape.PRODUCT:
-                simplest[owner] = min(simplest[owner], shape, 1)
-        return np.bincount(list(simplest.values()), minlength=3) + PRIOR_COUNTS
+        shape, simplest = terms.shape[chosen], np.full(terms.owners.max() + 1, 3)
+        test = np.where(shape == Shape.PRODUCT, 2, shape != Shape.LINE)
+        for owner in terms.owners[:, chosen]:
+            np.minimum.at(simplest, owner, test)
+        return np.bincount(simplest, minlength=3)[:3] + PRIOR_COUNTS
 
     def _conditioning(
         self, own: np.ndarray, barred: np.ndarray, fit: Fit, near: np.ndarray

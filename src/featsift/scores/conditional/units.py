@@ -2,10 +2,6 @@
 
 import numpy as np
 
-from featsift.data.dataset import Dataset
-from featsift.data.resampling import renumber
-from featsift.scores.exchange import require_units
-
 MOST_CARRIED = 0.95
 
 
@@ -44,10 +40,3 @@ class Units:
         lagged = (sums[:, 1:] * sums[:, :-1]).sum(axis=1) / (np.square(sums).sum(axis=1) + 1e-300)
         both = np.clip(lagged + (1 + 3 * lagged) / len(self.sizes), 0, MOST_CARRIED).prod()
         return float((1 + both) / (1 - both))
-
-
-def units_of(data: Dataset) -> list[Units]:
-    """Each way in which the rows belong together. A test must pass under all of them."""
-    require_units(data)
-    found = [] if data.groups is None else [Units(renumber(data.groups), serial=False)]
-    return found + ([] if data.time is None else [Units(data.resampler.units, serial=True)])

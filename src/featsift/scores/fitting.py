@@ -1,0 +1,39 @@
+"""The steps that the tests' small linear models share. Terms are rows here."""
+
+import numpy as np
+
+from featsift.kernels.scaling import locate, rescale
+from featsift.models.linear.gram import Rows
+from featsift.models.linear.newton import Newton
+from featsift.tasks import Task
+
+# The ridge only keeps slopes finite, where terms repeat each other or separate the classes.
+RIDGE, TOLERANCE = 1e-9, 1e-13
+
+
+def standardize(terms: np.ndarray) -> np.ndarray:
+    """Give each term mean 0 and variance 1 in place, with 0 for NaN. Returns the old deviations."""
+    means, spreads = np.empty((2, len(terms)))
+    locate(terms, np.ones(terms.shape[1]), means, spreads)
+    rescale(terms, means, means, np.where(spreads > 0, spreads, 1))
+    return spreads
+
+
+def whitening(gram: np.ndarray, floor: float) -> np.ndarray:
+    """Orthonormal combinations of terms, less any of which the others leave under ``floor``."""
+    from scipy.linalg import lapack
+
+    if not gram.diagonal().max() > floor:  # LAPACK would take the first term however small
+        return gram[:0]
+    factor, pivots, rank, _ = lapack.dpstrf(gram, tol=floor, lower=1)
+    mixes = np.zeros((rank, len(gram)))
+    mixes[:, pivots[:rank] - 1] = np.tril(lapack.dtrtri(factor[:rank, :rank], lower=1)[0])
+    return mixes
+
+
+def fitted_scores(task: Task, terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Rows x outputs: the raw scores of the target's best model on some standardised terms."""
+    X = Rows.of([terms.T], np.empty((len(weights), 0)), weights)
+    model = Newton(X, task, RIDGE)
+    model.converge(TOLERANCE)
+    return X.times(model.coefficients) + model.intercept
