@@ -8,18 +8,31 @@ import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
 from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
-from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.compose import (
+    ColumnTransformer,
+    TransformedTargetRegressor,
+    make_column_selector,
+    make_column_transformer,
+)
+from sklearn.decomposition import PCA, KernelPCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import (
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+    StackingRegressor,
+    VotingRegressor,
+)
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import (
     FixedThresholdClassifier,
     GridSearchCV,
     TunedThresholdClassifierCV,
 )
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.svm import SVC
 
 import featsift as fs
 from featsift.data.intake import make_dataset
@@ -334,3 +347,76 @@ def test_select_takes_such_models(model):
     result = fs.select(TABLE, RISK, model=model, k=3, cv=2, test=(later, RISK))
     assert set(result.kept) == {"debt", "income", "town"}
     assert result.estimate.test.selected > 0.6
+
+
+@pytest.mark.parametrize("final", [xgb(), hgb()])
+def test_a_stacks_final_booster_is_told_of_no_categories(final):
+    def stack(**options):
+        return StackingRegressor([("only", lgb(**options))], final_estimator=final, cv=2)
+
+    table = TABLE[["noise", "debt", "town"]].assign(town=(TABLE.town == "Bath").map(str))
+    _, found = on_subset(stack(), table, RISK, ["debt", "town"])
+    X = np.column_stack([TABLE.debt, TABLE.town == "Bath"])
+    expected = stack(categorical_column=[1]).fit(X, RISK).predict(X)
+    np.testing.assert_allclose(found.values[:, 0], expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model: VotingRegressor([("only", model)]),
+        TransformedTargetRegressor,
+        lambda model: StackingRegressor([("only", model)], cv=2),
+    ],
+)
+def test_weights_reach_a_pipeline_inside_a_wrapper(wrap):
+    X, weights = TABLE[["debt"]], make_dataset(TABLE, RISK, sample_weight=1 + RISK**2).weights
+    model = wrap(make_pipeline(StandardScaler(), LinearRegression()))
+    _, found = on_subset(model, TABLE, RISK, ["debt"], sample_weight=weights)
+    expected = wrap(LinearRegression()).fit(X, RISK, sample_weight=weights).predict(X)
+    np.testing.assert_allclose(found.values[:, 0], expected)
+
+
+def test_weights_reach_each_class_against_the_rest():
+    X, weights = TABLE[["debt"]], make_dataset(TABLE, RISK, sample_weight=1 + RISK**2).weights
+    model = OneVsRestClassifier(LogisticRegression())
+    _, found = on_subset(model, TABLE, RISK > 2, ["debt"], sample_weight=weights)
+    expected = LogisticRegression().fit(X, RISK > 2, weights).predict_proba(X)[:, 1]
+    np.testing.assert_allclose(found.values[:, 0], expected)
+
+
+def test_a_catboost_keeps_its_categories_beside_another_model():
+    model = VotingRegressor([("cat", cat(cat_features=["branch"])), ("ridge", Ridge())])
+    _, found = on_subset(model, NUMBERS, RISK, ["debt", "branch"])
+    X = NUMBERS[["debt", "branch"]]
+    each = [m.fit(X, RISK).predict(X) for m in (cat(cat_features=["branch"]), Ridge())]
+    np.testing.assert_allclose(found.values[:, 0], np.mean(each, axis=0))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(PCA(np.int64(3)), Ridge()),
+        GridSearchCV(make_pipeline(PCA(), Ridge()), {"pca__n_components": range(3, 5)}, cv=2),
+        make_pipeline(make_column_transformer((PCA(3), make_column_selector())), Ridge()),
+    ],
+)
+def test_components_are_capped_wherever_they_are_counted(model):
+    names = ["debt", "income"]
+    _, found = on_subset(model, NUMBERS, RISK, names)
+    expected = Ridge().fit(TABLE[names], RISK).predict(TABLE[names])
+    np.testing.assert_allclose(found.values[:, 0], expected)
+
+
+def test_only_components_that_the_columns_limit_are_capped():
+    kernel = make_pipeline(KernelPCA(6, kernel="rbf"), Ridge())
+    assert on_subset(kernel, NUMBERS, RISK, ["debt"])[0].own[0].n_components == 6
+    lda = LinearDiscriminantAnalysis(n_components=2)
+    assert on_subset(lda, NUMBERS, TABLE.town, ["debt"])[0].own.n_components == 1
+
+
+def test_margins_for_three_pairs_are_not_taken_for_three_classes():
+    y, model = np.digitize(RISK, [-1, 2]), SVC(decision_function_shape="ovo")
+    _, found = on_subset(model, NUMBERS, y, ["debt", "income"])
+    X = TABLE[["debt", "income"]]
+    np.testing.assert_array_equal(found.values.argmax(axis=1), model.fit(X, y).predict(X))

@@ -48,7 +48,7 @@ def test_a_trees_values_are_shapleys():
             )
             for j in range(4)
         ]
-        np.testing.assert_allclose(found, [*expected, expectation(model.tree_, row, ())], atol=1e-9)
+        np.testing.assert_allclose(found, expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
@@ -95,9 +95,8 @@ def test_values_sum_to_the_prediction(builds, options, raw, classes):
         expected = model.decision_function(rows)
     else:
         expected = model.predict_proba(rows)[:, int(classes == 2) :]
-    np.testing.assert_allclose(
-        shap_values(model, rows).sum(axis=2), expected.reshape(300, -1), atol=1e-5
-    )
+    base = expected.reshape(300, -1) - shap_values(model, rows).sum(axis=2)
+    np.testing.assert_allclose(base - base[0], 0, atol=1e-5)
 
 
 def test_the_score_is_the_mean_size_on_held_out_rows():

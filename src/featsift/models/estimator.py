@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,6 @@ from featsift.models.own.nesting import (
     cores,
     direct_weights,
     is_xgboost,
-    is_xgboost_cox,
     own_score,
     prepared,
     tags_of,
@@ -77,11 +75,12 @@ class Trainer(Learner):
         """Fit on these columns, given in ascending order, or on all."""
         places = slice(None) if columns is None else self.design.places(columns)
         design = self.design if columns is None else self.design.take(columns)
-        matrix, model = self.matrix if columns is None else self.matrix[:, places], None
+        matrix = self.matrix[:, places] if columns is not None else self.matrix
         with plain_calls(self.threads, self.routed):
-            with suppress(NothingLeft):
-                model = self._build(columns, design, matrix).fit(matrix, self.y, **self.options)
-            if model is None:
+            try:
+                model = self._build(columns, design, matrix)
+                model.fit(matrix, self.y, **self.options)
+            except NothingLeft:
                 model = self.without_columns()
         return Fitted(model, design, places, self.train.known_target, self.threads, self.matrix)
 
@@ -109,10 +108,7 @@ class Trainer(Learner):
         model, frame = self.blueprint.build(self.estimator, design, names, fields, (matrix, self.y))
         if target is not None and target.parts and not self._takes_all_targets:
             model = EachTarget(model)
-        signed = task_of(self.estimator) == Survival.kind
-        if frame is None and self._coded_classes is None and self._unit == 1 and not signed:
-            return model
-        return Adapter(model, frame, self._coded_classes, self._unit, signed)
+        return Adapter(model, frame, **self._recoding) if frame or self._recoding else model
 
     @lazy
     def _varying(self) -> np.ndarray:
@@ -130,25 +126,20 @@ class Trainer(Learner):
         return bool(joint and not np.isnan(self.train.target.labels).any())
 
     @lazy
-    def _coded_classes(self) -> np.ndarray | None:
-        """XGBoost takes only 0, 1, ... Other labels are numbered with the positive one last."""
-        target = self.train.known_target
-        if (
-            target is None
-            or target.classes is None
-            or not any(map(is_xgboost, cores(self.estimator)))
-        ):
-            return None
+    def _recoding(self) -> dict[str, Any]:
+        """What an Adapter must do to the target, if anything."""
+        if (target := self.train.known_target) is None:
+            return {}
+        if task_of(self.estimator) == Survival.kind:
+            return {"signed_times": True}
+        if target.kind == REGRESSION:
+            unit = float(units_of(target.values.astype(float)[:, np.newaxis])[0])
+            return {} if unit == 1 else {"unit": unit}
+        if target.classes is None or not any(map(is_xgboost, cores(self.estimator))):
+            return {}
+        # XGBoost takes only 0, 1, ... Other labels are numbered with the positive one last.
         seen = target.classes[np.unique(target.response)]
-        return None if set(seen.tolist()) == set(range(len(seen))) else seen
-
-    @lazy
-    def _unit(self) -> Any:
-        """What a target in extreme units is divided by."""
-        target = self.train.known_target
-        if target is None or target.kind != REGRESSION:
-            return 1.0
-        return float(units_of(target.values.astype(float)[:, np.newaxis])[0])
+        return {} if set(seen.tolist()) == set(range(len(seen))) else {"classes": seen}
 
 
 class Scorer:
@@ -204,7 +195,7 @@ def require_suited(estimator: Any, target: Task) -> None:
 
 def task_of(estimator: Any) -> str | None:
     """The task that an estimator is made for, if it says."""
-    if any(map(is_xgboost_cox, cores(estimator))):
+    if any(is_xgboost(core) and core.objective == "survival:cox" for core in cores(estimator)):
         return Survival.kind
     tasks = {"classifier": CLASSIFICATION, "regressor": REGRESSION}
     return tasks.get(tags.estimator_type) if (tags := tags_of(estimator)) else None

@@ -25,17 +25,12 @@ def mean_absolute_shap(fitted: Fitted, matrix: Any, weights: np.ndarray | None) 
 
     The values of a category's indicators are added up first. Outputs are averaged.
     """
-    X, sizes = fitted.own_inputs(matrix), []
+    X, sizes, cores = fitted.own_inputs(matrix), np.zeros(fitted.width), fitted_cores(fitted.own)
     with plain_calls(fitted.threads):
-        for core in fitted_cores(fitted.own):
-            if type(core.model).__name__.startswith("Dummy"):
-                sizes.append(np.zeros(fitted.width))
-                continue
+        for core in cores:
             explain = functools.partial(shap_values, core.model)
-            sizes.append(
-                mean_sizes(explain, core.inputs(X), fitted.owners(core), weights, fitted.width)
-            )
-    return np.mean(sizes, axis=0)
+            sizes += mean_sizes(explain, core.inputs(X), fitted.owners(core), weights, len(sizes))
+    return sizes / max(len(cores), 1)
 
 
 def mean_sizes(
@@ -55,7 +50,7 @@ def mean_sizes(
     sizes = np.zeros(width)
     for span in spans_of(n, max(1, CELLS_AT_ONCE // len(owner))):
         parallel.checkpoint()
-        values = explain(_safe_indexing(X, span))[..., :-1]
+        values = explain(_safe_indexing(X, span))
         if values.shape[-1] != len(owner):
             raise InputError("a step of the Pipeline mixes columns, so they have no SHAP values")
         for output in values.transpose(1, 2, 0):
@@ -64,7 +59,7 @@ def mean_sizes(
 
 
 def shap_values(model: Any, X: Any) -> np.ndarray:
-    """Rows x outputs x (the columns, then the base value), which sum to the model's raw output.
+    """Rows x outputs x columns, which sum to the model's raw output less its base value.
 
     That is a booster's margin, and what a tree or a forest predicts: of two classes, the second's
     probability.
@@ -72,19 +67,20 @@ def shap_values(model: Any, X: Any) -> np.ndarray:
     if is_lightgbm(model):
         return lightgbm_values(model.booster_, X)
     if is_xgboost(model):
-        values = _xgboost_values(model, X)
-    elif is_catboost(model):
-        values = _catboost_values(model, X)
-    else:
-        values = _scikit_learn_values(model, X.toarray() if is_sparse(X) else X)
-    return np.asarray(values, float).reshape(X.shape[0], -1, X.shape[1] + 1)
+        return _without_base(_xgboost_values(model, X), X)
+    if is_catboost(model):
+        return _without_base(_catboost_values(model, X), X)
+    return _scikit_learn_values(model, X.toarray() if is_sparse(X) else X)
 
 
 def lightgbm_values(booster: Any, X: Any) -> np.ndarray:
     """`shap_values` of a LightGBM Booster."""
     X = X.toarray() if is_sparse(X) else X
-    values = booster.predict(X, pred_contrib=True, num_threads=1)
-    return values.reshape(X.shape[0], -1, X.shape[1] + 1)
+    return _without_base(booster.predict(X, pred_contrib=True, num_threads=1), X)
+
+
+def _without_base(values: np.ndarray, X: Any) -> np.ndarray:
+    return np.asarray(values, float).reshape(X.shape[0], -1, X.shape[1] + 1)[..., :-1]
 
 
 def _xgboost_values(model: Any, X: Any) -> np.ndarray:
@@ -112,29 +108,34 @@ class _Tree(NamedTuple):
     right: np.ndarray
     column: np.ndarray
     cover: np.ndarray
+    threshold: np.ndarray
+    missing_left: np.ndarray
     values: dict[int, np.ndarray]
-    goes_left: Callable[[np.ndarray, np.ndarray], np.ndarray]
-    """For some inner nodes and their columns' values, nodes x rows."""
+    levels_left: dict[int, np.ndarray]
+    """For each node that splits a category, the codes that go left."""
+
+    def goes_left(self, inner: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        """For the inner nodes and their columns' values, nodes x rows."""
+        turns = cells <= self.threshold[inner, np.newaxis]
+        for node, levels in self.levels_left.items():
+            k = np.searchsorted(inner, node)
+            turns[k] = np.isin(cells[k], levels)
+        return turns | (np.isnan(cells) & (self.missing_left[inner, np.newaxis] > 0))
 
 
 def _scikit_learn_values(model: Any, X: Any) -> np.ndarray:
-    trees = list(_trees_of(model))
-    raw, order = _raw_output(model, X), np.arange(X.shape[1])
+    trees, order = list(_trees_of(model)), np.arange(X.shape[1])
     if is_histogram_booster(model):  # it puts its categories first, and numbers their levels
         X = model._preprocess_X(X, reset=False)
         if model.is_categorical_ is not None:
             order = np.argsort(~model.is_categorical_, kind="stable")
     by_column = np.asarray(X, float if is_histogram_booster(model) else np.float32).T.astype(float)
-    values = np.zeros((len(raw), raw.shape[1], len(order) + 1))
-    spans = spans_of(len(raw), ROWS_AT_ONCE)
-    blocks = [np.zeros((raw.shape[1], len(order), span.stop - span.start)) for span in spans]
+    spans, outputs = spans_of(len(X), ROWS_AT_ONCE), 1 + max(trees[-1].values)
+    blocks = [np.zeros((outputs, len(order), span.stop - span.start)) for span in spans]
     for tree in trees:
         parallel.checkpoint()
         _add_tree(tree, by_column, spans, blocks)
-    values[..., order] = np.concatenate(blocks, axis=2).transpose(2, 0, 1)
-    # The base value is the same for every row, so one row tells it.
-    values[..., -1] = raw[0] - values[0].sum(axis=1)
-    return values
+    return np.concatenate(blocks, axis=2).transpose(2, 0, 1)[..., np.argsort(order)]
 
 
 def _add_tree(tree: _Tree, X: np.ndarray, spans: list[slice], blocks: list[np.ndarray]) -> None:
@@ -157,15 +158,6 @@ def _add_tree(tree: _Tree, X: np.ndarray, spans: list[slice], blocks: list[np.nd
 def _gauss(columns: int) -> tuple[np.ndarray, np.ndarray]:
     points, masses = np.polynomial.legendre.leggauss(max(1, (columns + 1) // 2))
     return (points + 1) / 2, masses / 2
-
-
-def _raw_output(model: Any, X: Any) -> np.ndarray:
-    if hasattr(model, "predict_proba") and not hasattr(model, "decision_function"):
-        shares = model.predict_proba(X)
-        return shares[:, 1:] if shares.shape[1] == 2 else shares
-    if is_histogram_booster(model):  # under a log link, too
-        return model._raw_predict(X)
-    return getattr(model, "decision_function", model.predict)(X).reshape(X.shape[0], -1)
 
 
 def _trees_of(model: Any) -> Iterator[_Tree]:
@@ -191,31 +183,15 @@ def _trees_of(model: Any) -> Iterator[_Tree]:
 
 
 def _plain_tree(tree: Any, values: dict[int, np.ndarray]) -> _Tree:
-    def goes_left(nodes: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        return _below(cells, tree.threshold[nodes], tree.missing_go_to_left[nodes])
-
-    cover = tree.weighted_n_node_samples
-    return _Tree(tree.children_left, tree.children_right, tree.feature, cover, values, goes_left)
+    links = tree.children_left, tree.children_right, tree.feature, tree.weighted_n_node_samples
+    return _Tree(*links, tree.threshold, tree.missing_go_to_left, values, {})
 
 
 def _histogram_tree(predictor: Any, output: int) -> _Tree:
     nodes = predictor.nodes
-
-    def goes_left(inner: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        splits = nodes[inner]
-        turns = _below(cells, splits["num_threshold"], splits["missing_go_to_left"])
-        for k in np.flatnonzero(splits["is_categorical"]):
-            bits = predictor.raw_left_cat_bitsets[splits["bitset_idx"][k]]
-            known = ~np.isnan(cells[k])
-            codes = cells[k, known].astype(int)
-            turns[k, known] = (bits[codes // 32] >> (codes % 32)) & 1
-        return turns
-
-    links = nodes["left"], nodes["right"], nodes["feature_idx"]
-    return _Tree(*links, nodes["count"], {output: nodes["value"]}, goes_left)
-
-
-def _below(cells: np.ndarray, thresholds: np.ndarray, missing_left: np.ndarray) -> np.ndarray:
-    return (cells <= thresholds[:, np.newaxis]) | (
-        np.isnan(cells) & (missing_left[:, np.newaxis] > 0)
-    )
+    bits = np.unpackbits(predictor.raw_left_cat_bitsets.view(np.uint8), axis=1, bitorder="little")
+    splits = np.flatnonzero(nodes["is_categorical"]).tolist()
+    levels = {node: np.flatnonzero(bits[nodes["bitset_idx"][node]]) for node in splits}
+    links = nodes["left"], nodes["right"], nodes["feature_idx"], nodes["count"]
+    cuts = nodes["num_threshold"], nodes["missing_go_to_left"]
+    return _Tree(*links, *cuts, {output: nodes["value"]}, levels)

@@ -12,7 +12,7 @@ import numpy as np
 from featsift.data.dataset import Dataset
 from featsift.models.design import EVERY_LEVEL, Design
 from featsift.models.own.columns import Columns
-from featsift.models.own.constraints import column_options, declare_categories, takes_categories
+from featsift.models.own.constraints import declare_categories, takes_categories, text_columns
 from featsift.models.own.frames import Field, Frame, fields_of, for_catboost
 from featsift.models.own.narrowing import depends_on_columns, narrowed
 from featsift.models.own.nesting import (
@@ -38,16 +38,18 @@ class Blueprint:
     """
 
     def __init__(self, estimator: Any, data: Dataset) -> None:
-        self.estimator, self.bound = estimator, depends_on_columns(estimator)
-        self.reads_table = not data.is_sparse and _reads_table(estimator, data)
-        direct = cores(estimator, through_steps=False)
+        self.estimator, direct = estimator, cores(estimator, through_steps=False)
+        self.catboost = any(map(is_catboost, direct))
+        alone = all(map(is_catboost, direct))
+        # Beside other models, a CatBoost gets its categories only if they all get the table.
+        shared = not alone and any(is_catboost(core) and text_columns(core) for core in direct)
+        self.reads_table = not data.is_sparse and (shared or _reads_table(estimator, data))
+        self.old_sparse = data.is_sparse and self.catboost
         self.native = not self.reads_table and all(map(takes_categories, direct))
-        self.catboost = self.native and any(map(is_catboost, direct))
-        if self.catboost and (data.is_sparse or not all(map(is_catboost, direct))):
-            self.native = self.catboost = False
-        self.old_sparse = data.is_sparse and any(map(is_catboost, direct))
+        if self.catboost:
+            self.native = self.catboost = self.native and alone and not data.is_sparse
         self.fields: dict[str, Field] = {}
-        self.before = self._written_for(data) if self.bound else None
+        self.before = self._written_for(data) if depends_on_columns(estimator) else None
 
     def settle(self, data: Dataset) -> Blueprint:
         """Check the options against the whole table, and keep what will not be known later."""
@@ -78,7 +80,7 @@ class Blueprint:
         """How each column reads in a table, if the estimator may need one."""
         if not (self.reads_table or self.catboost):
             return []
-        return [_like(each, self.fields.get(each.name)) for each in fields_of(data)]
+        return [each.like(self.fields.get(each.name, each)) for each in fields_of(data)]
 
     def build(
         self, template: Any, design: Design, names: list[str], fields: list[Field], rows: Any
@@ -94,15 +96,13 @@ class Blueprint:
             table = functools.cache(lambda: (frame(rows[0]), rows[1]) if frame else rows)
             after = Columns([names[j] for j in design.owner.tolist()], table)
             model = narrowed(template, self.before, after)
-        if self.native and (design.levels or self.bound):
-            boosters = list(filter(takes_categories, everything_in(model)))
+        if self.native and (design.levels or self.before is not None):
+            # A stack's final estimator gets the others' predictions, and not these columns.
+            boosters = list(filter(takes_categories, everything_in(model, but="final_estimator")))
             for booster in boosters:
                 declare_categories(booster, list(design.levels), len(names))
-            if self.catboost:
-                options = [column_options(booster) for booster in boosters]
-                listed = ("cat_features", "text_features")
-                text = {j for each in options for option in listed for j in each.get(option, ())}
-                frame = Frame(for_catboost(fields, sorted(text))) if text else None
+            if self.catboost and (text := {j for each in boosters for j in text_columns(each)}):
+                frame = Frame(for_catboost(fields, text))
         if self.old_sparse:  # CatBoost takes SciPy's matrices, but not its arrays
             from scipy.sparse import csc_matrix
 
@@ -127,13 +127,6 @@ class Blueprint:
 
         at_hand = data.source.positions.keys() >= set(names)
         return Columns(names, rows if at_hand else None, roles)
-
-
-def _like(field: Field, original: Field | None) -> Field:
-    """A column of a copy of the table, with the type that it had in the table itself."""
-    if original is None:
-        return field
-    return replace(field, form=original.form).typed_like(original.labels)
 
 
 def _reads_table(estimator: Any, data: Dataset) -> bool:

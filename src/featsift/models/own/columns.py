@@ -68,22 +68,18 @@ class Columns:
 
     def through(self, key: str, step: Any) -> Columns:
         """What a transformer makes of these."""
-        if key not in self.children:
-            roles = self.roles if _keeps_columns(step) else ()
-            self.children[key] = Columns(None, roles=roles, after=(self, step))
-        return self.children[key]
+        roles = self.roles if _keeps_columns(step) else ()
+        return self.children.setdefault(key, Columns(None, roles=roles, after=(self, step)))
 
-    def some(self, key: str, places: Sequence[int]) -> Columns:
-        """Those at these places."""
+    def some(self, key: str, names: list[str], labels: Any) -> Columns:
+        """Those that these labels pick from the table, under these names."""
         from sklearn.utils import _safe_indexing
 
         def rows() -> tuple[Any, Any]:
             X, y = self.table()
-            return _safe_indexing(X, list(places), axis=1), y
+            return _safe_indexing(X, labels, axis=1), y
 
-        if key not in self.children:
-            self.children[key] = Columns([self.names[j] for j in places], rows)
-        return self.children[key]
+        return self.children.setdefault(key, Columns(names, rows))
 
     def forget_rows(self) -> None:
         """Keep only the names that have been worked out."""

@@ -33,7 +33,8 @@ CATEGORIES = (
 LISTS = (*CATEGORIES, "text_features", "ignored_features")
 GROUPS = ("interaction_constraints", "interaction_cst")
 COUNTS = ("n_components", "max_features")
-LIMITED = ("sklearn.decomposition", "sklearn.cross_decomposition", "sklearn.ensemble._bagging")
+# The modules in which those cannot exceed the number of columns.
+LIMITED = re.compile(r"sklearn\.(\w*decomposition(?!\._kernel)|discriminant|ensemble\._bagging)")
 WORDS = ("", "auto", "from_dtype", "pairwise", "no_interactions")
 
 
@@ -51,7 +52,7 @@ def column_options(estimator: Any) -> dict[str, Any]:
                 and (module.startswith("sklearn") or takes_categories(estimator, as_set=False))
             )
             or (option in ENCODING and module.startswith("sklearn.prepro") and _is_list(value))
-            or (option in COUNTS and module.startswith(LIMITED) and isinstance(value, int))
+            or (option in COUNTS and LIMITED.match(module) and isinstance(value, int | np.integer))
         )
     }
 
@@ -95,6 +96,12 @@ def takes_categories(estimator: Any, as_set: bool = True) -> bool:
     if is_xgboost(estimator):
         return not as_set or (estimator.booster != "gblinear" and estimator.tree_method != "exact")
     return is_lightgbm(estimator) or is_catboost(estimator) or is_histogram_booster(estimator)
+
+
+def text_columns(catboost: Any) -> list[Any]:
+    """The columns that a CatBoost lists as categories or as text."""
+    given = column_options(catboost)
+    return [*given.get("cat_features", ()), *given.get("text_features", ())]
 
 
 def declare_categories(estimator: Any, places: list[int], width: int) -> None:

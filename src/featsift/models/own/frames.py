@@ -28,10 +28,11 @@ class Field:
     labels: Sequence[Any] = ()
     blank: Any = np.nan
 
-    def typed_like(self, originals: Sequence[Any]) -> Field:
-        """With each label as the number or other value that it is the text of."""
-        typed = {text_of(label): label for label in originals}
-        return replace(self, labels=[typed.get(text_of(label), label) for label in self.labels])
+    def like(self, original: Field) -> Field:
+        """In the original's form, with each label as the value there that it is the text of."""
+        typed = {text_of(label): label for label in original.labels}
+        labels = [typed.get(text_of(label), label) for label in self.labels]
+        return replace(original, labels=labels)
 
 
 def fields_of(data: Dataset) -> list[Field]:
@@ -43,14 +44,14 @@ def fields_of(data: Dataset) -> list[Field]:
             declared = "category" if column.labels and not column.is_text else "text"
             own = np.unique(column.values).tolist() if column.labels is None else column.labels
             form = "ordinal" if kind == Kind.ORDINAL else declared
-            fields.append(Field(name, form, data.levels(j)).typed_like(own))
+            fields.append(Field(name, form, data.levels(j)).like(Field(name, form, own)))
         else:
             number = "int" if column.values.dtype.kind in "iu" else "float"
             fields.append(Field(name, {Kind.DATE: "date", Kind.BOOLEAN: "bool"}.get(kind, number)))
     return fields
 
 
-def for_catboost(fields: list[Field], categories: Sequence[int]) -> list[Field]:
+def for_catboost(fields: list[Field], categories: set[int]) -> list[Field]:
     """CatBoost takes numbers, and for its categories text or whole numbers with no gaps."""
     return [
         replace(each, form="text", labels=list(map(str, each.labels)), blank="")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import copy
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from featsift.models.own.columns import Columns
-from featsift.models.own.constraints import column_options, picked, rewritten
+from featsift.models.own.constraints import COUNTS, column_options, picked, rewritten
 from featsift.models.own.nesting import (
     everything_in,
     fresh,
@@ -103,20 +104,21 @@ def _branch(
 ) -> tuple[str, Any, Any]:
     """One transformer of a ColumnTransformer, with the columns of its own that remain."""
     name, step, labels = branch
+    key = f"{path}/{name}"
     if callable(labels):
         if not len(labels := labels(after.table()[0])):
             return name, "drop", []
-        return name, fresh(step), labels
-    names, key = picked(labels, before, "ColumnTransformer"), f"{path}/{name}"
+        own = after.some(key, list(map(str, labels)), labels)
+        return name, narrowed(step, own, own, key), labels
+    names = picked(labels, before, "ColumnTransformer")
     places = after.places(names)
     if not places:
         return name, "drop", []
     if np.isscalar(labels):  # a single column is handed over as a vector
         return name, fresh(step), places[0]
-    if not is_estimator(step):
-        return name, step, places
-    theirs = before.some(key, before.places(names))
-    return name, narrowed(step, theirs, after.some(key, places), key), places
+    theirs = before.some(key, names, before.places(names))
+    own = after.some(key, [after.names[j] for j in places], places)
+    return name, narrowed(step, theirs, own, key), places
 
 
 def _grid(estimator: Any, grid: Any, before: Columns, after: Columns, path: str) -> Any:
@@ -128,10 +130,10 @@ def _grid(estimator: Any, grid: Any, before: Columns, after: Columns, path: str)
         trial = fresh(estimator).set_params(**{option: fresh(value)})
         return narrowed(trial, before, after, path).get_params()[option]
 
-    def is_plain(values: Any) -> bool:
-        """Numbers and distributions name no column, though a count may be too many for them."""
-        return not isinstance(values, list | tuple) or all(
-            value is None or isinstance(value, float | int) for value in values
+    def is_plain(option: str, values: Any) -> bool:
+        """Distributions and numbers name no column, though a count may be too many for them."""
+        return hasattr(values, "rvs") or (
+            not option.endswith(COUNTS) and all(v is None or isinstance(v, Real) for v in values)
         )
 
     # A transformer that has lost all its columns is dropped, and its options with it.
@@ -139,7 +141,7 @@ def _grid(estimator: Any, grid: Any, before: Columns, after: Columns, path: str)
         estimator.get_params().keys() - narrowed(estimator, before, after, path).get_params().keys()
     )
     return {
-        option: values if is_plain(values) else [follow(option, value) for value in values]
+        option: values if is_plain(option, values) else [follow(option, value) for value in values]
         for option, values in grid.items()
         if option not in gone
     }

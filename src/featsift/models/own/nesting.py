@@ -17,6 +17,8 @@ TRANSPARENT = (
     *("sklearn.calibration", "sklearn.model_selection", "sklearn.compose", "sklearn.multi"),
     *("sklearn.ensemble._voting", "sklearn.ensemble._stacking"),
 )
+# Those that hand weights on only by metadata routing.
+ROUTERS = ("sklearn.calibration", "sklearn.model_selection", "sklearn.multiclass")
 CATBOOST_VOLUMES = ("verbose", "silent", "logging_level", "verbose_eval")
 
 
@@ -26,10 +28,6 @@ def is_lightgbm(estimator: Any) -> bool:
 
 def is_xgboost(estimator: Any) -> bool:
     return is_instance(estimator, "xgboost", "XGBModel")
-
-
-def is_xgboost_cox(estimator: Any) -> bool:
-    return is_xgboost(estimator) and estimator.objective == "survival:cox"
 
 
 def is_catboost(estimator: Any) -> bool:
@@ -58,14 +56,14 @@ def tags_of(estimator: Any) -> Any:
     return estimator.__sklearn_tags__()
 
 
-def everything_in(value: Any) -> Iterator[Any]:
-    """An estimator and all that it holds, the candidates of a search included."""
+def everything_in(value: Any, but: str = "") -> Iterator[Any]:
+    """An estimator and all that it holds, a search's candidates included, ``but`` one option."""
     if is_estimator(value):
         yield value
-        value = None if is_catboost(value) else value.get_params(deep=False)
+        value = None if is_catboost(value) else value.get_params(deep=False) | {but: None}
     if isinstance(value, list | tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from everything_in(item)
+            yield from everything_in(item, but)
 
 
 def wrapped(estimator: Any) -> list[tuple[str, Any]]:
@@ -95,15 +93,11 @@ def fresh(estimator: Any) -> Any:
     """An unfitted copy. scikit-learn's ``clone`` refuses a CatBoost that has a list or a dict."""
     from sklearn.base import clone
 
-    if any(_needs_help(part) for part in everything_in(estimator)):
+    if any(map(is_catboost, everything_in(estimator))):
         estimator = copy.deepcopy(estimator)
         for part in filter(is_catboost, everything_in(estimator)):
             _help(part)
     return clone(estimator, safe=False)
-
-
-def _needs_help(part: Any) -> bool:
-    return is_catboost(part) and not hasattr(part, "__sklearn_clone__")
 
 
 def _help(model: Any) -> Any:
@@ -186,33 +180,27 @@ def direct_weights(estimator: Any) -> tuple[str, bool]:
                 f"{type(core).__name__} takes no sample_weight; "
                 "use an estimator that does, or leave the weights (--weights) out"
             )
-    parts = list(everything_in(estimator))
-    modules = ("sklearn.calibration", "sklearn.model_selection")
-    if not any(type(part).__module__.startswith(modules) for part in parts):
-        return _keyword(estimator), False
-    _request_weights(estimator, parts)
+    keyword, last, parts = "", estimator, list(everything_in(estimator))
+    while is_pipeline(last):
+        keyword, last = f"{keyword}{last.steps[-1][0]}__", last.steps[-1][1]
+    # No keyword reaches a Pipeline's last step through a wrapper.
+    hidden = cores(last) != [last] and any(map(is_pipeline, everything_in(last)))
+    if not hidden and not any(type(part).__module__.startswith(ROUTERS) for part in parts):
+        return f"{keyword}sample_weight", False
+    _request_weights(parts)
     return "sample_weight", True
 
 
-def _keyword(estimator: Any) -> str:
-    if not is_pipeline(estimator):
-        return "sample_weight"
-    name, last = estimator.steps[-1]
-    return f"{name}__{_keyword(last)}"
-
-
-def _request_weights(estimator: Any, parts: list[Any]) -> None:
+def _request_weights(parts: list[Any]) -> None:
     from sklearn import config_context
     from sklearn.metrics import get_scorer
 
-    weighted = {id(core) for core in cores(estimator)}
     with config_context(enable_metadata_routing=True):
         for part in parts:
-            wanted = id(part) in weighted or hasattr(part, "predict")
             for method in ("fit", "score"):
                 request = getattr(part, f"set_{method}_request", None)
                 if request and "sample_weight" in inspect.signature(request).parameters:
-                    request(sample_weight=wanted)
+                    request(sample_weight=hasattr(part, "predict"))
             scoring = getattr(part, "scoring", None)
             if wrapped(part) and (
                 isinstance(scoring, str) or hasattr(scoring, "set_score_request")

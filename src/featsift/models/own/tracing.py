@@ -33,7 +33,9 @@ class Core(NamedTuple):
 
 
 def fitted_cores(model: Any, steps: tuple[Any, ...] = ()) -> list[Core]:
-    """The models that do the predicting. Calibration has one for each of its folds."""
+    """The models that predict from the columns. Calibration has one for each of its folds."""
+    if type(model).__name__.startswith("Dummy"):
+        return []
     if is_pipeline(model):
         earlier = tuple(step for _, step in model.steps[:-1] if is_estimator(step))
         return fitted_cores(model.steps[-1][1], steps + earlier)
@@ -46,7 +48,8 @@ def fitted_cores(model: Any, steps: tuple[Any, ...] = ()) -> list[Core]:
         names = ["best_estimator_", "regressor_"]
         names += ["estimator_"] * module.startswith("sklearn.model_selection")
         inner = [held[name] for name in names if name in held]
-    return [core for each in inner for core in fitted_cores(each, steps)] or [Core(model, steps)]
+    found = [core for each in inner for core in fitted_cores(each, steps)]
+    return found if inner else [Core(model, steps)]
 
 
 def _origins(step: Any, width: int) -> np.ndarray:
