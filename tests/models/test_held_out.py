@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.metrics import mean_poisson_deviance, r2_score, roc_auc_score
 
 from featsift.data.intake import make_dataset
 from featsift.models.held_out import HeldOut
@@ -51,3 +51,19 @@ def test_a_difference_of_equal_scores_still_has_an_interval():
     rows, scores = scored(x + noise, x)
     low, high = rows.interval(scores - scores)
     assert -0.02 < low < 0 < high < 0.02
+
+
+def test_a_deviance_scores_counts_that_hold_zeros():
+    rng = np.random.default_rng(0)
+    rates = np.exp(rng.normal(size=200))
+    counts = rng.poisson(rates)
+    rows, scores = scored(counts, rates, "neg_mean_poisson_deviance", task="count")
+    low, high = rows.interval(scores)
+    assert high - 1 < low < -mean_poisson_deviance(counts, rates) < high < 0
+
+
+@pytest.mark.parametrize("scoring", ["precision_macro", "roc_auc_ovr", "matthews_corrcoef"])
+def test_an_interval_stops_at_a_perfect_score(scoring):
+    y = np.arange(60) % 2
+    rows, scores = scored(y, 0.1 + 0.8 * y, scoring)
+    assert rows.interval(scores, rows.metric.ceiling)[1] == 1

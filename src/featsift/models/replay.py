@@ -12,6 +12,7 @@ from sklearn.utils.metaestimators import available_if
 
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError
+from featsift.models.estimator import weights_of
 from featsift.models.learner import Predictions
 from featsift.tasks import Task
 
@@ -63,10 +64,8 @@ def with_positive(scorer: Any, target: Task) -> Any:
 
 def replay(scorer: Any, rows: Dataset, made: Predictions) -> float:
     """Call the scorer with the caller's own labels, and a model that repeats these predictions."""
-    target, weights = rows.target, rows.weights
+    target, weights = rows.target, weights_of(rows)
     model = _Numbers(made) if target.classes is None else _Classes(made, target.classes)
-    if target.exposure is not None:
-        weights = rows.unit_weights * target.exposure
     options = {} if weights is None else {"sample_weight": weights}
     try:
         with (

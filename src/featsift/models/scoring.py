@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from featsift.data.dataset import Dataset
-from featsift.errors import InputError, unknown
+from featsift.errors import InputError
+from featsift.models.estimator import scoring_function
 from featsift.models.learner import Predictions
 from featsift.tasks import Scored, Task
 
 JACKKNIFE_PARTS = 4
-UP_TO_ONE = ("accuracy", "balanced_accuracy", "f1", "precision", "recall", "average_precision")
+# Of scikit-learn's named scorers, the rest stop at 1 or, if they are negated losses, at 0.
+UNBOUNDED = ("mutual_info_score", "positive_likelihood_ratio")
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,7 @@ class Metric:
     """The Task's own score, for which 1 is perfect."""
 
     name: str
-
-    @property
-    def ceiling(self) -> float:
-        return 1.0
+    ceiling: float = 1.0
 
     def __call__(self, rows: Dataset, predictions: Predictions) -> float:
         """The score of the predictions for these rows; NaN where it is undefined on them."""
@@ -41,11 +40,7 @@ class Metric:
 class Replayed(Metric):
     """One of scikit-learn's scorers. Its influences are a jackknife's."""
 
-    scorer: Any
-
-    @property
-    def ceiling(self) -> float:
-        return 0.0 if self.name.startswith("neg_") else 1.0 if self.name in UP_TO_ONE else np.inf
+    scorer: Any = None
 
     def __call__(self, rows: Dataset, predictions: Predictions) -> float:
         from featsift.models.replay import replay
@@ -60,24 +55,25 @@ class Replayed(Metric):
         return Scored(value, (without.mean() - without) * (parts - 1) / parts)
 
     def perfect(self, rows: Dataset) -> float:
-        return self(rows, Predictions(rows.target.indicators()))
+        """NaN if the scorer refuses the truth as a prediction, as a deviance does a rate of 0."""
+        try:
+            return self(rows, Predictions(rows.target.indicators()))
+        except InputError:
+            return np.nan
 
 
 def make_metric(scoring: Any, target: Task) -> Metric:
     """The Task's metric by default; otherwise a scikit-learn scorer, by name or as a callable."""
     if scoring is None or scoring in (target.metric, "auc" if target.n_classes else None):
         return Metric(target.metric)
-    from sklearn.metrics import get_scorer, get_scorer_names
-
     from featsift.models.replay import with_positive
 
+    scorer = with_positive(scoring_function(scoring), target)
     if callable(scoring):
         name = getattr(getattr(scoring, "_score_func", scoring), "__name__", "score")
-        return Replayed(name, with_positive(scoring, target))
-    if scoring not in get_scorer_names():
-        raise unknown("scoring", scoring, get_scorer_names())
-    scorer = get_scorer(scoring)
+        return Replayed(name, np.inf, scorer)
     for_numbers = getattr(scorer._score_func, "__module__", "").endswith("_regression")
     if for_numbers == bool(target.n_classes) or target.labels.dtype.names:
         raise InputError(f"scoring {scoring!r} does not suit {target.kind}; see task (--task)")
-    return Replayed(scoring, with_positive(scorer, target))
+    ceiling = 0.0 if scoring.startswith("neg_") else np.inf if scoring in UNBOUNDED else 1.0
+    return Replayed(scoring, ceiling, scorer)
