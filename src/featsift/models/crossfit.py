@@ -41,8 +41,7 @@ class CrossFit(HeldOut):
     def fits(self, fold: int) -> FoldFits:
         if fold not in self._fits:
             train, test = map(self.pooled.take, self.folds[fold])
-            made = FoldFits(self.model, train, test, self.pool)
-            return self._fits.setdefault(fold, made)
+            self._fits.setdefault(fold, FoldFits(self.model, train, test, self.pool))
         return self._fits[fold]
 
     def predictions(

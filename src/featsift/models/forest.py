@@ -38,34 +38,19 @@ class Forest:
         """
         target, weights = data.target, data.unit_weights
         if raw is None and target.n_classes > 2:
-            return [cls._on(data, np.ones(data.n_rows), weights, target.response, shape)]
+            table = _table(data, np.ones(data.n_rows), weights, target.response)
+            return [cls(table, data.resampler, int(target.response.max()) + 1, **shape)]
         residual, curvature = target.null_gradients(weights)
         if raw is not None:
             residual = target.gradients(raw, weights)[0]
-        forests = []
+        tables = []
         for pull, bend in zip(residual.T, curvature.T, strict=True):
             y = np.divide(pull, bend, out=np.zeros(len(pull)), where=bend > 0)
             share = bend / bend.mean() if bend.any() else weights
             y -= np.average(y, weights=share)
             y /= np.sqrt(np.average(y * y, weights=share)) or 1.0
-            forests.append(cls._on(data, y, share, np.zeros(len(y), np.int32), shape))
-        return forests
-
-    @classmethod
-    def _on(
-        cls,
-        data: Dataset,
-        y: np.ndarray,
-        weights: np.ndarray,
-        output: np.ndarray,
-        shape: dict[str, int],
-    ) -> "Forest":
-        bins = data.bins
-        whole = np.floor(weights * (2 ** (WEIGHT_BITS - 1) / data.n_rows)).astype(np.int64) + 1
-        packed = (np.round(whole * y * TARGET_UNIT).astype(np.int64) << WEIGHT_BITS) + whole
-        codes, units = np.ascontiguousarray(bins.codes), data.resampler.units.astype(np.int32)
-        table = Table(codes, bins.counts, bins.category, packed, output, y, weights, units)
-        return cls(table, data.resampler, int(output.max()) + 1, **shape)
+            tables.append(_table(data, y, share, np.zeros(len(y), np.int32)))
+        return [cls(table, data.resampler, 1, **shape) for table in tables]
 
     @property
     def n_rows(self) -> int:
@@ -132,3 +117,11 @@ class Forest:
         if self.outputs == 1:
             return 1.0
         return 1 - np.square(np.bincount(self.table.output, self.table.weights) / self.n_rows).sum()
+
+
+def _table(data: Dataset, y: np.ndarray, weights: np.ndarray, output: np.ndarray) -> Table:
+    bins = data.bins
+    whole = np.floor(weights * (2 ** (WEIGHT_BITS - 1) / data.n_rows)).astype(np.int64) + 1
+    packed = (np.round(whole * y * TARGET_UNIT).astype(np.int64) << WEIGHT_BITS) + whole
+    codes, units = np.ascontiguousarray(bins.codes), data.resampler.units.astype(np.int32)
+    return Table(codes, bins.counts, bins.category, packed, output, y, weights, units)

@@ -1,6 +1,5 @@
 """LightGBM as a Learner, for every kind of target."""
 
-import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +17,6 @@ TALL = 20_000
 LEAST_NOISE = 1e-6
 
 
-@functools.cache
 def lightgbm() -> Any:
     try:
         import lightgbm
@@ -28,16 +26,6 @@ def lightgbm() -> Any:
             f"`brew install libomp` on macOS, or use model='linear' ({error})"
         ) from error
     return lightgbm
-
-
-def _leaf_rows(data: Dataset) -> int:
-    """LightGBM's own 20 would allow no split under 40 rows."""
-    return int(np.clip(data.n_rows // 10, 1, 20))
-
-
-def _group_rows(data: Dataset) -> int:
-    """Its own 100 would allow no split of a category under 200."""
-    return int(np.clip(data.n_rows // 10, 1, 100))
 
 
 def settings_for(data: Dataset) -> dict[str, Any]:
@@ -68,9 +56,10 @@ class LightGBM(Learner):
         self.settings = {
             "objective": _objective(target),
             "num_class": target.outputs,
-            "min_data_in_leaf": _leaf_rows(train),
+            # LightGBM's own 20 and 100 would allow no split under 40 rows, or 200 for a category.
+            "min_data_in_leaf": int(np.clip(train.n_rows // 10, 1, 20)),
+            "min_data_per_group": int(np.clip(train.n_rows // 10, 1, 100)),
             "min_data_in_bin": 3 if train.n_rows > 30 else 1,
-            "min_data_per_group": _group_rows(train),
             "num_threads": 1,
             "feature_pre_filter": False,
             "metric": "None",

@@ -45,19 +45,13 @@ def _shuffled_tables(
 
 def _shuffle(table: Any, columns: np.ndarray, rows: np.ndarray) -> Any:
     if is_sparse(table):
-        stored = table.tocsc()
-        recipients = stored[:, columns][rows].tocsc()
-        return _replace_sparse(stored, columns, recipients).asformat(table.format)
+        from scipy.sparse import hstack
+
+        stored, sources = table.tocsc(), np.arange(table.shape[1])
+        sources[columns] = len(sources) + np.arange(len(columns))
+        both = hstack([stored, stored[:, columns][rows].tocsc()], format="csc")
+        return both[:, sources].asformat(table.format)
     frame = nw.from_native(table, eager_only=True)
     names = frame.columns
     moved = [frame.get_column(names[j])[rows] for j in columns.tolist()]
     return frame.with_columns(moved).to_native()
-
-
-def _replace_sparse(table: Any, columns: np.ndarray, values: Any) -> Any:
-    from scipy.sparse import hstack
-
-    width = table.shape[1]
-    sources = np.arange(width)
-    sources[columns] = width + np.arange(len(columns))
-    return hstack([table, values], format="csc")[:, sources]
