@@ -10,7 +10,6 @@ import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.patches import Patch
 
 from featsift.errors import InputError, unknown
 from featsift.records import Comparison, Ranking, Run, Selection
@@ -127,7 +126,7 @@ def worth(result: Selection, ax: Axes | None = None, *, top: int = 30) -> Axes:
     draw_intervals(ax, [unit.name for unit in units], [unit.interval for unit in units], colours)
     name_axis(ax.xaxis, f"worth, in {result.estimate.label}")
     if len(set(colours)) > 1:
-        _add_key(ax, list(key.items()))
+        add_legend(ax, list(key.items()))
     return ax
 
 
@@ -230,7 +229,7 @@ def profile(result: Selection | Ranking, column: str | None = None, ax: Axes | N
 
     run, drawn = result.run, held[name]
     if key := profiles.shared_key(result) or profiles.own_key(run, drawn):
-        _add_key(ax, key, 5 if run.classes else 2)
+        add_legend(ax, key, ncols=min(len(key), 5 if run.classes else 2))
     along, across = (ax.yaxis, ax.xaxis) if profiles.in_rows(run, drawn) else (ax.xaxis, ax.yaxis)
     name_axis(along, f"{run.target}, by {name}" if run.task == "survival" else name)
     name_axis(across, _summary_label(run))
@@ -369,11 +368,6 @@ def pairs(
 
 def _is_narrow(ax: Axes) -> bool:
     return ax.bbox.width / ax.figure.dpi < 5
-
-
-def _add_key(ax: Axes, key: list[tuple[str, str]], per_row: int = 5) -> None:
-    entries: list[Any] = [(label, Patch(color=colour)) for label, colour in key]
-    add_legend(ax, entries, ncols=min(len(key), per_row))
 
 
 def _summary_label(run: Run) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -11,7 +10,7 @@ from matplotlib.axes import Axes
 from featsift.records import Profile, Ranking, Selection, Trace
 from featsift.report.pictures import curve, profiles, traces
 from featsift.report.pictures.lettering import room_for
-from featsift.report.svg import FONT_SIZE, Frame, inline_svg, page_settings
+from featsift.report.svg import FONT_SIZE, framed, inline_svg, page_settings
 from featsift.report.terms import MARK
 
 WIDTHS = {"wide": 880, "narrow": 340}
@@ -19,8 +18,6 @@ CARD = 300
 ROW = 19
 # The room for a name beside a picture, in ems.
 NAME_ROOM = {"wide": 22, "narrow": 11, "card": 11.5}
-
-Drawing = tuple[Callable[[Axes], object], Frame]
 
 
 class Card(NamedTuple):
@@ -46,38 +43,37 @@ def draw_figures(result: Selection | Ranking, doubted: set[str]) -> Figures:
     with page_settings():
         for size in WIDTHS:
             if isinstance(result, Selection) and curve.has_curve(result):
-                drawing = _curve(curve.draw_curve, result, size)
+                ax = _curve(curve.draw_curve, result, size)
                 label = "Held-out score against the number of columns"
-                figures.curve[size] = inline_svg(*drawing, f"curve-{size}", label)
+                figures.curve[size] = inline_svg(ax, f"curve-{size}", label)
             if isinstance(result, Selection) and curve.has_costs(result):
-                drawing = _curve(curve.draw_costs, result, size)
-                label = "Held-out score against price"
-                figures.cost[size] = inline_svg(*drawing, f"cost-{size}", label)
+                ax = _curve(curve.draw_costs, result, size)
+                figures.cost[size] = inline_svg(ax, f"cost-{size}", "Held-out score against price")
             if trace is not None and traces.has_points(trace):
-                drawing = _trace(_marked(trace, doubted), size)
-                figures.trace[size] = inline_svg(*drawing, f"trace-{size}", trace.y_label)
+                ax = _trace(_marked(trace, doubted), size)
+                figures.trace[size] = inline_svg(ax, f"trace-{size}", trace.y_label)
         for i, profile in enumerate(profiles.drawable(result)):
             label = f"{result.run.target} against {profile.name}"
-            svg = inline_svg(*_profile(result, profile), f"profile-{i}", label)
+            svg = inline_svg(_profile(result, profile), f"profile-{i}", label)
             figures.profiles.append(Card(profile, svg, profiles.own_key(result.run, profile)))
     return figures
 
 
-def _curve(draw: Callable[..., None], selection: Selection, size: str) -> Drawing:
-    wide = size == "wide"
-    frame = Frame(WIDTHS[size], 300, left=64, top=30 if wide else 66)
-    return partial(draw, selection=selection, compact=not wide), frame
+def _curve(draw: Callable[..., None], selection: Selection, size: str) -> Axes:
+    ax = framed(WIDTHS[size], 300, left=64, top=30 if size == "wide" else 66)
+    draw(ax, selection, compact=size == "narrow")
+    return ax
 
 
-def _profile(result: Selection | Ranking, profile: Profile) -> Drawing:
+def _profile(result: Selection | Ranking, profile: Profile) -> Axes:
     room = NAME_ROOM["card"]
     if profiles.in_rows(result.run, profile):
         height = max(190, 15 * len(profile.labels) + 34)
-        left = _margin(profile.labels, room)
-        frame = Frame(CARD, height, left=left, right=44, bottom=26)
+        ax = framed(CARD, height, left=_margin(profile.labels, room), right=44, bottom=26)
     else:
-        frame = Frame(CARD, 190, left=48, right=16, bottom=26)
-    return partial(profiles.draw_profile, result=result, profile=profile, room=room), frame
+        ax = framed(CARD, 190, left=48, right=16, bottom=26)
+    profiles.draw_profile(ax, result, profile, room)
+    return ax
 
 
 def _marked(trace: Trace, doubted: set[str]) -> Trace:
@@ -92,17 +88,18 @@ def _marked(trace: Trace, doubted: set[str]) -> Trace:
     )
 
 
-def _trace(trace: Trace, size: str) -> Drawing:
+def _trace(trace: Trace, size: str) -> Axes:
     width, room = WIDTHS[size], NAME_ROOM[size]
     if labels := traces.row_labels(trace):
         top = 8 if trace.kind == "search" else 30 if size == "wide" else 48
         height = top + 44 + ROW * max(len(labels), 4)
-        frame = Frame(width, height, left=_margin(labels, room), right=20, top=top)
+        ax = framed(width, height, left=_margin(labels, room), right=20, top=top)
     elif trace.kind == "stability":
-        frame = Frame(width, 340, right=_margin(traces.named_paths(trace), room) + 10, top=30)
+        ax = framed(width, 340, right=_margin(traces.named_paths(trace), room) + 10, top=30)
     else:
-        frame = Frame(width, 300, left=64)
-    return partial(traces.draw_trace, trace=trace, room=room, compact=size == "narrow"), frame
+        ax = framed(width, 300, left=64)
+    traces.draw_trace(ax, trace, room, compact=size == "narrow")
+    return ax
 
 
 def _margin(labels: list[str], room: float) -> float:

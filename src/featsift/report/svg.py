@@ -4,9 +4,8 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
@@ -32,16 +31,18 @@ _SETTINGS: dict[Any, Any] = {
 _settings_lock = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Frame:
-    """A picture's size and its margins, in CSS pixels. Fixed margins spare a layout pass."""
-
-    width: float
-    height: float
-    left: float = 58
-    right: float = 14
-    top: float = 8
-    bottom: float = 44
+def framed(
+    width: float,
+    height: float,
+    left: float = 58,
+    right: float = 14,
+    top: float = 8,
+    bottom: float = 44,
+) -> Axes:
+    """Axes in a picture of this size, in CSS pixels. Fixed margins spare a layout pass."""
+    figure = Figure((width / 72, height / 72), dpi=72, frameon=False)
+    inner = (width - left - right) / width, (height - top - bottom) / height
+    return figure.add_axes((left / width, bottom / height, *inner))
 
 
 @contextmanager
@@ -54,20 +55,15 @@ def page_settings() -> Iterator[None]:
         yield
 
 
-def inline_svg(draw: Callable[[Axes], object], frame: Frame, name: str, label: str) -> Markup:
-    """Draw under `page_settings`. ``name`` keeps ids apart; ``label`` is for screen readers."""
-    width, height = frame.width, frame.height
-    figure = Figure((width / 72, height / 72), dpi=72, frameon=False)
-    inner = (width - frame.left - frame.right, height - frame.top - frame.bottom)
-    box = (frame.left / width, frame.bottom / height, inner[0] / width, inner[1] / height)
-    draw(figure.add_axes(box))
+def inline_svg(ax: Any, name: str, label: str) -> Markup:
+    """Call under `page_settings`. ``name`` keeps ids apart; ``label`` is for screen readers."""
     document = io.StringIO()
-    FigureCanvasSVG(figure).print_svg(document)
+    FigureCanvasSVG(ax.figure).print_svg(document)
     # What comes before the figure includes a style sheet, which would apply to the whole page.
     body = document.getvalue().partition('<g id="figure_1">')[2]
     body = re.sub(r"<[^>]+>", lambda tag: _local(tag[0], name), body)
     opening = Markup('<svg viewBox="0 0 {:g} {:g}" role="img" aria-label="{}"><g>')
-    return opening.format(width, height, label) + Markup(re.sub(r">\n\s*<", "><", body))
+    return opening.format(*ax.figure.bbox.size, label) + Markup(re.sub(r">\n\s*<", "><", body))
 
 
 def _local(tag: str, name: str) -> str:

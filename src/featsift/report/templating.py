@@ -42,9 +42,10 @@ def _marking(sentence: str, doubted: set[str]) -> Markup | str:
     """A sentence in which each of these names is marked, where it is quoted."""
     from markupsafe import Markup
 
-    if not doubted or "'" not in sentence:
+    # A warning may name thousands of columns, and a page has a sentence for each of its rows.
+    if "'" not in sentence or not (names := sorted(filter(sentence.__contains__, doubted))):
         return sentence
-    parts = re.split(f"'({'|'.join(map(re.escape, sorted(doubted)))})'", sentence)
+    parts = re.split(f"'({'|'.join(map(re.escape, names))})'", sentence)
     return Markup().join(
         Markup("<mark>{}</mark>").format(part) if i % 2 else part for i, part in enumerate(parts)
     )

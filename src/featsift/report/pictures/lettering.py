@@ -11,9 +11,9 @@ from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.patches import Patch
 
 ROOM = 20.0
 CJK_FONTS = (
@@ -85,13 +85,13 @@ def name_ticks(axis: Axis, texts: Sequence[str], room: float = ROOM, **style: An
     axis.set_tick_params(length=0)
 
 
-def add_legend(ax: Axes, entries: Sequence[tuple[str, Artist]], **placing: Any) -> None:
-    """Add a legend, by default in a row above the axes."""
+def add_legend(ax: Axes, entries: Sequence[tuple[str, Any]], **placing: Any) -> None:
+    """Add a legend of labels with their artists or colours, by default in a row above the axes."""
     above = {"loc": "lower right", "bbox_to_anchor": (1, 1.01), "ncols": len(entries)}
     spacing = {"borderaxespad": 0, "borderpad": 0.2, "handlelength": 1.5, "handletextpad": 0.5}
     # The labels go in afterwards, because a legend may drop one that starts with an underscore.
     legend = ax.legend(
-        [handle for _, handle in entries],
+        [Patch(color=mark) if isinstance(mark, str) else mark for _, mark in entries],
         ["-"] * len(entries),
         **{"frameon": False, "columnspacing": 1.2, **spacing, **above, **placing},
     )

@@ -2,10 +2,8 @@
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.patches import Patch
 
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
@@ -39,9 +37,8 @@ def draw_pairs(axes: np.ndarray, data: Dataset) -> None:
         ax.set_xlim(_scale(ax.xaxis, data, column, values[:, column], labelled=row == last))
         ax.spines[["top", "right"]].set_visible(False)
 
-    entries: list[tuple[str, Artist]] = [(label, Patch(color=colour)) for label, colour in key]
     corner, name = axes[0, last], data.target.name
-    add_legend(corner, entries, loc="upper right", bbox_to_anchor=(1, 1), ncols=1, title=" ")
+    add_legend(corner, key, loc="upper right", bbox_to_anchor=(1, 1), ncols=1, title=" ")
     corner.get_legend().get_title().set(text=shorten(name), **literal(name))
 
 

@@ -1,6 +1,6 @@
 """One column against the target, drawn to suit the two kinds."""
 
-from typing import Literal
+from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,7 +12,6 @@ from featsift.report.pictures import scales
 from featsift.report.pictures.lettering import ROOM
 from featsift.report.pictures.survival import curves_key, draw_curves
 
-Direction = Literal["horizontal", "vertical"]
 Key = list[tuple[str, str]]
 
 
@@ -97,19 +96,15 @@ def _lines(summary: np.ndarray, run: Run) -> list[tuple[np.ndarray, str]]:
     """What to draw as points, with its colour: each target, or a median, a share or a rate."""
     if run.task == "several":
         return list(zip(summary.T, palette.CLASSES, strict=False))
-    return [(summary[:, 1 if _has_quartiles(run) else -1], palette.ACCENT)]
-
-
-def _has_quartiles(run: Run) -> bool:
-    return run.task == "regression"
+    return [(summary[:, 1 if run.task == "regression" else -1], palette.ACCENT)]
 
 
 def _levels(ax: Axes, profile: Profile, summary: np.ndarray, run: Run, room: float) -> None:
     rows = np.arange(len(summary))
     if run.classes or run.task == "count":
-        _bars(ax, rows, summary, run.classes, min(0.7, 0.16 * len(rows)), "horizontal")
+        _bars(ax.fill_betweenx, rows, summary, run.classes, min(0.7, 0.16 * len(rows)))
     else:
-        if _has_quartiles(run):
+        if run.task == "regression":
             ax.hlines(rows, summary[:, 0], summary[:, 2], color=palette.HEAT[3], lw=7)
         for values, colour in _lines(summary, run):
             ax.plot(values, rows, "o", color=colour, ms=5)
@@ -135,7 +130,7 @@ def _ranges(ax: Axes, profile: Profile, summary: np.ndarray, run: Run) -> None:
         shares, colours = _stacks(steps, run.classes)
         ax.stackplot(x, shares.T, colors=colours, lw=0)
     else:
-        if _has_quartiles(run):
+        if run.task == "regression":
             ax.fill_between(x, steps[:, 0], steps[:, 2], color=palette.ACCENT, alpha=0.18, lw=0)
         for values, colour in _lines(steps, run):
             ax.plot(x, values, "o-", color=colour, ms=4, lw=1.6, clip_on=False)
@@ -151,9 +146,9 @@ def _ranges(ax: Axes, profile: Profile, summary: np.ndarray, run: Run) -> None:
 def _lone_steps(ax: Axes, x: np.ndarray, steps: np.ndarray, run: Run, width: float) -> None:
     """Steps that no line runs through."""
     if len(run.classes) > 2:
-        _bars(ax, x, steps, run.classes, width, "vertical")
+        _bars(ax.fill_between, x, steps, run.classes, width)
         return
-    if _has_quartiles(run):
+    if run.task == "regression":
         ax.vlines(x, steps[:, 0], steps[:, 2], color=palette.HEAT[3], lw=7)
     for values, colour in _lines(steps, run):
         ax.plot(x, values, "o", color=colour, ms=5, clip_on=False)
@@ -168,17 +163,11 @@ def _stacks(summary: np.ndarray, classes: list[str]) -> tuple[np.ndarray, list[s
 
 
 def _bars(
-    ax: Axes,
-    places: np.ndarray,
-    summary: np.ndarray,
-    classes: list[str],
-    width: float,
-    direction: Direction,
+    fill: Callable, places: np.ndarray, summary: np.ndarray, classes: list[str], width: float
 ) -> None:
     """Stacked bars as one artist a class, which draws far faster than one a bar."""
     shares, colours = _stacks(summary, classes)
     edges = (places[:, np.newaxis] + [-width / 2, width / 2, np.nan]).ravel()
     ends = shares.cumsum(axis=1).repeat(3, axis=0).T
-    fill = ax.fill_betweenx if direction == "horizontal" else ax.fill_between
     for end, share, colour in zip(ends, shares.repeat(3, axis=0).T, colours, strict=True):
         fill(edges, end - share, end, color=colour, lw=0)
