@@ -102,3 +102,8 @@ def test_a_splitter_counts_the_rows_that_were_left_out():
     origin = np.array([0, 2, 3, 4, 5, 6])
     folds = Resampler(6, 0, origin=origin, n_given=12).folds(KFold(3))
     assert [origin[test].tolist() for _, test in folds] == [[0, 2, 3], [4, 5, 6]]
+
+
+def test_a_fold_number_for_each_row_is_not_taken_for_pairs():
+    with pytest.raises(ValueError, match="PredefinedSplit"):
+        Resampler(30, 0).folds(np.arange(30) % 3)

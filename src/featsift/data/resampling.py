@@ -227,7 +227,10 @@ class Resampler:
             if train.any() and test.any():
                 folds.append((np.flatnonzero(train), np.flatnonzero(test)))
         if len(folds) < 2:
-            raise InputError("time (--time) needs at least 3 distinct values to make forward folds")
+            raise InputError(
+                "time (--time) needs at least 3 distinct values to make forward folds, and no one "
+                "value or group may hold nearly all the rows"
+            )
         return folds
 
     def _given_folds(self, cv: Any) -> list[Fold]:
@@ -239,6 +242,11 @@ class Resampler:
             cv = self._split(cv, position)
         elif isinstance(cv, str) or not isinstance(cv, Iterable):
             raise InputError(f"cv must be a number of folds, a splitter or index pairs, not {cv!r}")
+        if any(np.isscalar(fold) or len(fold) != 2 for fold in (cv := list(cv))):
+            raise InputError(
+                "cv must list pairs of training and held-out rows; for each row's fold, pass "
+                "scikit-learn's PredefinedSplit"
+            )
         given = [(_positions(train, position), _positions(test, position)) for train, test in cv]
         if not given:
             raise InputError("cv gave no folds; pass a list, since a generator is soon used up")
