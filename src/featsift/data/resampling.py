@@ -242,7 +242,8 @@ class Resampler:
             cv = self._split(cv, position)
         elif isinstance(cv, str) or not isinstance(cv, Iterable):
             raise InputError(f"cv must be a number of folds, a splitter or index pairs, not {cv!r}")
-        if any(np.isscalar(fold) or len(fold) != 2 for fold in (cv := list(cv))):
+        cv = list(cv)
+        if any(np.isscalar(fold) or len(fold) != 2 for fold in cv):
             raise InputError(
                 "cv must list pairs of training and held-out rows; for each row's fold, pass "
                 "scikit-learn's PredefinedSplit"
