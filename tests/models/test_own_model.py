@@ -399,6 +399,7 @@ def test_a_catboost_keeps_its_categories_beside_another_model():
         make_pipeline(PCA(np.int64(3)), Ridge()),
         GridSearchCV(make_pipeline(PCA(), Ridge()), {"pca__n_components": range(3, 5)}, cv=2),
         make_pipeline(make_column_transformer((PCA(3), make_column_selector())), Ridge()),
+        make_pipeline(make_column_transformer(("drop", ["noise"]), remainder=PCA(3)), Ridge()),
     ],
 )
 def test_components_are_capped_wherever_they_are_counted(model):

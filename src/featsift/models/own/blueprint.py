@@ -39,15 +39,15 @@ class Blueprint:
 
     def __init__(self, estimator: Any, data: Dataset) -> None:
         self.estimator, direct = estimator, cores(estimator, through_steps=False)
-        self.catboost = any(map(is_catboost, direct))
-        alone = all(map(is_catboost, direct))
+        catboosts = list(filter(is_catboost, direct))
+        alone = len(catboosts) == len(direct)
         # Beside other models, a CatBoost gets its categories only if they all get the table.
-        shared = not alone and any(is_catboost(core) and text_columns(core) for core in direct)
+        shared = not alone and any(map(text_columns, catboosts))
         self.reads_table = not data.is_sparse and (shared or _reads_table(estimator, data))
-        self.old_sparse = data.is_sparse and self.catboost
-        self.native = not self.reads_table and all(map(takes_categories, direct))
-        if self.catboost:
-            self.native = self.catboost = self.native and alone and not data.is_sparse
+        self.catboost = alone and not self.reads_table and not data.is_sparse
+        native = not self.reads_table and all(map(takes_categories, direct))
+        self.native = self.catboost if catboosts else native
+        self.old_sparse = data.is_sparse and bool(catboosts)
         self.fields: dict[str, Field] = {}
         self.before = self._written_for(data) if depends_on_columns(estimator) else None
 

@@ -46,9 +46,15 @@ def narrowed(estimator: Any, before: Columns, after: Columns, path: str = "") ->
         return _holding(estimator, steps=_steps(estimator.steps, before, after, path))
     if is_column_transformer(estimator):
         branches = [_branch(branch, before, after, path) for branch in estimator.transformers]
-        if estimator.remainder == "drop" and all(branch[1] == "drop" for branch in branches):
+        remainder = fresh(estimator.remainder)
+        if depends_on_columns(remainder):
+            listed = [labels for *_, labels in estimator.transformers if not callable(labels)]
+            taken = {name for each in listed for name in picked(each, before, "ColumnTransformer")}
+            rest = [name for name in before.names if name not in taken]
+            remainder = _branch(("remainder", remainder, rest), before, after, path)[1]
+        if remainder == "drop" and all(branch[1] == "drop" for branch in branches):
             raise NothingLeft
-        return _holding(estimator, transformers=branches, remainder=fresh(estimator.remainder))
+        return _holding(estimator, transformers=branches, remainder=remainder)
     changes = rewritten(estimator, before, after)
     for option in vars(estimator).keys() & NAMED:
         names = getattr(estimator, option)
