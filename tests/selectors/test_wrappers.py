@@ -17,6 +17,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import scale
 
 import featsift as fs
+from featsift.data import scanning
 from featsift.data.intake import make_dataset
 from featsift.models.linear import problem
 from featsift.models.linear.learner import Linear
@@ -182,12 +183,19 @@ def test_elimination_by_shap_values():
 
 
 @pytest.mark.parametrize("name", ["linear", "ridge", "lasso", "lda", "rfe"])
-def test_reading_in_pieces_changes_nothing(monkeypatch, name):
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, pd.DataFrame])
+def test_reading_in_pieces_changes_nothing(monkeypatch, name, form):
     table = np.where(X > 2, np.nan, X + 100)
     table[:, 7] = X[:, 7].round()
+    table[:, 6] = np.where(y > 1, 1e-30, np.nan)
+    table[:, 5] = np.nan
+    table[[3, 200, 390], 5] = 1, 2, 4
+    table[:, 4] *= 1e200
+    table = form(table)
     options = {"categorical": [7], "sample_weight": np.arange(400) % 3 + 1}
     whole = fs.score(table, y > 0 if name == "lda" else y, name, **options)
     monkeypatch.setattr(problem, "MOST_CELLS_TO_COPY", 0)
+    monkeypatch.setattr(scanning, "PIECE_CELLS", 1)
     pieces = fs.score(table, y > 0 if name == "lda" else y, name, **options)
     np.testing.assert_allclose(pieces.values, whole.values, atol=1e-8)
 

@@ -49,7 +49,7 @@ class Source(ABC):
 
     def locate(self, labels: Any, what: str) -> list[int]:
         """The positions of the columns that an option names."""
-        return [] if labels is None else locate(self.names, labels, what)
+        return [] if labels is None else locate(self.positions, labels, what)
 
     def read(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         """The values, as C-ordered float64 (columns x rows): NaN for missing, codes for levels.
@@ -71,10 +71,10 @@ class Source(ABC):
                 np.clip(values[j], *infinite_stand_ins(column), out=values[j])
         return self._fill_blanks(columns, values) if self.ticks else values
 
-    def with_ticks(self) -> Self:
-        """This table, with blanks as the second value of any column that has only one."""
+    def with_ticks(self, ticks: bool = True) -> Self:
+        """This table, with blanks as the second value of any column that has only one, or not."""
         ticked = copy.copy(self)
-        ticked.__dict__.update(ticks=True, _coded=self._coded)
+        ticked.__dict__.update(ticks=ticks, _coded=self._coded)
         return ticked
 
     def _fill_blanks(self, columns: np.ndarray, values: np.ndarray) -> np.ndarray:

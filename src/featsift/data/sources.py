@@ -12,7 +12,7 @@ import numpy as np
 from featsift import parallel
 from featsift.data.base import Source
 from featsift.data.columns import Column, column_of, from_polars, from_series
-from featsift.data.kinds import Kind, as_floats, infinite_stand_ins, kind_of
+from featsift.data.kinds import EXACT_INTEGERS, Kind, as_floats, infinite_stand_ins, kind_of
 from featsift.data.text import parse_text
 from featsift.forks import with_polars
 from featsift.kernels.layout import gather_columns
@@ -31,6 +31,20 @@ def as_slice(columns: np.ndarray) -> slice | np.ndarray:
     return columns
 
 
+def _cells(table: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Some of a table's columns x rows. A few rows never cost a copy of the whole columns."""
+    run = as_slice(columns)
+    if 4 * len(rows) > table.shape[1] or (isinstance(run, slice) and table.flags.c_contiguous):
+        return table[run].take(rows, axis=1)
+    return table[np.ix_(columns, rows)]
+
+
+def _is_huge(values: np.ndarray) -> bool:
+    """Whether these are integers whose floats depend on the whole column, as `as_floats` says."""
+    wide = values.dtype.kind in "iu" and values.itemsize == 8
+    return wide and max(values.max(initial=0), -int(values.min(initial=0))) >= EXACT_INTEGERS
+
+
 class ArraySource(Source):
     """A numeric array in either memory order. It is never copied whole."""
 
@@ -45,20 +59,23 @@ class ArraySource(Source):
         array = self.array
         if not array.flags.c_contiguous or array.flags.f_contiguous or not array.dtype.isnative:
             return None
-        if array.dtype.char in "eg" or (array.dtype.kind in "iu" and self._has_huge_integers()):
+        if array.dtype.char in "eg" or self._huge:
             return None
         view = array.view()
         view.flags.writeable = False
         return view
 
-    def _has_huge_integers(self) -> bool:
-        return self.array.itemsize == 8 and max(self.array.max(), -int(self.array.min())) > 2**53
+    @lazy
+    def _huge(self) -> bool:
+        return _is_huge(self.array)
 
     def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         if self.array.size > 100_000 and self.row_major is not None:
             rows = np.empty(0, np.int64) if rows is None else rows
             values = np.empty((len(columns), len(rows) or self.n_rows))
             gather_columns(self.row_major, np.array(columns, np.int64), np.array(rows), values)
+        elif rows is not None and not self._huge:
+            values = np.ascontiguousarray(as_floats(_cells(self.array.T, columns, rows)))
         else:
             values = np.ascontiguousarray(as_floats(self.array.T[as_slice(columns)]))
             values = values if rows is None else values.take(rows, axis=1)
@@ -91,8 +108,9 @@ class CodedSource(Source):
         return self._fill_blanks(columns, values) if self.ticks else values
 
     def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
-        values = self.values[as_slice(columns)]
-        return values if rows is None else values.take(rows, axis=1)
+        return (
+            self.values[as_slice(columns)] if rows is None else _cells(self.values, columns, rows)
+        )
 
     def _levels(self, column: int) -> list[str]:
         return self.labels[column]
@@ -176,14 +194,25 @@ class FrameSource(Source):
         for j in columns[self.kinds[columns] == Kind.CATEGORY]:
             self.columns[j] = parse_text(self.columns[j], self.names[j])
             self.kinds[j] = self.columns[j].kind
+        self.__dict__.pop("_huge", None)
 
     def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = np.empty((len(columns), self.n_rows if rows is None else len(rows)))
         coded = (self.kinds[columns] == Kind.CATEGORY).tolist()
         for out, j, is_coded in zip(values, columns.tolist(), coded, strict=True):
-            column = self._code(j)[0] if is_coded else self.columns[j].numbers()
-            out[:] = column if rows is None else column[rows]
+            if rows is None or is_coded or self._huge[j]:
+                column = self._code(j)[0] if is_coded else self.columns[j].numbers()
+                out[:] = column if rows is None else column[rows]
+            else:
+                _, cells, missing, *_ = self.columns[j]
+                out[:] = as_floats(cells[rows])
+                if missing is not None:
+                    out[missing[rows]] = np.nan
         return values
+
+    @lazy
+    def _huge(self) -> list[bool]:
+        return [_is_huge(column.values) for column in self.columns]
 
     def column(self, column: int) -> Column:
         return self.columns[column]

@@ -9,9 +9,9 @@ from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.data.memory import require_memory
+from featsift.data.sums import ROUNDING, Sums, column_sums, on_unit_scale
 from featsift.scores.partial import covariates, partial_fit, partial_statistic
 from featsift.scores.registry import Statistic, joined, method
-from featsift.scores.sums import ROUNDING, Sums, column_sums, on_unit_scale
 from featsift.scores.tails import correlation_test, log_chi2_tail, log_f_tail
 from featsift.scores.validity import CORRELATION, LINE, MEANS
 

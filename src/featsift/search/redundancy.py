@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from featsift import parallel
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.errors import require_between, unknown
+from featsift.models.linear.relations import inflating
 from featsift.scores.association import Associations
 from featsift.scores.engine import usable_columns
 from featsift.scores.marginal import marginal_log_pvalues
@@ -61,30 +61,6 @@ def _by_association(associations: Associations, order: np.ndarray, threshold: fl
 
 
 def _by_inflation(associations: Associations, order: np.ndarray, threshold: float) -> Outcome:
-    """Admit a number if every variance inflation factor then stays within the threshold.
-
-    The factors are the diagonal of the inverse correlation matrix, which grows a row at a time.
-    """
-    values, weights = associations.values, associations.weights
-    room = min(values.shape)
-    basis, inverse = np.empty((room, values.shape[1])), np.zeros((room, room))
-    admitted: list[int] = []
-    stand_ins = {}
-    for j in order[~associations.category[order]].tolist():
-        parallel.checkpoint()
-        k = len(admitted)
-        links = basis[:k] @ (values[j] * weights)
-        slopes = inverse[:k, :k] @ links
-        unexplained = max(1 - links @ slopes, 1e-300)
-        factors = np.append(np.diag(inverse)[:k] + slopes**2 / unexplained, 1 / unexplained)
-        if k and (k == room or factors.max() > min(threshold, 1e10)):
-            main = np.argsort(-np.abs(slopes), kind="stable")[:10]
-            stand_ins[j] = [
-                admitted[i] for i in main if abs(slopes[i]) >= 0.1 * abs(slopes[main[0]])
-            ]
-            continue
-        border = np.append(slopes, -1)
-        inverse[: k + 1, : k + 1] += np.outer(border, border / unexplained)
-        basis[k] = values[j]
-        admitted.append(j)
+    numbers = order[~associations.category[order]]
+    stand_ins = inflating(associations.values.T, associations.weights, numbers, threshold)
     return [j for j in order.tolist() if j not in stand_ins], stand_ins

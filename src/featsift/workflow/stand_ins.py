@@ -6,7 +6,7 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import renumber
-from featsift.models.linear.relations import EXACT, correlations, explain
+from featsift.models.linear.relations import EXACT, correlations, explain, forward
 
 MOST_ROWS = 4000
 # Stand-ins must explain half of a column, and each further one a twentieth more.
@@ -37,9 +37,11 @@ def find_stand_ins(
     usable, gram = correlations(matrix[:, numbers])
     numbers, formulas = numbers[usable], {}
     carriers = int(np.searchsorted(numbers, first))
-    for place, (terms, share) in _explained_by_sums(gram, carriers).items():
-        if share >= max(CARRIED, carried.get(numbers[place], ((), 0.0))[1] + FURTHER):
-            carried[numbers[place]] = numbers[terms].tolist(), share
+    spares = np.arange(carriers, len(gram))
+    sums = forward(gram, spares, np.arange(carriers), MOST_STAND_INS, FURTHER)
+    for j, terms, share in zip(numbers[spares], *sums, strict=True):
+        if share >= max(CARRIED, carried.get(j, ((), 0.0))[1] + FURTHER):
+            carried[j] = numbers[terms].tolist(), float(share)
     for place in _dependent(gram, carriers, local.n_rows)[:MOST_FORMULAS].tolist():
         for among in np.arange(carriers), np.delete(np.arange(len(gram)), place):
             terms, left = explain(gram, place, among)
@@ -104,28 +106,6 @@ def _explained_by_each(data: Dataset, matrix: np.ndarray, first: int) -> np.ndar
     used = np.add.reduceat(sizes > 0, starts[:-1])[:, np.newaxis]
     left = (1 - between / np.where(total > 0, total, np.inf)) * (n - 1) / np.maximum(n - used, 1)
     return np.where(2 * used <= n, 1 - left, 0.0)
-
-
-def _explained_by_sums(gram: np.ndarray, carriers: int) -> dict[int, tuple[list[int], float]]:
-    """Forward regression of every spare number on the kept ones, all at once."""
-    count = len(gram) - carriers
-    if not carriers or not count:
-        return {}
-    link, left = gram[carriers:, :carriers].copy(), np.ones((count, carriers))
-    factors, shares, each = np.empty((count, 0, carriers)), np.zeros(count), np.arange(count)
-    terms: list[list[int]] = [[] for _ in each]
-    for _ in range(MOST_STAND_INS):
-        gains = np.square(link) / np.where(left > 1e-6, left, np.inf)
-        best = gains.argmax(axis=1)
-        helps = gains[each, best] >= FURTHER
-        scale = helps / np.sqrt(np.maximum(left[each, best], 1e-6))
-        row = gram[best, :carriers] - np.einsum("it,itc->ic", factors[each, :, best], factors)
-        row, step = row * scale[:, np.newaxis], link[each, best] * scale
-        factors = np.concatenate([factors, row[:, np.newaxis]], axis=1)
-        link, left, shares = link - row * step[:, np.newaxis], left - row**2, shares + step**2
-        for i in np.flatnonzero(helps).tolist():
-            terms[i].append(int(best[i]))
-    return {carriers + i: (terms[i], float(shares[i])) for i in np.flatnonzero(shares).tolist()}
 
 
 def _dependent(gram: np.ndarray, carriers: int, n_rows: int) -> np.ndarray:

@@ -6,13 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from featsift import parallel
 from featsift.data.dataset import Dataset
-from featsift.data.scanning import spans_of
-from featsift.kernels.scaling import locate
+from featsift.data.sums import column_sums
 from featsift.models.design import Design, common_levels
-
-SLICES = 8
 
 
 class Encoding:
@@ -42,19 +38,17 @@ class Encoding:
         self.design, matrix = Design.learn(self._numbers(train), standardize=True)
         return self._beside(train, [matrix])
 
-    def survey(self, train: Dataset) -> Any:
-        """`learn`, holding no more than a slice of the table, and so returning no parts."""
-
-        def rules(span: slice) -> np.ndarray:
-            values = train.source.read(train.columns[self.numbers[span]], train.rows)
-            means, spreads = np.empty((2, len(values)))
-            locate(values, weights, means, spreads)
-            return np.array([means, means, np.where(spreads > 0, spreads, 1)])
-
-        weights = train.unit_weights
-        if count := len(self.numbers):
-            found = parallel.run(rules, spans_of(count, -(-count // SLICES)), local=True)
-            self.design = Design(np.arange(count), {}, True, *np.hstack(found))
+    def survey(self, train: Dataset) -> None:
+        """`learn`, without holding the table. The scale of ticks and blanks is their distance."""
+        if not len(self.numbers):
+            return
+        with np.errstate(invalid="ignore"):
+            sums = column_sums(self._numbers(train))
+            means = np.nan_to_num(sums.mean * sums.unit)
+            spreads = np.sqrt(sums.xx / train.total_weight) * sums.unit
+        fills = np.where(sums.constant & (sums.counts > 0), means == 0, means)
+        scales = np.where(spreads > 0, spreads, np.abs(means) + (means == 0))
+        self.design = Design(np.arange(len(means)), {}, True, fills, means, scales)
 
     def apply(self, data: Dataset) -> list[Any]:
         """The parts of other rows with the same columns. Levels are matched by their labels."""

@@ -68,8 +68,8 @@ class LassoPath:
             self.coefficients = solutions[min(right, len(solutions) - 1)]
             if right < len(solutions):
                 pull[self.used] = 0
-                room = ROOM + np.count_nonzero(self.used)
-                self._renew(pull, min(np.count_nonzero(pull > NEARLY), room))
+                room = ROOM + int(self.used.sum())
+                self._renew(pull, min(int((pull > NEARLY).sum()), room))
                 path, self.full = self._moved(path, before), False
         return self.working, path
 

@@ -12,14 +12,14 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
 from featsift.data.scanning import pieces
-from featsift.data.sources import ArraySource, as_slice
+from featsift.data.sources import as_slice
 from featsift.kernels.scaling import locate
 from featsift.models.linear.encoding import Encoding
 from featsift.models.linear.gram import Gram, Rows, rows_of, sum_products
 from featsift.tasks import Task
 
 WIDEST_FORMED = 2000
-# A larger array is read a piece at a time, if its Gram matrix is to be formed.
+# A larger table is read a piece at a time, if its Gram matrix is to be formed.
 MOST_CELLS_TO_COPY = 4_000_000
 Reader = Callable[[Task], np.ndarray]
 _indicators: Reader = methodcaller("indicators")
@@ -38,9 +38,13 @@ class Problem:
         self.encoding = encoding = Encoding(self.data)
         self.owner, self.width = encoding.owner, len(encoding.owner)
         self.tall = self.width < min(data.n_rows, WIDEST_FORMED)
-        large = isinstance(data.source, ArraySource) and self.data.n_columns * data.n_rows
-        streamed = self.tall and not held and large > MOST_CELLS_TO_COPY
-        self.parts: Any = encoding.survey(self.data) if streamed else encoding.learn(self.data)
+        self.parts: Any = None
+        small = self.data.n_columns * data.n_rows <= MOST_CELLS_TO_COPY
+        if held or small or data.is_sparse or data.source.on_disk or not self.tall:
+            self.parts = encoding.learn(self.data)
+        else:  # a piece of the rows cannot tell which columns are ticks and blanks
+            self.data = self.data.changed(source=data.source.with_ticks(False))
+            encoding.survey(self.data)
         self.weights = _weights(data)
         self.read, self.targets = read, read(data.target)
         self.means, spreads = np.empty((2, self.targets.shape[1]))
