@@ -1,12 +1,16 @@
 """Each column's moments, by whichever pass suits the way that the table is stored."""
 
+import functools
+import operator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from featsift import parallel
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
+from featsift.data.scanning import spans_of
 from featsift.kernels import moments
 from featsift.kernels.moments import (
     CLASSES,
@@ -15,6 +19,7 @@ from featsift.kernels.moments import (
     EXPONENT,
     SHIFT,
     SQUARES,
+    STORED,
     SUM,
     TILE_WIDTH,
     WEIGHT,
@@ -23,7 +28,7 @@ from featsift.kernels.moments import (
 )
 from featsift.lazy import lazy
 
-TILE_CELLS = 1_000_000
+TILE_CELLS, MOST_TASKS = 1_000_000, 16
 NO_CODES = np.empty(0, np.int32)
 # What is left of a sum of squares below this share of it is rounding error.
 ROUNDING = 1e-13
@@ -97,12 +102,11 @@ class _Rows:
     def blank(self, width: int) -> np.ndarray:
         return np.zeros((CLASSES + 2 * self.n_classes, width))
 
-    def complete(self, raw: np.ndarray) -> np.ndarray:
+    def complete(self, raw: np.ndarray) -> None:
         """Fill in the sums that are the same for every column without missing values."""
         shared = self._totals
         raw[[COUNT, WEIGHT, Y_SUM, Y_SQUARES]] = shared[[COUNT, WEIGHT, Y_SUM, Y_SQUARES]]
         raw[CLASSES + self.n_classes :] = shared[CLASSES + self.n_classes :]
-        return raw
 
     @lazy
     def _totals(self) -> np.ndarray:
@@ -122,20 +126,15 @@ def column_sums(data: Dataset, y: np.ndarray | None = None, by_class: bool = Fal
         codes = data.target.response if n_classes else NO_CODES
         rows = _Rows(centred, data.kernel_weights, codes, n_classes)
     if (array := data.row_major) is not None:
-        raw, doubtful = _by_rows(array, rows), False
+        raw = _by_rows(array, rows).take(data.columns, axis=1)
+        doubtful = _out_of_range(raw)
     elif (matrix := data.compressed) is not None:
-        raw = np.zeros((matrix.shape[1], CLASSES + 2 * rows.n_classes)).T
-        arrays = matrix.data, matrix.indices, matrix.indptr, matrix.format == "csr"
-        moments.sum_stored(*arrays, rows.y, rows.weights, rows.codes, raw)
-        doubtful = raw[COUNT] == data.n_rows  # without a zero, 0 is no safe shift
+        raw = _by_entries(matrix, rows)
+        # Without a zero, 0 is no safe shift.
+        doubtful = (raw[COUNT] == data.n_rows) | (_out_of_range(raw) & (raw[COUNT] > 0))
     else:
         return Sums(_by_blocks(data, rows))
-    doubtful = doubtful | _out_of_range(raw)
-    if array is None:
-        doubtful &= raw[COUNT] > 0
-    if array is not None:
-        raw, doubtful = raw[:, data.columns], doubtful[data.columns]
-    raw = rows.complete(np.ascontiguousarray(raw))
+    rows.complete(raw)
     if len(again := np.flatnonzero(doubtful)):
         raw[:, again] = _by_blocks(data.take(columns=again), rows)
     return Sums(raw)
@@ -173,6 +172,26 @@ def _sum_block(block: Block, rows: _Rows) -> np.ndarray:
 
 def _out_of_range(raw: np.ndarray) -> np.ndarray:
     return ~((raw[SQUARES] > SMALLEST) & (raw[SQUARES] < LARGEST))
+
+
+def _by_entries(matrix: Any, rows: _Rows) -> np.ndarray:
+    """Each task has sums of its own, so it takes several entries for each column."""
+    (p, lines), by_row = (matrix.shape[1], len(matrix.indptr) - 1), matrix.format == "csr"
+    fields = [*STORED, *range(CLASSES, CLASSES + rows.n_classes)]
+
+    def sum_lines(span: slice) -> np.ndarray:
+        entries = matrix.data, matrix.indices, matrix.indptr[span.start : span.stop + 1]
+        part = np.zeros((p, len(fields)))
+        moments.sum_stored(*entries, span.start, by_row, rows.y, rows.weights, rows.codes, part)
+        return part
+
+    tasks = np.clip(matrix.nnz // max(2 * p * len(fields), TILE_CELLS), 1, MOST_TASKS)
+    parts, raw = (
+        parallel.run(sum_lines, spans_of(lines, -(-lines // tasks)), local=True),
+        rows.blank(p),
+    )
+    raw[fields] = functools.reduce(operator.iadd, parts).T
+    return raw
 
 
 def _by_rows(array: np.ndarray, rows: _Rows) -> np.ndarray:

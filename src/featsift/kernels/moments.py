@@ -12,10 +12,10 @@ from numpy import uint32, uint64
 from featsift.kernels.compile import REGROUP, kernel
 
 SHIFT, COUNT, WEIGHT, SUM, SQUARES, CROSS, Y_SUM, Y_SQUARES, EXPONENT, CLASSES = range(10)
+STORED = COUNT, SUM, SQUARES, CROSS
 TILE_WIDTH = 1024
-STRIDE = (
-    TILE_WIDTH + 136
-)  # not a multiple of the page size, at which the sums would evict each other
+# Not a multiple of the page size, at which the sums would evict each other.
+STRIDE = TILE_WIDTH + 136
 
 
 @kernel(fastmath=REGROUP)
@@ -107,27 +107,29 @@ def sum_stored(
     stored: np.ndarray,
     indices: np.ndarray,
     bounds: np.ndarray,
+    first: int,
     by_row: bool,
     y: np.ndarray,
     weights: np.ndarray,
     codes: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """The sums that depend on the values, from a shift of 0, over a CSC or CSR matrix.
+    """The sums that depend on the values, from a shift of 0, over lines of a CSC or CSR matrix.
 
-    COUNT gets the number of stored values. Each column's sums must lie together in ``out``.
+    ``out`` has a row for each column, which holds the STORED sums and then the classes'. COUNT
+    gets the number of stored values.
     """
     for line in range(len(bounds) - 1):
         for entry in range(bounds[line], bounds[line + 1]):
             value, index = stored[uint64(entry)], uint32(indices[uint64(entry)])
-            row, j = (uint32(line), index) if by_row else (index, uint32(line))
+            row, j = (uint32(first + line), index) if by_row else (index, uint32(first + line))
             weighted = value * weights[row] if len(weights) else value
-            out[COUNT, j] += 1
-            out[SUM, j] += weighted
-            out[SQUARES, j] += weighted * value
-            out[CROSS, j] += weighted * y[row]
-            if len(out) > CLASSES:
-                out[CLASSES + codes[row], j] += weighted
+            out[j, 0] += 1
+            out[j, 1] += weighted
+            out[j, 2] += weighted * value
+            out[j, 3] += weighted * y[row]
+            if len(codes):
+                out[j, 4 + codes[row]] += weighted
 
 
 @kernel(fastmath={"contract"})

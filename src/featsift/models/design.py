@@ -166,12 +166,6 @@ def spreads_of(table: Any) -> np.ndarray:
     return _locate(matrix, None, np.ones(matrix.shape[1]))[1]
 
 
-def coefficient_sizes(coefficients: np.ndarray, owner: np.ndarray) -> np.ndarray:
-    """For each owner, the root of the sum of its squared coefficients (outputs x places)."""
-    sizes = np.hypot.reduce(np.abs(np.atleast_2d(coefficients)), axis=0)
-    return np.hypot.reduceat(sizes, np.flatnonzero(np.diff(owner, prepend=-1)))
-
-
 def varying(data: Dataset) -> np.ndarray:
     """Which columns hold more than one value. Being missing counts as a value."""
     if data.is_sparse:
