@@ -14,9 +14,9 @@ Result = TypeVar("Result")
 SERVE = """
 import pickle, sys
 sys.path[:] = pickle.load(sys.stdin.buffer)
-function, arguments, keywords = pickle.load(sys.stdin.buffer)
+function, arguments = pickle.load(sys.stdin.buffer)
 try:
-    outcome = function(*arguments, **keywords), None
+    outcome = function(*arguments), None
 except Exception as error:
     outcome = None, error
 pickle.dump(outcome, sys.stdout.buffer)
@@ -43,14 +43,14 @@ def refuse_after_fork(what: str) -> None:
         )
 
 
-def with_polars(function: Callable[..., Result], *arguments: Any, **keywords: Any) -> Result:
+def with_polars(function: Callable[..., Result], *arguments: Any) -> Result:
     """Call a function that runs polars queries: after a fork, in a fresh interpreter.
 
     multiprocessing cannot start one, since the workers of its pools may have no children.
     """
     if not _inherited_polars:
-        return function(*arguments, **keywords)
-    request = pickle.dumps(sys.path) + pickle.dumps((function, arguments, keywords))
+        return function(*arguments)
+    request = pickle.dumps(sys.path) + pickle.dumps((function, arguments))
     command = [sys.executable, "-P", "-c", SERVE]
     served = subprocess.run(command, input=request, stdout=subprocess.PIPE, check=True)
     result, error = pickle.loads(served.stdout)

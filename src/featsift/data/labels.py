@@ -2,7 +2,7 @@
 
 import datetime
 import numbers
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,17 +52,16 @@ def name_list(labels: Any, names: Collection[str] = ()) -> list[Any]:
     )
 
 
-def locate(names: Collection[str], labels: Any, what: str) -> list[int]:
-    """The positions among ``names`` of one column or several, each once."""
-    known = names if isinstance(names, dict) else {name: j for j, name in enumerate(names)}
+def locate(known: Mapping[str, int], labels: Any, what: str) -> list[int]:
+    """The positions of one column or several, each once. ``known`` gives those of all names."""
     found = []
-    for label in name_list(labels, names):
+    for label in name_list(labels, known):
         if (name := text_of_label(label)) in known:
             found.append(known[name])
         elif isinstance(label, bool | np.bool_):
             raise InputError(f"{what} {label} is no name or position; a mask cannot name columns")
-        elif isinstance(label, numbers.Integral) and 0 <= int(label) < len(names):
+        elif isinstance(label, numbers.Integral) and 0 <= int(label) < len(known):
             found.append(int(label))
         else:
-            raise unknown(what, label, list(names))
+            raise unknown(what, label, list(known))
     return list(dict.fromkeys(found))
