@@ -68,6 +68,16 @@ def test_no_link_shows_as_zero_whatever_the_methods_own_zero():
     assert np.nanmedian(ranking.statistics["mic"]) > 0.15
 
 
+@pytest.mark.parametrize("method", ["rfe", "stability", "relieff"])
+def test_noise_shows_as_zero_in_methods_that_weigh_columns_together(method):
+    table = np.random.default_rng(1).normal(size=(400, 31))
+    ranking = fs.rank(table[:, :30], table[:, 0] + table[:, 1] + table[:, 30], [method])
+    scaled = ranking.scaled[method]
+    assert set(ranking.names[:2]) == {"x0", "x1"} and min(scaled[:2]) > 0.4
+    # Each further column of noise beats the best shuffled copy with a chance of one half.
+    assert np.count_nonzero(np.array(scaled[2:]) > 0.1) <= 5
+
+
 def test_each_methods_own_statistic_follows_the_names():
     ranking = fs.rank(np.column_stack([np.ones(300), -X]), Y, ["pearson"])
     expected = [stats.pearsonr(-X[:, int(name[1:]) - 1], Y)[0] for name in ranking.names[:-1]]

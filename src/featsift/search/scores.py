@@ -14,7 +14,7 @@ from featsift.search.units import Units
 # From this many columns down, the default elimination drops one at a time; above, a fifth.
 FINE_LADDER = 40
 WRAPPER = {"family": "wrapper", "scope": "table", "weights": True, "seeded": True, "adjust": True}
-WRAPPER |= {"kinds": EVERY_KIND}
+WRAPPER |= {"kinds": EVERY_KIND, "relative": True}
 
 
 @method(**WRAPPER, cost="one fit per round", reference="Guyon et al. (2002)")
