@@ -358,3 +358,16 @@ def test_k_overrides_a_method_that_ranks_fewer_columns(method):
 def test_a_selectors_own_covariates_are_not_ignored():
     with pytest.raises(fs.InputError, match="give adjust to select"):
         fs.select(*linear(), method=fs.RFE(Ridge(), adjust="x2"))
+
+
+def test_a_scikit_learn_selector_serves_several_targets_and_extreme_units():
+    X, y = linear()
+    options = {"method": SelectKBest(f_regression, k=1), "model": "linear"}
+    assert sorted(fs.select(X, np.c_[y, X[:, 7] + X[:, 0] / 2], **options).kept) == ["x2", "x7"]
+    assert fs.select(X, y * 1e40, **options).kept == ["x2"]
+
+
+def test_elimination_by_a_model_that_uses_no_column_finds_no_signal():
+    X, _ = linear(n=14)
+    result = fs.select(X[:, :3], X[:, 7], method="rfe")
+    assert result.kept == [] and "no_signal" in kinds(result)

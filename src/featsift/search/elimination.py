@@ -192,7 +192,9 @@ def _follow(weigher: Weigher, units: Units, sizes: list[int]) -> Elimination:
                 last_out, first_in = importances[order[[leaving - 1, leaving]]].tolist()
             if not found or (leaving and last_out > -np.inf and not first_in - last_out > found[1]):
                 order, importances = ranked(weighed := weigher.weigh(columns))
-                if not (gone or trial.test or weigher.getter == "permutation" or weighed.any()):
+                # On noise, shuffling or select's own model may rightly credit no column.
+                expected = weigher.getter == "permutation" or is_model(trial.estimator)
+                if not (gone or trial.test or expected or weighed.any()):
                     raise InputError(
                         f"{type(trial.estimator).__name__} used none of the columns, so it cannot "
                         "rank them; weaken its penalty, or lower its leaf size for so few rows"

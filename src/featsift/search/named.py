@@ -156,14 +156,19 @@ def _stepwise(ground: Ground, goal: Goal, **options: Any) -> Choice:
 def _by_selector(ground: Ground, goal: Goal, selector: Any) -> Choice:
     from sklearn.base import clone
 
+    from featsift.models.own.adapter import EachTarget
+
     if hasattr(selector, "_choose"):
         return _up_to_k(ground, goal, _in_units(ground, clone(selector)._choose(ground.data)))
     fitted = fit_estimator(selector, ground.data)
-    owner = fitted.design.owner
-    chosen = np.bincount(owner, fitted.estimator.get_support()) > 0
-    merit = np.full(len(chosen), -np.inf)
-    ranks = -np.asarray(getattr(fitted.estimator, "ranking_", np.zeros(len(owner))))
-    np.fmax.at(merit, owner, getattr(fitted.estimator, "scores_", ranks))
+    owner, width = fitted.design.owner, ground.data.n_columns
+    chosen, merit = np.zeros(width, bool), np.full(width, -np.inf)
+    # Several targets get a selector each, and a constant one gets none.
+    for each in fitted.own.estimators_ if isinstance(fitted.own, EachTarget) else [fitted.own]:
+        if hasattr(each, "get_support"):
+            chosen[owner[each.get_support()]] = True
+            ranks = -np.asarray(getattr(each, "ranking_", np.zeros(len(owner))))
+            np.fmax.at(merit, owner, getattr(each, "scores_", ranks))
     # Many selectors only say yes or no. Of equals, k and a budget take what the model uses most.
     used = ground.shares(ground.candidates)[ground.units.owner[ground.columns]]
     return _in_units(ground, Choice(np.lexsort((-used, -merit, ~chosen)), int(chosen.sum())))
