@@ -131,3 +131,8 @@ def test_time_as_text_that_does_not_sort_as_time_is_refused(words):
 def test_an_array_of_no_dimensions_is_no_role():
     with pytest.raises(fs.InputError, match="one value for each row"):
         make_dataset(np.eye(2), [0.5, 1], sample_weight=np.array(1.0))
+
+
+def test_long_keys_that_lie_close_together_are_different_groups():
+    keys = np.array([1, 2**62, 2**62 + 1, 2**62 + 2]).repeat(10)
+    assert make_dataset(TABLE, "y", groups=keys).resampler.n_units == 4

@@ -142,3 +142,23 @@ def test_columns_left_unread_raise_nothing_but_settle_the_decimal_mark(loaded, s
 def test_a_code_for_missing_has_the_files_decimal_mark(read, cells, code, expected):
     text = "a;b\n" + "".join(f"{cell};1\n" for cell in cells.split())
     assert read(text, missing=code)["a"] == expected
+
+
+@pytest.mark.parametrize("year", [2021, 1995])
+@pytest.mark.parametrize("layout", ["%y-%m-%d", "%y/%m/%d", "%y.%m.%d"])
+def test_a_short_year_in_front_is_not_taken_for_the_day(column, year, layout):
+    days = [date(year, month, day) for month in (3, 4) for day in range(1, 29)]
+    cells = [day.strftime(layout) for day in days]
+    with pytest.raises(InputError, match="could be year first"):
+        column(cells)
+    assert column(cells, date_order="ymd").to_list() == days
+    assert column([day.strftime("%d-%m-%y") for day in days]).to_list() == days
+
+
+def test_a_code_with_a_decimal_comma_is_not_split_into_two(column):
+    cells = ["2,5", "-200,0", "0", "7"]
+    with pytest.raises(InputError, match=r"write -200\.0 for one, or -200,0\.0 for two"):
+        column(cells, ";", missing=["-200", "0"])
+    assert column(cells, ";", missing="-200.0").to_list() == [2.5, None, 0, 7]
+    assert column(cells, ";", missing=["-200", "0.0"]).to_list() == [2.5, None, None, 7]
+    assert column(cells, ";", missing=["-200", "7"]).to_list() == [2.5, None, 0, None]

@@ -25,6 +25,15 @@ def test_unnamed_index_of_a_feather_file_is_no_column(loaded, tmp_path):
     assert loaded(tmp_path / "t.feather").columns == ["a", "k"]
 
 
+def test_a_feather_file_is_read_as_a_parquet_file_is(loaded, tmp_path):
+    grades = pd.Categorical(["good", "poor", "best"], ["poor", "good", "best"], ordered=True)
+    table = TABLE.assign(grade=grades).set_index("k")
+    table.to_feather(tmp_path / "t.feather")
+    found = loaded(tmp_path / "t.feather")
+    assert found.columns == ["a", "grade"]
+    assert found["grade"].dtype == pl.Enum(["poor", "good", "best"])
+
+
 def test_parts_come_in_order_whatever_their_suffix(loaded, tmp_path):
     for number, name in enumerate(["part.2.parquet", "part.10.parquet", "part.11_0"]):
         part(tmp_path / name, n=[number])

@@ -56,8 +56,8 @@ class Reading:
     """The character between cells. By default it is detected."""
     decimal: str | None = None
     """The decimal mark, a point or a comma, where the file leaves it open."""
-    date_order: Literal["dmy", "mdy"] | None = None
-    """Whether 03/04/2026 is day first or month first."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """Whether 03/04/05 is day first, month first or year first."""
     header: bool | None = None
     """Whether the first row holds names."""
     sheet: str | None = None

@@ -196,6 +196,8 @@ def _periods(labels: list[str]) -> Column | None:
 def complete_values(role: Role, pick: Any) -> np.ndarray:
     """Groups or time as numbers, on the rows that are used, each of which must have one."""
     column = role.column
+    if role.role == "groups" and column.missing is None and column.values.dtype.kind in "iu":
+        return column.values[pick]  # as floats, long keys could merge
     values = (column.numbers() if role.role == "groups" else ordered_values(role))[pick]
     if np.isnan(values).any():
         row = np.arange(len(column.values))[pick][np.isnan(values)][0]

@@ -1,5 +1,6 @@
 """The type of each column, decided on all of its cells."""
 
+import re
 from contextlib import suppress
 
 import polars as pl
@@ -29,10 +30,24 @@ def with_types(frame: pl.LazyFrame, job: Job) -> pl.LazyFrame:
     if missing and not job.copied:
         labels, numbers = pl.col(pl.Categorical, pl.Enum), pl.selectors.numeric().as_expr()
         frame = frame.with_columns(pl.when(~labels.cast(pl.String).is_in(missing)).then(labels))
+        if job.decimal == "," and len(missing) == 2:
+            _refuse_split_number(frame.select(numbers), ",".join(missing))
         # Compared one by one, so that -99.9 takes the precision of a Float32 column.
         for value in numerals.sentinels(missing, job.decimal):
             frame = frame.with_columns(pl.when(numbers != value).then(numbers))
     return frame
+
+
+def _refuse_split_number(numbers: pl.LazyFrame, typed: str) -> None:
+    """The command splits --missing=-99,9 at the comma, which is wrong if the file holds -99,9."""
+    if not re.fullmatch("-?[0-9]+,[0-9]+", typed):
+        return
+    one = typed.replace(",", ".")
+    if numbers.select((pl.all() == float(one)).any()).collect().to_numpy().any():
+        raise InputError(
+            f"--missing {typed} could be one number or two, as the file has decimal commas; "
+            f"write {one} for one, or {typed}.0 for two"
+        )
 
 
 def _from_text(frame: pl.LazyFrame, job: Job, saw_points: bool) -> pl.LazyFrame:

@@ -7,6 +7,8 @@ from featsift.files.job import Job
 from featsift.files.spellings import is_placeholder
 from featsift.files.survey import CELL, MOSTLY, Survey, Tally, rows, sole_reading
 
+YEARS = 12
+
 
 class DateColumns:
     """Parses columns as dates. One that has a single reading speaks for one that has two."""
@@ -33,7 +35,7 @@ class DateColumns:
             return moment if "%H" in layout else moment.dt.date()
         if (counts := self._counts.get(tally.name)) is None:
             return None
-        found = max(counts["dmy"], counts["mdy"])
+        found = max(counts["dmy"], counts["mdy"], counts["ymd"])
         if counts["times"] == tally.values > found:
             return dates.time_of_day(cell)
         # 2:30 beside 1:02:30 could be minutes and seconds.
@@ -51,7 +53,7 @@ class DateColumns:
                 "is not a date like the others; mend it, check --date-order, list it in --missing",
                 or_text=True,
             )
-        if counts["differ"] or counts["dmy"] != counts["mdy"]:
+        if order != "ymd" and (counts["differ"] or counts["dmy"] != counts["mdy"]):
             self._job.note("day-first dates" if order == "dmy" else "month-first dates")
         moment = dates.moment(cell, order)
         if counts["zones"]:
@@ -59,6 +61,14 @@ class DateColumns:
         return moment if counts["clocks"] else moment.dt.date()
 
     def _settle_order(self, tally: Tally, counts: dict[str, int]) -> str:
+        # Read year last, the days of 21-03-14 and its like would be a run of years.
+        run = counts["years"] > max(counts["first_years"], YEARS)
+        if counts["ymd"] == tally.values and (run or not (counts["dmy"] or counts["mdy"])):
+            raise self._survey.error(
+                tally.name,
+                lambda cell: dates.moment(cell, "ymd").ne_missing(dates.moment(cell, "dmy")),
+                "could be year first; pass --date-order ymd, dmy or mdy",
+            )
         if counts["dmy"] != counts["mdy"]:
             return "dmy" if counts["dmy"] > counts["mdy"] else "mdy"
         if not counts["differ"] or counts["dotted"] == tally.values:  # 03.04.2026 is in April.
@@ -78,12 +88,15 @@ def _all_fit(cells: pl.LazyFrame, layout: str) -> bool:
 
 
 def _count(cells: pl.LazyFrame) -> dict[str, int]:
-    dmy, mdy = pl.col("dmy"), pl.col("mdy")
-    moments = {order: dates.moment(CELL, order) for order in ("dmy", "mdy")}
+    dmy, mdy, ymd = pl.col("dmy"), pl.col("mdy"), pl.col("ymd")
+    moments = {order: dates.moment(CELL, order) for order in ("dmy", "mdy", "ymd")}
     counts = cells.with_columns(**moments).select(
         dmy=rows(dmy.is_not_null()),
         mdy=rows(mdy.is_not_null()),
-        either=rows(dmy.is_not_null() | mdy.is_not_null()),
+        ymd=rows(ymd.is_not_null()),
+        either=rows(pl.coalesce(dmy, mdy, ymd).is_not_null()),
+        years=dmy.dt.year().n_unique(),
+        first_years=ymd.dt.year().n_unique(),
         differ=rows(dmy != mdy),
         dotted=rows(CELL.str.contains(r"^[0-9]+\.")),
         times=rows(dates.time_of_day(CELL).is_not_null()),

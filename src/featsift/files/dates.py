@@ -6,6 +6,8 @@ _MONTH = r"(?i:(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6})\.?"
 _YEAR = r"([0-9]{4}|[0-9]{2})\b"
 _YEAR_FIRST = r"^([0-9]{4})[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})日?"
 _YEAR_LAST = rf"^([0-9]{{1,2}})[-/.]([0-9]{{1,2}})[-/.]{_YEAR}"
+_SHORT_YEAR_FIRST = r"^([0-9]{2})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})\b"
+_ORDERS = {"dmy": "${3}~${2}~${1} ", "mdy": "${3}~${1}~${2} ", "ymd": "${1}~${2}~${3} "}
 _DAY_THEN_NAME = rf"^([0-9]{{1,2}})\.?[- /]?{_MONTH}[- /,]*{_YEAR}"
 _NAME_THEN_DAY = rf"^{_MONTH}[- ]([0-9]{{1,2}})(?:st|nd|rd|th)?,?[- ]{_YEAR}"
 _CLOCK = r"^-?[0-9]{1,6}:[0-9]{2}"
@@ -24,7 +26,7 @@ def moment(cell: pl.Expr, order: str) -> pl.Expr:
     text = (
         cell.str.replace(_VERSION, "")
         .str.replace(_YEAR_FIRST, "${1}~${2}~${3} ")
-        .str.replace(_YEAR_LAST, "${3}~${2}~${1} " if order == "dmy" else "${3}~${1}~${2} ")
+        .str.replace(_SHORT_YEAR_FIRST if order == "ymd" else _YEAR_LAST, _ORDERS[order])
         .str.replace(_DAY_THEN_NAME, "${3}~${2}~${1} ")
         .str.replace(_NAME_THEN_DAY, "${3}~${1}~${2} ")
         .str.replace_many(_MONTHS, [str(n) for n in range(1, 13)], ascii_case_insensitive=True)

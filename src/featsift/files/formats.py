@@ -14,17 +14,16 @@ from featsift.files.delimited import read_delimited
 from featsift.files.encoding import as_utf8
 from featsift.files.job import Job
 from featsift.files.labelled import read_labelled
-from featsift.files.parquet import read_parquet
+from featsift.files.parquet import read_arrow, read_parquet
 from featsift.files.unpacking import locate, start_of
 from featsift.files.workbook import read_workbook
 
-_NO_INDEX = pl.exclude("^__index_level_[0-9]+__$")  # of pandas
 _CSV, _SHEET = "delimited text", "a workbook"
 Reader = Callable[[Path, Job], pl.LazyFrame]
 # Each format's opening, since suffixes mislead: many an .xls file is text.
 _BINARY: dict[str, tuple[str, Reader]] = {
     "Parquet": ("PAR1", read_parquet),
-    "Arrow": ("ARROW1", lambda path, _: pl.scan_ipc(path, glob=False).select(_NO_INDEX)),
+    "Arrow": ("ARROW1", read_arrow),
     "Arrow stream": ("\xff{4}", lambda path, _: pl.read_ipc_stream(path).lazy()),
     _SHEET: ("PK\x03\x04|\xd0\xcf\x11\xe0", read_workbook),
     "SPSS": (r"\$FL[23]", partial(read_labelled, kind="sav")),

@@ -27,8 +27,8 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal is '.' or ',', not {self.decimal!r}")
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise InputError(f"--date-order is 'dmy' or 'mdy', not {self.date_order!r}")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise InputError(f"--date-order is dmy, mdy or ymd, not {self.date_order!r}")
         if self.header is not None and not isinstance(self.header, bool):
             raise InputError(f"header is True, False or None, not {self.header!r}")
         if self.delimiter is not None:

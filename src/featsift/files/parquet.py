@@ -1,9 +1,12 @@
-"""Parquet files and folders, as pandas, Spark and Hive write them."""
+"""Parquet files and folders, and Arrow files, as pandas, Spark and Hive write them."""
 
 import json
 import re
+from collections.abc import Callable, Iterable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import polars as pl
@@ -19,29 +22,51 @@ _LOGS = {"Delta": "_delta_log", "Iceberg": "metadata/*.metadata.json*", "Hudi": 
 def read_parquet(path: Path, job: Job) -> pl.LazyFrame:
     """The parts in order, with every column that any of them has, and without a pandas index."""
     files = _parts(path) if path.is_dir() else [path]
-    stored = json.loads(pl.read_parquet_metadata(files[0]).get("pandas", "{}"))
-    index = [name for name in stored.get("index_columns", ()) if isinstance(name, str)]
-    if named := [name for name in index if not name.startswith("__")]:
-        job.note("left out the pandas index {}", *named)
     keys, parts = _partitions(path, files), []
     for n, file in enumerate(files):
         part = pl.scan_parquet(file, glob=False, hive_partitioning=False)
         absent = (key for key in keys if key.name not in part.collect_schema())
         parts.append(part.with_columns(pl.lit(key[n], key.dtype).alias(key.name) for key in absent))
-    table = pl.concat(parts, how="diagonal_relaxed").drop(index, strict=False)
+    stored = json.loads(pl.read_parquet_metadata(files[0]).get("pandas", "{}"))
+    table = pl.concat(parts, how="diagonal_relaxed")
+    return _as_pandas_had_it(table, stored, partial(_parquet_batches, files), job)
+
+
+def read_arrow(path: Path, job: Job) -> pl.LazyFrame:
+    """An Arrow file. Only pyarrow, through which pandas writes one, shows what pandas noted."""
+    table = pl.scan_ipc(path, glob=False)
+    table.collect_schema()  # polars has the clearer words for a broken file
+    if not find_spec("pyarrow"):
+        return table.select(pl.exclude("^__index_level_[0-9]+__$"))
+    from pyarrow import feather, ipc
+
+    with ipc.open_file(path) as file:
+        stored = file.schema.pandas_metadata or {}
+    return _as_pandas_had_it(
+        table, stored, lambda name: feather.read_table(path, [name]).to_batches(), job
+    )
+
+
+def _as_pandas_had_it(
+    table: pl.LazyFrame, stored: dict[str, Any], batches: Callable[[str], Iterable[Any]], job: Job
+) -> pl.LazyFrame:
+    """Without its index, and with the order of ordered categories, which polars does not read."""
+    index = [name for name in stored.get("index_columns", ()) if isinstance(name, str)]
+    if named := [name for name in index if not name.startswith("__")]:
+        job.note("left out the pandas index {}", *named)
+    table = table.drop(index, strict=False)
     ordered = [c["name"] for c in stored.get("columns", ()) if (c["metadata"] or {}).get("ordered")]
     labels = [name for name in ordered if table.collect_schema().get(name) == pl.Categorical]
     if labels and not find_spec("pyarrow"):
         raise InputError(f"the order of the levels of {listed(labels)} needs: pip install pyarrow")
-    return table.cast({name: _levels(files, name) for name in labels})
+    levels = {n: [v for batch in batches(n) for v in batch[0].dictionary.tolist()] for n in labels}
+    return table.cast({name: pl.Enum([*dict.fromkeys(own)]) for name, own in levels.items()})
 
 
-def _levels(files: list[Path], name: str) -> pl.Enum:
-    """The levels of an ordered category, which polars does not read in their order."""
+def _parquet_batches(files: list[Path], name: str) -> Iterable[Any]:
     from pyarrow.parquet import ParquetFile
 
-    batches = (batch for file in files for batch in ParquetFile(file).iter_batches(columns=[name]))
-    return pl.Enum([*dict.fromkeys(level for b in batches for level in b[0].dictionary.tolist())])
+    return (batch for file in files for batch in ParquetFile(file).iter_batches(columns=[name]))
 
 
 def _parts(folder: Path) -> list[Path]:

@@ -63,8 +63,8 @@ def read_table(
         The character between cells.
     decimal : {".", ","}, optional
         The decimal mark. The other one separates thousands.
-    date_order : {"dmy", "mdy"}, optional
-        Whether 03/04/2026 is in April or in March.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        Whether 03/04/05 is day first, month first or year first.
     header : bool, optional
         Whether the table starts with column names. Without them they are x0, x1, ...
     sheet : str or int, optional
