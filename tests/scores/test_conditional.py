@@ -175,3 +175,13 @@ def test_rounding_does_not_choose_among_terms_that_span_the_same(adjust):
             for rows in (np.arange(300), rng.permutation(300))
         )
         assert first == pytest.approx(second, rel=1e-5, abs=1e-5)
+
+
+@pytest.mark.parametrize("shape", ["step", "product"])
+def test_an_echo_of_the_adjusted_columns_is_not_picked(shape):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(600, 4)), columns=["age", "weight", "dose", "echo"])
+    cause = 2.0 * (X.age > 0.3) if shape == "step" else X.age * X.weight
+    y, X["echo"] = 2 * cause + 0.3 * X.dose + rng.normal(size=600), X.echo + cause
+    dose, echo = conditional(X, y, adjust=["age", "weight"]).pvalues
+    assert dose < 1e-6 and echo > 0.01

@@ -9,7 +9,7 @@ from scipy import special
 
 from featsift.kernels.stepwise import stepwise
 from featsift.scores.conditional.parted import orthonormal
-from featsift.scores.conditional.terms import Shape, Terms
+from featsift.scores.conditional.terms import NOBODY, Shape, Terms
 from featsift.scores.conditional.units import Units
 from featsift.tasks import Task
 
@@ -131,7 +131,7 @@ class Search:
         A bar that falls as terms are found suits sparse and dense targets alike.
         """
         terms, chosen = self.terms, fit.active[self.terms.forced :]
-        main = terms.shape != Shape.PRODUCT
+        main = (terms.shape != Shape.PRODUCT) & (terms.owners[0] != NOBODY)
         tally = np.bincount(terms.owners[0, chosen[main[chosen]]], minlength=terms.owners.max() + 2)
         others = tally[terms.owners[0]]
         others[chosen] -= 1

@@ -19,7 +19,7 @@ def with_suggested(search: Search, fits: list[Fit]) -> Terms:
     terms = search.terms
     outputs = [fit.white @ fit.residual / np.sqrt(fit.curvature.sum()) for fit in fits]
     merit = np.square(outputs[0] @ terms.values.T).sum(axis=0)
-    merit[terms.owned_by(np.setdiff1d(terms.owners[:, fits[-1].active], NOBODY))] = np.inf
+    merit[terms.owned_by(terms.owners[:, fits[-1].active])] = np.inf
     factors, lines = terms.factors, np.flatnonzero(terms.shape == Shape.LINE)
     factors = factors[largest(merit[factors], MOST_FACTORS, -1)]
     pairs = np.unique(np.hstack([_pairs(terms, factors, white) for white in outputs]), axis=1)
@@ -39,6 +39,7 @@ def _pairs(terms: Terms, factors: np.ndarray, white: np.ndarray) -> np.ndarray:
     bar = 0.8 * (2 * np.sqrt(np.log(len(factors) + 1)) + np.sqrt(len(white)) - 1) ** 2
     over = largest(gains, 10 * MOST_PRODUCTS, bar)
     first, second = np.divmod(over, max(len(factors), 1))
+    owner = np.where(owner == NOBODY, -factors, owner)  # covariates may interact too
     apart = owner[first] < owner[second]
     over, first, second = over[apart], first[apart], second[apart]
     # A product of rare levels or of long tails rests on few rows, and so varies more.

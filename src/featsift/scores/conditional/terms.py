@@ -39,7 +39,8 @@ class Terms:
     """``values`` is terms x rows, each with mean 0 and variance 1, but for a constant first one.
 
     ``owners`` is 2 x terms: the column that a term is made of, twice, or a product's two. The
-    first ``forced`` terms, the constant and the covariates', have NOBODY.
+    first ``forced`` terms are the constant and the covariates'. For a covariate it says NOBODY,
+    in steps and products too.
     """
 
     values: np.ndarray

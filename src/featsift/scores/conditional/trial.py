@@ -83,7 +83,7 @@ class Trials:
     def _shares(self, fit: Fit) -> np.ndarray:
         """How to share the level among the three tests: as the other columns' effects are."""
         terms, chosen = self.terms, fit.active[self.terms.forced :]
-        shape, simplest = terms.shape[chosen], np.full(terms.owners.max() + 1, 3)
+        shape, simplest = terms.shape[chosen], np.full(terms.owners.max() + 2, 3)
         test = np.where(shape == Shape.PRODUCT, 2, shape != Shape.LINE)
         for owner in terms.owners[:, chosen]:
             np.minimum.at(simplest, owner, test)
