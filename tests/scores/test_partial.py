@@ -70,3 +70,31 @@ def test_what_cannot_be_adjusted_is_refused():
         fs.score(FRAME, "y", "mic", adjust=FIXED)
     with pytest.raises(fs.InputError, match="use groups"):
         fs.score(FRAME.assign(batch=[f"r{i}" for i in range(N)]), "y", "pearson", adjust=FIXED)
+
+
+@pytest.mark.parametrize("method", ["trend", "score_test"])
+@pytest.mark.parametrize("kind", ["regression", "count"])
+def test_a_target_that_the_adjusted_columns_fix_has_no_test(method, kind):
+    rng = np.random.default_rng(0)
+    plan = rng.integers(0, 3, 200)
+    X = pd.DataFrame({"x": rng.normal(size=200), "plan": np.array(list("abc"))[plan]})
+    scores = fs.score(X, 10 + 5 * plan, method, task=kind, adjust="plan")
+    assert np.isnan(scores.values[0]) and "nothing of the target" in scores.notes[0]
+
+
+def test_a_class_that_the_adjusted_columns_fix_adds_nothing_to_anova():
+    rng = np.random.default_rng(0)
+    y = rng.choice(list("abcd"), 300, p=[0.05, 0.15, 0.4, 0.4])
+    X = pd.DataFrame({"x": rng.lognormal(size=300) + 3 * (y == "b"), "is_a": y == "a"})
+    full, fixed = (smf.ols(f"x ~ {terms}", X.assign(y=y)).fit() for terms in ("y", "is_a"))
+    f, p, _ = full.compare_f_test(fixed)
+    scores = fs.score(X, y, "anova", adjust="is_a")
+    assert scores.values[0] == pytest.approx(f) and 0.999 * p < scores.pvalues[0] < 1e-6
+
+
+@pytest.mark.parametrize("method", ["pearson", "f_regression"])
+def test_rows_that_weigh_less_than_two_show_nothing(method):
+    x, y = np.random.default_rng(0).normal(size=(2, 100))
+    x[10:] = np.nan
+    scores = fs.score(x[:, None], y, method, sample_weight=np.where(np.isnan(x), 1, 0.01))
+    assert scores.pvalues[0] == 1 and (method == "pearson" or scores.values[0] == 0)

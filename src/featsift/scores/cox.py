@@ -6,6 +6,7 @@ import numpy as np
 
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
+from featsift.data.sums import ROUNDING
 from featsift.lazy import lazy
 from featsift.scores.exchange import Residual, is_plain
 from featsift.scores.fitting import standardize, whitening
@@ -145,7 +146,9 @@ class _Null:
     def basis(self) -> np.ndarray:
         """Terms with the same span whose information is the identity."""
         information = self.terms @ self.expected(self.terms).T
-        return whitening(information, NOTHING * information.trace()) @ self.terms
+        # Where the terms put the events in order, all of the information is rounding error.
+        floor = max(NOTHING * information.trace(), ROUNDING * self.weights @ self.events)
+        return whitening(information, floor) @ self.terms
 
     @lazy
     def projection(self) -> np.ndarray:

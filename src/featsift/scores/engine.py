@@ -10,13 +10,13 @@ from featsift import parallel
 from featsift.data.blocks import Bins, Block
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
+from featsift.data.sums import column_sums
 from featsift.errors import InputError, unknown
 from featsift.models.threads import native_threads
 from featsift.results import Scores
 from featsift.scores.distinct import distinct_rows
 from featsift.scores.exchange import require_units
 from featsift.scores.registry import METHODS, Method, Statistic, joined
-from featsift.scores.sums import column_sums
 from featsift.scores.validity import ANY_LINK
 
 

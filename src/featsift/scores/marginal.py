@@ -19,7 +19,7 @@ from featsift.scores.entries import (
 )
 from featsift.scores.exchange import Residual, Tests, simes
 from featsift.scores.fitting import fitted_scores
-from featsift.scores.partial import covariates
+from featsift.scores.partial import NOTHING, covariates
 from featsift.scores.registry import EVERY_KIND, SORTED, Statistic, method
 
 GRADIENTS: dict[str, Any] = {
@@ -40,7 +40,8 @@ def trend(block: Block) -> Statistic:
 
     With more than two classes, or several targets, it is the root mean square over them.
     """
-    found = line_tests(block, block.once(null_residuals))
+    if not (found := line_tests(block, block.once(null_residuals))):
+        return _untested(block)
     z = np.array([tests.z for tests in found])
     values = z[0] if len(z) == 1 else np.sqrt(np.square(z).mean(axis=0))
     return Statistic(values, simes([tests.line for tests in found]))
@@ -52,8 +53,16 @@ def score_test(block: Block) -> Statistic:
 
     It is the test by which `select` screens columns.
     """
-    log_p = any_link(block, block.once(null_residuals))
+    if not (residuals := block.once(null_residuals)):
+        return _untested(block)
+    log_p = any_link(block, residuals)
     return Statistic(np.abs(log_p) / np.log(10), log_p)
+
+
+def _untested(block: Block) -> Statistic:
+    blank = np.full(block.data.n_columns, np.nan)
+    why = "the adjusted columns leave nothing of the target"
+    return Statistic(blank, blank, notes=dict.fromkeys(range(len(blank)), why))
 
 
 def marginal_log_pvalues(data: Dataset) -> np.ndarray:
@@ -110,11 +119,12 @@ def null_residuals(data: Dataset) -> list[Residual]:
     target, weights = data.target, data.unit_weights
     if target.kind == "regression":
         target = replace(target, values=target_quantiles(data)[0])
+    whole = target.null_gradients(weights)[0].T / weights
     if not data.adjust:
         # Exposure and follow-up set a row's variance, and may go with a column.
-        unequal = target.kind in ("count", "survival")
-        return Residual.each(data, target.null_gradients(weights)[0].T / weights, unequal)
+        return Residual.each(data, whole, robust=target.kind in ("count", "survival"))
     fixed = covariates(data, "curves")
     raw = fitted_scores(target, fixed.terms[1:], weights)
-    residual = target.gradients(raw, weights)[0]
-    return Residual.each(data, fixed.remove(residual.T / weights), robust=True)
+    left = target.gradients(raw, weights)[0].T / weights
+    real = np.square(left) @ weights > NOTHING * np.square(whole) @ weights
+    return Residual.each(data, fixed.remove(left[real]), robust=True)

@@ -10,7 +10,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.data.memory import require_memory
 from featsift.data.sums import ROUNDING, Sums, column_sums, on_unit_scale
-from featsift.scores.partial import covariates, partial_fit, partial_statistic
+from featsift.scores.partial import covariates, partial_statistic
 from featsift.scores.registry import Statistic, joined, method
 from featsift.scores.tails import correlation_test, log_chi2_tail, log_f_tail
 from featsift.scores.validity import CORRELATION, LINE, MEANS
@@ -149,24 +149,20 @@ def _partial(data: Dataset, as_f: bool, by_class: bool = False) -> Statistic:
 def _partial_block(block: Block, as_f: bool, by_class: bool) -> Statistic:
     target = block.data.target
     outputs = target.indicators().T if by_class else target.values[np.newaxis]
-    with np.errstate(all="ignore"):
-        fit = partial_fit(block.once(covariates, "values"), block.values, outputs)
-        return partial_statistic(block.values, fit, as_f)
+    return partial_statistic(block.once(covariates, "values"), block.values, outputs, as_f)
 
 
 def _adjusted_by_levels(block: Block) -> np.ndarray:
     fixed, results = block.once(covariates, "values"), []
-    with np.errstate(all="ignore"):
-        for column in block.values:
-            levels = np.unique(column[column >= 0])
-            if not 1 < len(levels) < np.count_nonzero(column >= 0):
-                results.append(np.full((2, 1), np.nan))
-                continue
-            require_memory(32 * len(levels) * len(column), f"adjusting {len(levels):,} levels")
-            y = np.where(column >= 0, block.data.target.values, np.nan)[np.newaxis]
-            fit = partial_fit(fixed, y, (column == levels[1:, np.newaxis]).astype(float))
-            found = partial_statistic(y, fit, as_f=True)
-            results.append(np.array([found.values, found.log_pvalues]))
+    for column in block.values:
+        levels = np.unique(column[column >= 0])
+        if not 1 < len(levels) < np.count_nonzero(column >= 0):
+            results.append(np.full((2, 1), np.nan))
+            continue
+        require_memory(32 * len(levels) * len(column), f"adjusting {len(levels):,} levels")
+        y = np.where(column >= 0, block.data.target.values, np.nan)[np.newaxis]
+        found = partial_statistic(fixed, y, column == levels[1:, np.newaxis], as_f=True)
+        results.append(np.array([found.values, found.log_pvalues]))
     return np.hstack(results)
 
 

@@ -86,13 +86,13 @@ def covariates(data: Dataset, form: str) -> Covariates:
     return Covariates(matrix, np.ones(n) if data.weights is None else data.weights)
 
 
-def partial_fit(
-    fixed: Covariates, values: np.ndarray, others: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+@np.errstate(all="ignore")
+def partial_statistic(
+    fixed: Covariates, values: np.ndarray, others: np.ndarray, as_f: bool
+) -> Statistic:
     """Each row of ``values`` fitted by the rows of ``others``, with the covariates held fixed.
 
-    Returns the multiple correlation, with the sign of the first slope, and its F test's two
-    degrees of freedom.
+    The score is F, or the multiple correlation with the sign of the first slope.
     """
     r, above, below = np.full((3, len(values)), np.nan)
     for columns, weights, basis in fixed.bases(values):
@@ -103,14 +103,7 @@ def partial_fit(
         r[columns] = np.copysign(np.sqrt(np.where(share > 1 - NOTHING, 1, share)), cross[:, 0])
         above[columns] = len(mixes)
         below[columns] = weights.sum() - len(basis) - len(mixes)
-    return np.where((above > 0) & (below > 0), r, np.nan), above, below
-
-
-def partial_statistic(
-    values: np.ndarray, fit: tuple[np.ndarray, np.ndarray, np.ndarray], as_f: bool
-) -> Statistic:
-    """A `partial_fit` of these columns as a score: the correlation, or F."""
-    r, above, below = fit
+    r[(above <= 0) | (below <= 0)] = np.nan
     f = below / above * np.square(r) / ((1 - r) * (1 + r))
     return Statistic(
         f if as_f else r,

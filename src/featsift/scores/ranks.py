@@ -11,7 +11,7 @@ from featsift.kernels import concordance
 from featsift.kernels.saddlepoint import TOLERANCE, atoms_of
 from featsift.scores.entries import quantiles, target_quantiles
 from featsift.scores.moments import correlation
-from featsift.scores.partial import covariates, partial_fit, partial_statistic
+from featsift.scores.partial import covariates, partial_statistic
 from featsift.scores.registry import SORTED, Statistic, method
 from featsift.scores.tails import (
     correlation_test,
@@ -38,9 +38,8 @@ def spearman(block: Block) -> Statistic:
     """Rank correlation: Pearson's on mid-ranks, so ties are right."""
     data = block.data
     if data.adjust:
-        ranks = quantiles(block)
-        fit = partial_fit(block.once(covariates, "ranks"), ranks, block.once(target_quantiles))
-        return partial_statistic(ranks, fit, as_f=False)
+        fixed, target = block.once(covariates, "ranks"), block.once(target_quantiles)
+        return partial_statistic(fixed, quantiles(block), target, as_f=False)
     xy, xx, yy, n = concordance.spearman_sums(
         block.ranks,
         data.target.ranks,

@@ -22,8 +22,11 @@ def log_chi2_tail(statistic: np.ndarray, freedom: np.ndarray | float) -> np.ndar
 
 
 def log_f_tail(statistic: np.ndarray, above: np.ndarray | float, below: np.ndarray) -> np.ndarray:
-    """log P(F > statistic), through the incomplete beta function in the same way."""
-    p = _shared_out(special.fdtrc, above, below, statistic)
+    """log P(F > statistic), through the incomplete beta function in the same way.
+
+    Light rows may be worth too few to leave any freedom ``below``, and then nothing is shown.
+    """
+    p = np.where(below <= 0, 1.0, _shared_out(special.fdtrc, above, below, statistic))
     log_p = np.log(p)
     if (far := p < UNDERFLOW).any():
         a, b = below[far] / 2, np.broadcast_to(above, p.shape)[far] / 2
@@ -35,7 +38,7 @@ def log_f_tail(statistic: np.ndarray, above: np.ndarray | float, below: np.ndarr
 
 def correlation_test(r: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """F = (n - 2) r² / (1 - r²), and its log p-value."""
-    f = (n - 2) * np.square(r) / ((1 - r) * (1 + r))
+    f = np.maximum(n - 2, 0) * np.square(r) / ((1 - r) * (1 + r))
     return f, log_f_tail(f, 1.0, n - 2)
 
 

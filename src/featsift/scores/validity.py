@@ -13,6 +13,7 @@ from scipy import special
 
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
+from featsift.data.sums import SMALLEST
 from featsift.data.view import View
 from featsift.kernels.moments import sum_powers
 from featsift.kernels.saddlepoint import SUSPECT, is_lopsided
@@ -20,7 +21,6 @@ from featsift.scores import marginal
 from featsift.scores.entries import dense_entries, quantile_entries, target_quantiles, value_entries
 from featsift.scores.exchange import Residual, Tests, is_dependent, is_plain, simes
 from featsift.scores.partial import covariates
-from featsift.scores.sums import SMALLEST
 from featsift.scores.tails import log_chi2_tail
 from featsift.tasks.regression import Regression
 
@@ -147,9 +147,11 @@ def _over_outputs(data: View, found: list[Tests], residuals: list[Residual]) -> 
     lines = np.array([tests.line for tests in found])
     if not residuals[0].plain:
         return simes(lines)
-    if len(lines) > 2 and data.target.n_classes:
+    # A class has no residual, and so no line, if it has no rows or the adjusted columns fix it.
+    target = data.target
+    sizes = np.bincount(target.response, data.weights) if target.n_classes else np.empty(0)
+    if 2 < len(lines) == np.count_nonzero(sizes):
         # Between classes χ² = Σ (1 - share) z², here with the normal z that has each p-value.
-        sizes = np.bincount(data.target.response, data.weights)
         shares = sizes[sizes > 0] / sizes.sum()
         statistic = (1 - shares) @ np.square(special.ndtri_exp(lines - np.log(2)))
         lines = log_chi2_tail(statistic, len(lines) - 1)[np.newaxis]
