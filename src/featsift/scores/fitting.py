@@ -8,7 +8,9 @@ from featsift.models.linear.newton import Newton
 from featsift.tasks import Task
 
 # The ridge only keeps slopes finite, where terms repeat each other or separate the classes.
-RIDGE, TOLERANCE = 1e-9, 1e-13
+RIDGE = 1e-9
+TOLERANCE = 1e-6
+"""How near a fit comes to the least summed loss, which is in units of χ² / 2."""
 
 
 def standardize(terms: np.ndarray) -> np.ndarray:
@@ -35,5 +37,5 @@ def fitted_scores(task: Task, terms: np.ndarray, weights: np.ndarray) -> np.ndar
     """Rows x outputs: the raw scores of the target's best model on some standardised terms."""
     X = Rows.of([terms.T], np.empty((len(weights), 0)), weights)
     model = Newton(X, task, RIDGE)
-    model.converge(TOLERANCE)
+    model.converge(TOLERANCE / X.weight)
     return X.times(model.coefficients) + model.intercept
