@@ -25,6 +25,8 @@ Result = TypeVar("Result")
 ATTEMPTS = 3
 # Once polars is loaded, Ctrl-C no longer ends a wait, so waits wake this often.
 WAKE_SECONDS = 0.1
+# With more tasks than this for each thread, none is idle, so a task does not share out its work.
+CROWD = 16
 
 
 @dataclass
@@ -35,13 +37,16 @@ class _Session:
     pool: ThreadPoolExecutor | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     in_task: bool = False
+    crowded: bool = False
 
 
 _session: contextvars.ContextVar[_Session | None] = contextvars.ContextVar("session", default=None)
 _FIRST_PROCESS = os.getpid()
 _in_stage = contextvars.ContextVar("in_stage", default=False)
-if hasattr(os, "register_at_fork"):  # a child has none of the pool's threads
-    os.register_at_fork(after_in_child=lambda: _session.set(None))
+# By its size, the last call's pool. Starting threads costs as much as a one-pass score's tenth.
+_spare_pool: dict[int, ThreadPoolExecutor] = {}
+if hasattr(os, "register_at_fork"):  # a child has none of the pools' threads
+    os.register_at_fork(after_in_child=lambda: (_session.set(None), _spare_pool.clear()))
 
 
 @contextmanager
@@ -53,13 +58,14 @@ def session(n_jobs: int | None = None, progress: bool | None = None) -> Iterator
     nested, remote = _joblib_state()
     limit = _resolve(n_jobs, nested)
     display = Display() if wanted(progress) and (progress or not nested) else None
-    pool = ThreadPoolExecutor(limit, "featsift")  # its threads start when they are first needed
+    pool = _spare_pool.pop(limit, None) or ThreadPoolExecutor(limit, "featsift")
     token = _session.set(_Session(limit, display, remote, pool))
     try:
         yield
+        _spare_pool.clear()  # a pool that is let go ends its threads
+        _spare_pool[limit] = pool
     finally:
         _session.reset(token)
-        pool.shutdown(wait=False)
 
 
 def workers() -> int:
@@ -128,7 +134,7 @@ def run(
         spawn = processes and current.limit > 1 and not current.in_task
         if len(tasks) > 1 and not local and (current.remote or spawn):
             return _on_joblib(function, tasks, shared, current, advance)
-        if min(len(tasks), current.limit) > 1:
+        if min(len(tasks), current.limit) > 1 and not current.crowded:
             return _on_threads(function, tasks, shared, current, advance)
         return _in_turn(function, tasks, shared, advance)
 
@@ -162,7 +168,7 @@ def _on_threads(
     results: list[Any] = [None] * len(tasks)
     failures: dict[int, BaseException] = {}
     queue = iter(list(enumerate(tasks)))
-    inner = replace(current, remote=False, in_task=True)
+    inner = replace(current, remote=False, in_task=True, crowded=len(tasks) > CROWD * current.limit)
 
     def work() -> None:
         _session.set(inner)

@@ -92,9 +92,10 @@ def test_a_class_that_the_adjusted_columns_fix_adds_nothing_to_anova():
     assert scores.values[0] == pytest.approx(f) and 0.999 * p < scores.pvalues[0] < 1e-6
 
 
-@pytest.mark.parametrize("method", ["pearson", "f_regression"])
+@pytest.mark.parametrize("method", ["pearson", "f_regression", "anova"])
 def test_rows_that_weigh_less_than_two_show_nothing(method):
     x, y = np.random.default_rng(0).normal(size=(2, 100))
+    y = np.arange(100) % 2 if method == "anova" else y
     x[10:] = np.nan
     scores = fs.score(x[:, None], y, method, sample_weight=np.where(np.isnan(x), 1, 0.01))
     assert scores.pvalues[0] == 1 and (method == "pearson" or scores.values[0] == 0)

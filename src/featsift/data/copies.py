@@ -66,5 +66,5 @@ def _equal_rows(n: int, columns: Columns) -> np.ndarray | None:
 
 
 def _mostly_distinct(hashes: np.ndarray) -> bool:
-    ordered = np.sort(hashes)
+    ordered = np.sort(hashes.astype(np.uint32))  # twice as quick, and it errs towards a search
     return int(np.count_nonzero(ordered[1:] == ordered[:-1])) < LEAST_SHARE * len(hashes)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from featsift import parallel
 from featsift.errors import InputError
 from featsift.lazy import lazy
 
@@ -61,7 +62,7 @@ class Resampler:
 
     @lazy
     def n_units(self) -> int:
-        return int(self.units.max()) + 1
+        return self.n if self.independent else int(self.units.max()) + 1
 
     def folds(self, cv: Any = None, repeats: int = 1) -> list[Fold]:
         """Training and held-out rows. ``cv`` is a count, a splitter, or index pairs.
@@ -83,11 +84,8 @@ class Resampler:
             raise InputError(f"{max(count, 2)} folds need as many {what}; there are {self.n_units}")
         rng = generator(self.seed, "folds")
         deals = [self.deal(count, rng) for _ in range(repeats if self.n_units > count else 1)]
-        return [
-            (np.flatnonzero(fold != k), np.flatnonzero(fold == k))
-            for fold in deals
-            for k in range(count)
-        ]
+        held_out = [fold == k for fold in deals for k in range(count)]
+        return parallel.run(_sides, held_out, local=True)
 
     def describe(self, folds: list[Fold], cv: Any = None) -> str:
         """How these folds were made, in a few words."""
@@ -133,9 +131,10 @@ class Resampler:
 
     def deal(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """For each row, one of ``count`` even parts, with its unit whole."""
-        part = np.empty(self.n_units, np.int64)
-        part[self._shuffled_units(rng)] = np.arange(self.n_units) % count
-        return part[self.units]
+        turns = np.arange(count, dtype=np.min_scalar_type(count))
+        part = np.empty(self.n_units, turns.dtype)
+        part[self._shuffled_units(rng)] = np.tile(turns, -(-len(part) // count))[: len(part)]
+        return part if self.independent else part[self.units]
 
     def halves(self, rng: np.random.Generator) -> Fold:
         """Two disjoint halves of the rows."""
@@ -273,6 +272,10 @@ class Resampler:
             return list(splitter.split(np.zeros((len(y), 1)), y, groups if uses_groups else None))
         except ValueError as error:
             raise InputError(f"cv cannot split these rows: {error}") from error
+
+
+def _sides(held_out: np.ndarray) -> Fold:
+    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
 
 def _positions(rows: Any, position: np.ndarray) -> np.ndarray:

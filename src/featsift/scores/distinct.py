@@ -17,15 +17,17 @@ def distinct_rows(data: Dataset) -> Dataset:
 
 def _seems_distinct(data: Dataset) -> bool:
     """The full search would cost as much as a one-pass score."""
-    n = data.n_rows
-    if (matrix := data.compressed) is not None:
-        keys = np.sort(matrix @ data.rng("glance").random(data.n_columns))
-        return bool(np.count_nonzero((keys[1:] == keys[:-1]) & (keys[1:] != 0)) < LEAST_SHARE * n)
-    if n < FEWEST_ROWS_TO_SAMPLE or data.source.on_disk:
+    n, matrix = data.n_rows, data.compressed
+    if matrix is None and (n < FEWEST_ROWS_TO_SAMPLE or data.source.on_disk):
         return False
     # Among m rows drawn at random, a share s of copies gives s m²/n equal pairs: 10 for a tenth.
-    rng = data.rng("glance")
-    rows = np.sort(rng.choice(n, int(10 * np.sqrt(n)), replace=False, shuffle=False))
+    rng, m = data.rng("glance"), n if n < FEWEST_ROWS_TO_SAMPLE else int(10 * np.sqrt(n))
+    rows = np.sort(rng.choice(n, m, replace=False, shuffle=False))
+    if matrix is not None:
+        mix = rng.random(data.n_columns)
+        keys = np.sort(matrix[rows] @ mix if matrix.format == "csr" else (matrix @ mix)[rows])
+        pairs = np.count_nonzero((keys[1:] == keys[:-1]) & (keys[1:] != 0))
+        return bool(pairs < LEAST_SHARE * m * m / n)
     keys = data.target.values[rows]
     rows = rows if data.rows is None else data.rows[rows]
     for span in GLANCES:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +46,7 @@ def ridge(data: Dataset, *, alpha: float | None = None) -> Statistic:
     """
     require_between("alpha", alpha or 0, 0, np.inf)
     with _threads(data):
-        problem, folds = Problem(data), data.resampler.folds() if alpha is None else []
+        problem, folds = _prepared(data, alpha)
         emphasis = np.where(problem.owner < data.n_columns, 1, UNSHRUNK)
         # Leaving out single rows takes one decomposition instead of six.
         singly = data.resampler.n_units == data.n_rows and data.time is None
@@ -79,8 +81,8 @@ def lasso(data: Dataset, *, alpha: float | None = None) -> Statistic:
         raise InputError("lasso's alpha must be above 0; the score 'linear' has no penalty")
     require_between("alpha", alpha or 0, 0, np.inf)
     with _threads(data):
-        problem = Problem(data)
-        whole, sides = problem.grams(data.resampler.folds() if alpha is None else ())
+        problem, folds = _prepared(data, alpha)
+        whole, sides = problem.grams(folds)
         grams = [gram.standardized() for gram in (whole, *(train for train, _ in sides))]
         fixed = problem.owner >= data.n_columns
         # Two digits settle the held-out errors, and only the chosen solution is polished.
@@ -109,7 +111,7 @@ def lda(data: Dataset, *, shrinkage: float | None = None) -> Statistic:
     require_between("shrinkage", shrinkage or 0, 0, 1)
     with _threads(data):
         present = np.flatnonzero(np.bincount(data.target.response))
-        problem = Problem(data, lambda task: task.response[:, np.newaxis] == present)
+        problem = Problem(data, lambda task: np.equal.outer(present, task.response).T)
         priors, gram = problem.means, problem.grams()[0].standardized()
         gram.factor[gram.width :] = np.sqrt(1 - priors)
         # Row k is now √prior times class k's mean, so within = total − between'·between.
@@ -125,6 +127,12 @@ def lda(data: Dataset, *, shrinkage: float | None = None) -> Statistic:
     if len(priors) == 2:
         return _statistic(data, problem, np.diff(weights / np.sqrt(priors)[:, np.newaxis], axis=0))
     return _statistic(data, problem, weights * np.sqrt(len(priors)))
+
+
+def _prepared(data: Dataset, alpha: float | None) -> list[Any]:
+    """The Problem and, side by side with it, the folds that choose ``alpha`` if it is not given."""
+    jobs = lambda: data.resampler.folds() if alpha is None else [], lambda: Problem(data)
+    return parallel.run(operator.call, jobs, local=True)[::-1]
 
 
 def _threads(data: Dataset) -> AbstractContextManager[None]:

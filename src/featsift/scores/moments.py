@@ -99,7 +99,7 @@ def chi2_counts(data: Dataset) -> Statistic:
     at_hand = data.compressed.data if data.is_sparse and not wrong.any() else data.row_major
     if at_hand is None or not at_hand.min(initial=0) >= 0:
         wrong = wrong | (_extremes(data)[0] < 0)
-    values[wrong] = np.nan
+    values[wrong | (present.sum(axis=0) < 2)] = np.nan
     # The test takes the variance to be the mean, as for Poisson counts, unless it is clearly more.
     dispersion = sums.xx / (sums.weight - 1) / sums.mean * sums.unit
     dispersion = np.where(dispersion > 1 + 2 * np.sqrt(2 / sums.weight), dispersion, 1)
@@ -122,7 +122,8 @@ def _one_way(
     between = np.sum(np.square(excess) / weights, axis=0, where=present)
     within = np.where(total - between > ROUNDING * total, total - between, 0.0)
     groups = present.sum(axis=0)
-    above, below = np.where(groups > 1, groups - 1.0, np.nan), weights.sum(axis=0) - groups
+    above = np.where(groups > 1, groups - 1.0, np.nan)
+    below = np.maximum(weights.sum(axis=0) - groups, 0)
     f = (between / above) / (within / below)
     return f, log_f_tail(f, above, below)
 

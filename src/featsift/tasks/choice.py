@@ -65,7 +65,8 @@ def _classes_or_number(target: Response, task: str | None, positive: Any = None)
         if labels is not None and not target.ordered:
             raise InputError(f"the target {name!r} is not numeric, so task cannot be 'regression'")
         return Regression(name, numbers, inferred=False, grades=grades)
-    if task is None and labels is None and not _looks_like_classes(numbers):
+    plain = labels is None and target.values.dtype != bool
+    if task is None and plain and not _looks_like_classes(numbers):
         said = f"{name!r} is taken as a number. It falls away like a count; if it is, {AS_COUNT}."
         return Regression(name, numbers, assumed=(said,) * _looks_like_count(numbers))
     return replace(_classification(target, numbers, positive, task is None), grades=grades)
@@ -145,7 +146,7 @@ def _distinct(values: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.n
     if high - low < MOST_CLASSES and abs(high) < 2**52:
         offsets = (numbers - low).astype(np.int32)
         if values.dtype.kind != "f" or np.array_equal(offsets, numbers - low):
-            used = np.bincount(offsets) > 0
+            used = np.ones(2, bool) if high - low == 1 else np.bincount(offsets) > 0
             codes = offsets if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[offsets]
             return (np.flatnonzero(used) + low).astype(values.dtype), codes
     distinct, codes = np.unique(values, return_inverse=True)

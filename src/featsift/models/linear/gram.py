@@ -128,7 +128,7 @@ class Rows(Gram):
     @classmethod
     def of(cls, parts: Sequence[Any], targets: np.ndarray, weights: np.ndarray) -> Rows:
         share, width = weights / weights.sum(), sum(part.shape[1] for part in parts)
-        mean, square = np.hstack([(share @ X, _mean_square(X, share)) for X in (*parts, targets)])
+        mean, square = np.hstack([(_dot(share, X), _mean_square(X, share)) for X in (*parts, targets)])
         frame = np.zeros(len(mean)), np.ones(len(mean))
         return cls(width, weights.sum(), mean, square, *frame, None, tuple(parts), targets, share)
 
@@ -148,7 +148,7 @@ class Rows(Gram):
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         """XB', as rows x outputs."""
         scaled = coefficients * self.factor[: self.width]
-        first, *rest = (scaled[:, span] @ part.T for part, span in self._spans())
+        first, *rest = (_dot(scaled[:, span], part.T) for part, span in self._spans())
         first -= (scaled @ self.centre[: self.width])[:, np.newaxis]
         return sum(rest, first).T
 
@@ -157,7 +157,7 @@ class Rows(Gram):
         weighted, sums = values.T * self.share, np.empty((values.shape[1], self.width))
         totals = weighted.sum(axis=1, keepdims=True)
         for part, span in self._spans():
-            products = weighted @ part
+            products = _dot(weighted, part)
             products -= totals * self.centre[span]
             np.multiply(products, self.factor[span], out=sums[:, span])
         return sums
@@ -235,13 +235,13 @@ def sum_products(parts: Sequence[Any], weights: np.ndarray) -> np.ndarray:
     if isinstance(first, np.ndarray):
         even = weights.min() == weights.max()
         rooted = first if even else first * np.sqrt(weights)[:, np.newaxis]
-        np.multiply(rooted.T @ rooted, weights[0] if even else 1, out=sums[:width, :width])
+        np.multiply(_dot(rooted.T, rooted), weights[0] if even else 1, out=sums[:width, :width])
     else:
         first = first.tocsr()
         pair_sums(first.indptr, first.indices, first.data, weights, sums)
         sums = sums + sums.T
-    sums[width:, :width] = weighted @ first
-    sums[:width, width:], sums[width:, width:] = sums[width:, :width].T, weighted @ rest
+    sums[width:, :width] = _dot(weighted, first)
+    sums[:width, width:], sums[width:, width:] = sums[width:, :width].T, _dot(weighted, rest)
     return sums
 
 
@@ -250,6 +250,12 @@ def rows_of(part: Any, rows: np.ndarray | slice | None) -> Any:
     if not isinstance(rows, np.ndarray) or not isinstance(part, np.ndarray):
         return part if rows is None else part[rows]
     return part.take(rows, axis=0) if part.flags.c_contiguous else part.T.take(rows, axis=1).T
+
+
+def _dot(left: np.ndarray, right: Any) -> np.ndarray:
+    """Unlike ``@``, `np.dot` releases the GIL for a product of few cells, however long it takes."""
+    whole = isinstance(right, np.ndarray) and right.flags.forc  # or it would be copied
+    return np.dot(left, right) if whole else left @ right
 
 
 def _mean_square(part: Any, share: np.ndarray) -> np.ndarray:

@@ -75,7 +75,7 @@ class Problem:
 
     def total(self, function: Callable[[np.ndarray], Any], sets: Sequence[np.ndarray]) -> list[Any]:
         """For each set of rows, the sum of a function over pieces of them, in parallel."""
-        cuts = [pieces(len(rows), self.data.n_columns // 2, fewest=8 * self.width) for rows in sets]
+        cuts = [pieces(len(rows), self.data.n_columns // 4, fewest=8 * self.width) for rows in sets]
         tasks = [rows[span] for rows, spans in zip(sets, cuts, strict=True) for span in spans]
         results = iter(parallel.run(function, tasks, local=True))
         return [sum(next(results) for _ in spans) for spans in cuts]
