@@ -76,8 +76,10 @@ def open_with(table: Any, beside: dict[str, Any], limit: int) -> tuple[Source, d
         loaded.index = source.index
         return loaded, beside
     table, beside = collected(table, beside)
+    if nw.dependencies.is_pandas_dataframe(table):
+        return _from_pandas(table), beside
     if isinstance(frame := frame_of(table), nw.DataFrame):
-        return _from_frame(frame), beside
+        return FrameSource.of(frame), beside
     if is_sparse(table):
         _require_two_axes(table)
         return SparseSource(table), beside
@@ -89,18 +91,15 @@ def open_with(table: Any, beside: dict[str, Any], limit: int) -> tuple[Source, d
     return _from_array(table), beside
 
 
-def _from_frame(frame: nw.DataFrame[Any]) -> Source:
-    if not frame.implementation.is_pandas():
-        return FrameSource.of(frame)
-    # Through narwhals a pandas column costs some 100 µs, and one array of them all nothing.
-    native = frame.to_native()
+def _from_pandas(native: Any) -> Source:
+    """Through narwhals a pandas column costs some 100 µs, and one array of them all nothing."""
     names = [str(name) for name in native.columns.tolist()]
     _require_distinct(names)
     dtypes = set(native.dtypes.tolist())
     if len(dtypes) == 1 and isinstance(only := dtypes.pop(), np.dtype) and only.kind in "fiub":
         source: Source = ArraySource(native.to_numpy(), names)
     else:
-        source = FrameSource([column_of(values) for _, values in native.items()], names, len(frame))
+        source = FrameSource([column_of(values) for _, values in native.items()], names, len(native))
     source.index = native.index
     return source
 

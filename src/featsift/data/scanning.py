@@ -16,6 +16,8 @@ from featsift.data.view import View
 from featsift.errors import InputError
 
 BLOCK_CELLS, PIECE_CELLS = 400_000, 150_000
+# A block with fewer cells would cost more in Python than in its kernels.
+FEWEST_CELLS = 20_000
 # Reading a cell, converting it, sorting it and a method's own scratch space.
 BYTES_PER_CELL = 32
 # Several tasks a worker keep the cores level, and scratch space below the table's size.
@@ -68,11 +70,10 @@ def _block_width(data: View, dense: bool) -> int:
     cells: float = data.n_rows
     if isinstance(data.source, SparseSource) and not dense:
         cells = 1 + data.source.matrix.nnz / len(data.source.kinds)
-    if cells * data.n_columns < BLOCK_CELLS / 20:
-        return max(1, data.n_columns)
     # Columns of a C-ordered array come cheaper by the cache line.
     room = BLOCK_CELLS * (1 if data.row_major is None else 2)
-    return max(1, min(int(room / cells), data.n_columns // (TASKS_EACH * parallel.workers())))
+    share = data.n_columns // (TASKS_EACH * parallel.workers())
+    return max(1, int(FEWEST_CELLS / cells), min(int(room / cells), share))
 
 
 def _scan_part(

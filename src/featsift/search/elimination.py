@@ -180,7 +180,9 @@ def _follow(weigher: Weigher, units: Units, sizes: list[int]) -> Elimination:
             squares = np.bincount(units.unit[columns], importances * np.abs(importances))[standing]
             importances = np.sign(squares) * np.sqrt(np.abs(squares))
         importances = np.where(bias[standing], bias[standing], importances)
-        return np.argsort(importances, kind="stable"), importances
+        order = np.argsort(importances)  # several times as quick as the stable sort that ties need
+        tied = (importances[order[1:]] == importances[order[:-1]]).any()
+        return np.argsort(importances, kind="stable") if tied else order, importances
 
     with parallel.stage("Eliminating", max(1, len(sizes) - 1)) as advance:
         for size in sizes[1:] or sizes:

@@ -102,17 +102,26 @@ class Dual(Inverse):
             self.system += np.outer(root, root * self.system.diagonal().mean())
         self.magnitude = self.system.diagonal().copy()
         self.unweighted = np.outer(1 / np.where(root > 0, root, np.inf), root)
-        self._invert()
+        self._settle(invert(self.system, self.magnitude)[0])
 
-    def _invert(self) -> None:
-        inverse, self.inflation = invert(self.system, self.magnitude)
-        self.smoother = inverse * self.unweighted
+    def _settle(self, inverse: np.ndarray) -> None:
+        self.inverse, self.smoother = inverse, inverse * self.unweighted
+        self.inflation = np.abs(inverse.diagonal()) @ self.magnitude
         self.solution = self.gram.correlate(self.smoother @ self.gram.y) * self.free
 
     def drop(self, places: np.ndarray) -> None:
+        """One place is a rank-one update, unless its leverage would magnify the rounding error."""
         super().drop(places)
-        self.system -= self.gram.take(places).row_products()
-        self._invert()
+        part = self.gram.take(places)
+        if len(places) > 1:
+            self.system -= part.row_products()
+        else:
+            values = part.times(np.ones((1, 1)))[:, 0] * np.sqrt(part.share)
+            self.system -= np.outer(values, values)
+            if (leverage := values @ (pulled := self.inverse @ values)) < 0.5:
+                pulled /= np.sqrt(1 - leverage)
+                return self._settle(self.inverse + np.outer(pulled, pulled))
+        return self._settle(invert(self.system, self.magnitude)[0])
 
     def solve(self, vectors: np.ndarray) -> np.ndarray:
         explained = self.gram.correlate(self.smoother @ self.gram.times(vectors * self.free))
