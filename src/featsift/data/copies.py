@@ -31,7 +31,7 @@ def find_copies(n: int, columns: Columns) -> np.ndarray | None:
     for values in columns():
         level = renumber(values)
         log_expected += np.log((np.bincount(level)[level[rows]] - size + 1) / n)
-        if log_expected.max() < np.log(CHANCE):
+        if log_expected.max(initial=-np.inf) < np.log(CHANCE):
             break
     copied = rows[(log_expected < np.log(CHANCE)) & (size <= n / FEWEST_DISTINCT_ROWS)]
     result = np.arange(n)
