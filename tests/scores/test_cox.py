@@ -92,3 +92,16 @@ def test_trend_is_tested_at_the_best_model_of_a_strong_covariate():
     X = pd.DataFrame({"x": x, "stage": stage.astype(str)})
     found = fs.score(X, time, "trend", event=event, adjust="stage", categorical=["stage"]).values
     assert found == pytest.approx(np.corrcoef(ranks, martingale)[0, 1] * np.sqrt(599), rel=1e-4)
+
+
+@pytest.mark.parametrize("adjust", [["age"], ["age", "weight"]])
+@pytest.mark.parametrize("outlier", [1e7, -1e7, 1e9, -1e9])
+def test_an_outlier_that_fits_the_model_counts_as_no_row(study, adjust, outlier):
+    X, time, event = study
+    X = X.assign(weight=np.random.default_rng(1).normal(size=N))
+    expected = [statsmodels_test(X[name], time + 1, event, X[adjust])[0] for name in X.columns[1:4]]
+    # The oldest is the first to die, or the youngest outlives all, as any positive slope foretells.
+    X = pd.concat([X, X[:1].assign(age=outlier, gappy=0.0)], ignore_index=True)
+    time, event = np.append(time + 1, 0 if outlier > 0 else 1e3), np.append(event, outlier > 0)
+    found = fs.score(X, time, "cox", event=event, adjust=adjust).values
+    assert found[:3] == pytest.approx(expected, rel=1e-5)

@@ -6,7 +6,16 @@ import numpy as np
 
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
-from featsift.data.sums import ROUNDING
+from featsift.data.scanning import pieces
+from featsift.kernels.hazards import (
+    EXPECTED,
+    MASS,
+    PULL,
+    SHARE,
+    level_surprises,
+    risk_sets,
+    surprises,
+)
 from featsift.lazy import lazy
 from featsift.scores.exchange import Residual, is_plain
 from featsift.scores.fitting import standardize, whitening
@@ -18,7 +27,7 @@ from featsift.scores.validity import LINE, Check
 
 # Less than this share of a column's information is rounding error.
 NOTHING = 1e-10
-NEWTON_STEPS, LONGEST_STEP = 50, 5.0
+NEWTON_STEPS, HALVINGS, CONVERGED = 60, 60, 1e-16
 MOST_LEVELS, FEWEST_EXPECTED = 100, 2.0
 
 
@@ -79,13 +88,12 @@ def cox(data: Dataset) -> Statistic:
 class _Null:
     """The model without the tested column, on rows sorted from the longest time to the shortest.
 
-    A row is at risk from its ``step`` on, and step k has the first ``ends[k] + 1`` rows at risk.
-    ``weights`` may have a row for each tested column, with zeros where it is missing.
+    ``last`` marks the last row of each time. ``weights`` has one row, or one for each tested column
+    with zeros where it is missing.
     """
 
     order: np.ndarray
-    step: np.ndarray
-    ends: np.ndarray
+    last: np.ndarray
     events: np.ndarray
     weights: np.ndarray
     terms: np.ndarray
@@ -94,12 +102,12 @@ class _Null:
     @classmethod
     def of(cls, data: Dataset) -> "_Null":
         events, steps = data.target.facts
-        order = np.argsort(-steps, kind="stable")
-        _, step, sizes = np.unique(-steps[order], return_inverse=True, return_counts=True)
+        order = np.argsort(np.arange(data.n_rows) - steps.astype(np.int64) * data.n_rows)
+        last, raw = np.diff(steps[order], append=-1) != 0, np.zeros(data.n_rows)
         weights = np.ones(data.n_rows) if data.weights is None else data.weights[order]
         terms = covariates(data, "values").terms[1:] if data.adjust else np.empty((0, data.n_rows))
-        ends, raw = np.cumsum(sizes) - 1, np.zeros(data.n_rows)
-        return cls(order, step, ends, events[order], weights, terms[:, order], raw).fitted()
+        terms = terms.take(order, axis=1)
+        return cls(order, last, events[order], weights[np.newaxis], terms, raw).fitted()
 
     def fitted(self) -> "_Null":
         """The model at the best coefficients of its terms, by Newton's method.
@@ -108,87 +116,64 @@ class _Null:
         """
         model = self
         for _ in range(NEWTON_STEPS * (len(self.terms) > 0)):
-            gradient = model.scores(model.basis)
-            if gradient @ gradient < NOTHING**2 * self.weights.sum():
+            mixes, basis = model.basis
+            gradient = basis @ model.sets[0][PULL, 0]
+            if gradient @ gradient < CONVERGED * self.weights.sum():
                 break
-            change, before = gradient @ model.basis, model
-            change /= max(1.0, np.abs(change).max() / LONGEST_STEP)
-            for shrink in 0.5 ** np.arange(8):
-                model = replace(before, raw=before.raw + shrink * change)
-                if model.likelihood >= before.likelihood - NOTHING * abs(before.likelihood):
+            change, before = gradient @ mixes @ self.terms, model
+            for halvings in range(HALVINGS):
+                model = replace(before, raw=before.raw + change / 2**halvings)
+                if model.sets[1] >= before.sets[1] - NOTHING * abs(before.sets[1]):
                     break
         return model
 
     @lazy
-    def risks(self) -> np.ndarray:
-        return self.weights * np.exp(self.raw - self.raw.max())
+    def sets(self) -> tuple[np.ndarray, float]:
+        return risk_sets(self.raw, self.weights, self.events, self.last)
 
     @lazy
-    def at_risk(self) -> np.ndarray:
-        return np.maximum(self.risks.cumsum(axis=-1)[..., self.ends], 1e-300)
-
-    @lazy
-    def hazard(self) -> np.ndarray:
-        """Breslow's baseline hazard at each step."""
-        seen = (self.weights * self.events).cumsum(axis=-1)[..., self.ends]
-        return np.diff(seen, prepend=0) / self.at_risk
-
-    @lazy
-    def cumulative_hazard(self) -> np.ndarray:
-        return self.while_at_risk(self.hazard)
-
-    @lazy
-    def likelihood(self) -> float:
-        shares = self.raw - self.raw.max() - np.log(self.at_risk)[self.step]
-        return float(self.weights * self.events @ shares)
-
-    @lazy
-    def basis(self) -> np.ndarray:
-        """Terms with the same span whose information is the identity."""
-        information = self.terms @ self.expected(self.terms).T
-        # Where the terms put the events in order, all of the information is rounding error.
-        floor = max(NOTHING * information.trace(), ROUNDING * self.weights @ self.events)
-        return whitening(information, floor) @ self.terms
-
-    @lazy
-    def projection(self) -> np.ndarray:
-        return self.expected(self.basis)
-
-    def while_at_risk(self, by_step: np.ndarray) -> np.ndarray:
-        """For each row, the sum over the steps at which it is at risk."""
-        return by_step[..., ::-1].cumsum(axis=-1)[..., ::-1][..., self.step]
-
-    def means(self, x: np.ndarray) -> np.ndarray:
-        """Each column's mean over those at risk at each step."""
-        return (x * self.risks).cumsum(axis=-1)[..., self.ends] / self.at_risk
-
-    def expected(self, x: np.ndarray) -> np.ndarray:
-        """Each row's expected share of a column's score. Its product with x is the information."""
-        passed = self.while_at_risk(self.hazard * self.means(x))
-        return self.risks * (self.cumulative_hazard * x - passed)
-
-    def less_terms(self, x: np.ndarray) -> np.ndarray:
-        return x - x @ self.projection.T @ self.basis if len(self.terms) else x
-
-    def scores(self, x: np.ndarray) -> np.ndarray:
-        martingale = self.weights * self.events - self.risks * self.cumulative_hazard
-        return (x * martingale).sum(axis=1)
+    def basis(self) -> tuple[np.ndarray, np.ndarray]:
+        """Mixes of the terms whose information is the identity, and their surprises."""
+        rows = self.sets[0]
+        d = surprises(self.terms, rows[SHARE])
+        information = (d * rows[MASS]) @ d.T
+        # Once an outlier's row is fitted, the rest of its term is tiny beside the other terms.
+        units = np.sqrt(information.diagonal()) + 1e-100
+        mixes = whitening(information / np.outer(units, units), NOTHING) / units
+        return mixes, mixes @ d
 
     def test_numbers(self, x: np.ndarray) -> np.ndarray:
         """For each row of x: the χ² and its degrees of freedom."""
-        whole = (np.square(x) * (self.risks * self.cumulative_hazard)).sum(axis=1)
-        x = self.less_terms(x)
-        information = (x * self.expected(x)).sum(axis=1)
-        information[~(information > NOTHING * whole)] = np.nan
-        return np.array([np.square(self.scores(x)) / information, np.ones(len(x))])
+        rows = self.sets[0]
+        d, floor = surprises(x, rows[SHARE]), 0.0
+        if len(self.terms):
+            weighted, basis = d * rows[MASS], self.basis[1]
+            # Where the terms put the events in order, they leave no mass for any column.
+            ordered = rows[MASS].sum() < NOTHING * rows[EXPECTED].sum()
+            floor = np.inf if ordered else NOTHING * np.einsum("ji,ji->j", weighted, d)
+            d -= np.dot(np.dot(weighted, basis.T), basis)
+        information = np.einsum("ji,ji,ji->j", d, d, rows[MASS])
+        information[~(information > floor)] = np.nan
+        scores = np.einsum("ji,ji->j", d, rows[PULL])
+        return np.array([np.square(scores) / information, np.ones(len(x))])
 
     def test_levels(self, codes: np.ndarray) -> np.ndarray:
         """The same for one category. Levels in which few events are expected count as one."""
-        expected = np.bincount(codes, self.risks * self.cumulative_hazard)
-        levels = np.argsort(-expected, kind="stable")[:MOST_LEVELS]
-        levels = levels[: max(1, np.count_nonzero(expected[levels] >= FEWEST_EXPECTED))]
-        x = self.less_terms((codes == levels[:, np.newaxis]).astype(float))
-        z = whitening(x @ self.expected(x).T, NOTHING * expected.sum()) @ self.scores(x)
+        share, pull, mass, expected = self.sets[0][:, 0]
+        expected = np.bincount(codes, expected)
+        order = np.argsort(-expected, kind="stable")
+        count = min(max(1, int(np.count_nonzero(expected >= FEWEST_EXPECTED))), MOST_LEVELS)
+        codes, basis = np.argsort(order)[codes], self.basis[1] if len(self.terms) else self.terms
+        means, information = np.zeros(count), np.zeros((count, count))
+        others = np.vstack([pull - np.dot(np.dot(basis, pull), basis) * mass, basis * mass])
+        products = np.zeros((len(others), count))
+        for span in pieces(len(codes), count):
+            d = level_surprises(codes[span], share[span], means)
+            products += np.dot(others[:, span], d)
+            d *= np.sqrt(mass[span, np.newaxis])
+            information += np.dot(d.T, d)
+        information -= products[1:].T @ products[1:]
+        z = whitening(information, NOTHING * expected.sum()) @ products[0]
         return np.array([z @ z, len(z)] if len(z) else [np.nan, 1.0])
 
 
