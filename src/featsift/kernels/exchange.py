@@ -42,19 +42,26 @@ def entries_of(entries: Entries, j: int) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def quantiles_of_ranks(
-    ranks: Ranks, category: np.ndarray, weights: np.ndarray, total: float, n: int
+    ranks: Ranks, category: np.ndarray, weights: np.ndarray, total: float, n: int, by_row: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each sorted value's mid-rank from 0 to 1, or a category's level; and the same of zero."""
-    values, rest = np.empty(len(ranks.order)), np.empty(len(category))
-    scratch = np.empty(n + 1)
+    """Each value's mid-rank from 0 to 1, or a category's level; and the same of zero.
+
+    The values are in sorted order, or ``by_row`` n for each column.
+    """
+    values = np.empty(n * len(category) if by_row else len(ranks.order))
+    rest, scratch = np.empty(len(category)), np.empty(n + 1)
     for j in range(len(category)):
-        level, place = column(ranks, j)[1], column_sizes(ranks, j, weights, total, scratch)
+        order, level = column(ranks, j)
+        place = column_sizes(ranks, j, weights, total, scratch)
         weight = centre_ranks(place)[0]
         for k in range(len(place)):
             place[k] = k if category[j] else 0.5 + place[k] / weight
-        for i in range(len(level)):
-            values[ranks.start[j] + i] = place[uint32(level[i])]
         rest[j] = place[ranks.zero[j]] if ranks.zero[j] >= 0 else np.nan
+        own = values[j * n if by_row else ranks.start[j] :]
+        for i in range(n if by_row and len(level) < n else 0):
+            own[i] = rest[j]
+        for i in range(len(level)):
+            own[uint32(order[i] if by_row else i)] = place[uint32(level[i])]
     return values, rest
 
 

@@ -26,24 +26,26 @@ def value_entries(block: Block) -> Entries:
 
 
 def quantile_entries(block: Block) -> Entries:
-    """Each value's mid-rank, from 0 to 1, or a category's level."""
-    data, ranks = block.data, block.ranks
-    values, rest = exchange.quantiles_of_ranks(
-        ranks, block.category, data.kernel_weights, data.total_weight, data.n_rows
-    )
+    """`quantiles` as Entries. In the order of rows, tests read the residuals straight through.
+
+    Adjusting fills in a sparse column's zeros, so then it is dense too.
+    """
+    if block.stored is None or block.data.adjust:
+        return dense_entries(quantiles(block))
+    (values, rest), ranks = _quantiles(block, by_row=False), block.ranks
     return Entries(values, ranks.order, ranks.start, ranks.start, ranks.count, rest)
 
 
-def spread_out(entries: Entries, n: int) -> np.ndarray:
-    """Entries as an array of columns x rows."""
-    values = np.repeat(entries.rest[:, np.newaxis], n, axis=1)
-    for j, (start, first, count) in enumerate(zip(*entries[2:5], strict=True)):
-        values[j, entries.rows[first : first + count]] = entries.values[start : start + count]
-    return values
-
-
 def quantiles(block: Block) -> np.ndarray:
-    return spread_out(quantile_entries(block), block.data.n_rows)
+    """Columns x rows: each value's mid-rank, from 0 to 1, or a category's level."""
+    return _quantiles(block, by_row=True)[0].reshape(-1, block.data.n_rows)
+
+
+def _quantiles(block: Block, by_row: bool) -> tuple[np.ndarray, np.ndarray]:
+    data = block.data
+    return exchange.quantiles_of_ranks(
+        block.ranks, block.category, data.kernel_weights, data.total_weight, data.n_rows, by_row
+    )
 
 
 def target_quantiles(data: Dataset) -> np.ndarray:

@@ -28,8 +28,9 @@ def whitening(gram: np.ndarray, floor: float) -> np.ndarray:
     if not gram.diagonal().max() > floor:  # LAPACK would take the first term however small
         return gram[:0]
     factor, pivots, rank, _ = lapack.dpstrf(gram, tol=floor, lower=1)
-    mixes = np.zeros((rank, len(gram)))
-    mixes[:, pivots[:rank] - 1] = np.tril(lapack.dtrtri(factor[:rank, :rank], lower=1)[0])
+    mixes, k = np.zeros((rank, len(gram))), np.arange(rank)
+    lower = k <= k[:, np.newaxis]  # `np.tril` would take longer than all the rest
+    mixes[:, pivots[:rank] - 1] = lapack.dtrtri(factor[:rank, :rank], lower=1)[0] * lower
     return mixes
 
 

@@ -14,7 +14,6 @@ from featsift.scores.entries import (
     binned_entries,
     dense_entries,
     quantile_entries,
-    spread_out,
     target_quantiles,
 )
 from featsift.scores.exchange import Residual, Tests, simes
@@ -111,7 +110,7 @@ def _less_covariates(block: Block, entries: Entries) -> Entries:
     if not block.data.adjust:
         return entries
     fixed = block.once(covariates, "curves")
-    return dense_entries(fixed.remove(spread_out(entries, block.data.n_rows)))
+    return dense_entries(fixed.remove(entries.values.reshape(-1, block.data.n_rows)))
 
 
 def null_residuals(data: Dataset) -> list[Residual]:

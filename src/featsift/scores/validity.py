@@ -26,6 +26,7 @@ from featsift.tasks.regression import Regression
 
 # Beyond this no correction for the number of columns changes a verdict.
 CERTAIN = np.log(1e-9)
+WORTH_A_PASS = 16
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Check:
 
 def _seem_normal(data: Dataset, columns: np.ndarray) -> np.ndarray:
     """Columns that one pass along the rows clears, where gathering them would cost several."""
-    if data.row_major is None:
+    if data.row_major is None or len(columns) < WORTH_A_PASS:
         return np.zeros(len(columns), bool)
     with np.errstate(all="ignore"):
         mean, second, third, fourth = (
