@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import TIME_BLOCKS
 from featsift.errors import InputError, listed
@@ -12,7 +11,7 @@ from featsift.scores.association import Associations
 from featsift.scores.conditional.model import Fit, Search, largest
 from featsift.scores.conditional.suggested import with_suggested
 from featsift.scores.conditional.terms import NOBODY, Shape, Terms
-from featsift.scores.conditional.trial import Outcome, Trials
+from featsift.scores.conditional.trial import Trials
 from featsift.scores.conditional.units import Units
 from featsift.scores.exchange import partitions, require_units
 from featsift.scores.registry import MODELLED, Statistic, method
@@ -48,9 +47,7 @@ def conditional(data: Dataset) -> Statistic:
     notes: dict[int, str] = {}
 
     def test(jobs: dict[int, list[int]]) -> None:
-        jobs = {j: left_out for j, left_out in jobs.items() if len(trials.own_terms(j))}
-        found = parallel.run(_test, jobs.items(), trials, label="Testing columns", local=True)
-        for j, (log_p[j], determined, reference) in zip(jobs, found, strict=True):
+        for j, (log_p[j], determined, reference) in trials.test_all(jobs).items():
             if determined:
                 notes[j] = "other columns determine it, so no slope can be its own"
             elif reference is not None:
@@ -83,10 +80,6 @@ def _observations(data: Dataset) -> Dataset:
             f"conditional needs at least {FEWEST_ROWS} rows, and there are {data.n_rows}"
         )
     return data
-
-
-def _test(job: tuple[int, list[int]], trials: Trials) -> Outcome:
-    return trials.test(job[0], np.array(job[1]))
 
 
 def _model(data: Dataset) -> tuple[Search, Fit]:

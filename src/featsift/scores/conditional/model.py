@@ -169,10 +169,14 @@ class Search:
             fit = self.fit(pool[inside], slopes[inside])
         return fit
 
-    def hedged(self, fit: Fit, barred: np.ndarray, room: np.ndarray) -> tuple[Fit, np.ndarray]:
-        """The fit less what the near misses explain, each by its chance; and those terms."""
+    def chances(self, fit: Fit, room: np.ndarray) -> np.ndarray:
+        """How likely each term outside the fit is to belong in it."""
         chance = special.expit((self.gains(fit, room) - self.bars(fit)) / 2 - 1)
-        chance[fit.active] = chance[barred] = 0
+        chance[fit.active] = 0
+        return chance
+
+    def hedged(self, fit: Fit, chance: np.ndarray, room: np.ndarray) -> tuple[Fit, np.ndarray]:
+        """The fit less what the near misses explain, each by its chance; and those terms."""
         near = largest(chance, MOST_NEAR_MISSES, 0.02)
         design = self.terms.values[near]
         raw = (fit.residual @ design.T * chance[near] / room[near]) @ design

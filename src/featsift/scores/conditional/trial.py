@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from featsift import parallel
+from featsift.data.scanning import spans_of
 from featsift.kernels.stepwise import ALIASED, stepwise
 from featsift.scores.conditional.model import Fit, Search, largest
 from featsift.scores.conditional.parted import Parted, orthonormal
@@ -20,6 +22,7 @@ PRIOR_COUNTS = np.array([3.0, 1.0, 0.5])
 MOST_LEAN = 0.98
 TYPICAL_Z = 4.0
 KIN_BAR = 6.0
+TERMS_AT_ONCE, FEWEST_TASKS = 48, 16
 
 
 class Outcome(NamedTuple):
@@ -35,7 +38,7 @@ class Trials:
 
     def __init__(self, search: Search, fit: Fit) -> None:
         self.search, self.terms, self.fit, self.room = search, search.terms, fit, search.room(fit)
-        self.factors = self.terms.factors
+        self.chance, self.factors = search.chances(fit, self.room), self.terms.factors
         self.partners = self.terms.values[self.factors].astype(np.float32)
         self.squares = np.square(self.partners)
 
@@ -43,19 +46,43 @@ class Trials:
         terms = self.terms
         return np.flatnonzero((terms.owners[0] == column) & (terms.shape < Shape.STEP))
 
-    def test(self, column: int, left_out: np.ndarray) -> Outcome:
-        """Test a column given all but those ``left_out``, of which it is one."""
+    def test_all(self, jobs: dict[int, list[int]]) -> dict[int, Outcome]:
+        """`test` for each column that has terms. A few at a time share one pass over all terms."""
+        owned = {j: own for j in jobs if len(own := self.own_terms(j))}
+        columns, most = list(owned), max(map(len, owned.values()), default=1)
+
+        def test_some(span: slice) -> dict[int, Outcome]:
+            values, own = self.terms.values, [owned[j] for j in columns[span]]
+            products = np.dot(values[np.concatenate(own)], values.T)
+            parts = np.split(products, np.cumsum([len(each) for each in own])[:-1])
+            return {
+                j: self.test(j, np.array(jobs[j]), part)
+                for j, part in zip(columns[span], parts, strict=True)
+            }
+
+        width = max(1, min(TERMS_AT_ONCE // most, len(columns) // FEWEST_TASKS))
+        spans = spans_of(len(columns), width) if columns else []
+        found = parallel.run(test_some, spans, label="Testing columns", local=True)
+        return {j: outcome for some in found for j, outcome in some.items()}
+
+    def test(self, column: int, left_out: np.ndarray, products: np.ndarray) -> Outcome:
+        """Test a column given all but those ``left_out``, of which it is one.
+
+        ``products`` are those of its own terms with all terms.
+        """
         terms, own, barred = self.terms, self.own_terms(column), self.terms.owned_by(left_out)
         fit = self.search.improve(self.fit, barred, self.room)
-        fit, near = self.search.hedged(fit, barred, self.room)
-        given = self._conditioning(own, barred, fit, near)
+        chance = self.chance if fit is self.fit else self.search.chances(fit, self.room)
+        fit, near = self.search.hedged(fit, np.where(barred, 0, chance), self.room)
+        given = self._conditioning(own, products, barred, fit, near)
         parted = self._part(own, given, fit)
         has_line = terms.shape[own[0]] == Shape.LINE
         shares = self._shares(fit) * [has_line, len(own) > has_line, 1]
         tests = np.zeros(3)
         left = np.square(parted.new[0]) @ parted.curvature
         if left <= ALIASED and (reference := self._reference(own, given)) is not None:
-            return self.test(column, np.append(left_out, reference))._replace(reference=reference)
+            outcome = self.test(column, np.append(left_out, reference), products)
+            return outcome._replace(reference=reference)
         if has_line and left > ALIASED:
             tests[0] = parted.log_pvalue(parted.new[:1])
             if len(parted.residual) == 1:
@@ -90,19 +117,18 @@ class Trials:
         return np.bincount(simplest, minlength=3)[:3] + PRIOR_COUNTS
 
     def _conditioning(
-        self, own: np.ndarray, barred: np.ndarray, fit: Fit, near: np.ndarray
+        self, own: np.ndarray, products: np.ndarray, barred: np.ndarray, fit: Fit, near: np.ndarray
     ) -> np.ndarray:
         """The fit's terms, and those that predict the column's: Belloni's double selection.
 
         A term that may well bear on the target needs less of a link to the column to be taken.
         """
         terms, n = self.terms, len(fit.curvature)
-        mine = terms.values[own]
         kin = terms.owned_by(terms.owners[:, fit.active[terms.forced :]].ravel())
         kin[near] = True
         bars = np.where(kin, KIN_BAR, 2 * np.log(len(kin))) + 2 * np.log(len(own))
-        bars = np.where(barred, np.inf, bars * self.search.crowding(mine))
-        links = np.square(mine @ terms.values.T) / (n * bars)
+        bars = np.where(barred, np.inf, bars * self.search.crowding(terms.values[own]))
+        links = np.square(products) / (n * bars)
         close = largest(np.where(kin, 0.5, 1) * links[0], min(CANDIDATES, n // 20), 1)
         given = np.union1d(fit.active, close)
         link = links.max(axis=0)
