@@ -43,6 +43,18 @@ def bin_columns(
     return counts
 
 
+@kernel
+def bin_extremes(values: np.ndarray, codes: np.ndarray, bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """Columns x bins, less the bin of missing values: the least value in each, and the greatest."""
+    least, greatest = np.full((len(codes), bins), np.inf), np.full((len(codes), bins), -np.inf)
+    for j in range(len(codes)):
+        for i in range(codes.shape[1]):
+            k = codes[j, i]
+            least[j, k] = min(least[j, k], values[j, i])
+            greatest[j, k] = max(greatest[j, k], values[j, i])
+    return least[:, 1:], greatest[:, 1:]
+
+
 @helper
 def _stress_tails(sizes: np.ndarray) -> None:
     """Divide the weight at quantile u by √(u(1−u)), which spaces the bins like an arcsine."""

@@ -21,15 +21,13 @@ LEAST_SHARE = 0.01
 EVENTS_EACH = 20
 
 
-def class_counts(block: Block, bins: int = STEPS) -> list[tuple[Steps, np.ndarray]]:
-    """Each column's steps, with the weight of each class in each: steps x classes."""
-    data, found = block.data, []
-    codes, classes = data.target.response, data.target.n_classes
-    for j, steps in enumerate(learn_steps(block, bins, LEAST_SHARE * data.total_weight)):
-        cells = steps.place(block, j).astype(np.intp) * classes + codes
-        counts = np.bincount(cells, data.weights, len(steps) * classes)
-        found.append((steps, counts.reshape(-1, classes).astype(float)))
-    return found
+def class_counts(block: Block, bins: int = STEPS) -> tuple[list[Steps], np.ndarray]:
+    """Each column's steps, and the classes' weights in them: columns x most steps x classes."""
+    data, classes = block.data, block.data.target.n_classes
+    steps, placed = learn_steps(block, bins, LEAST_SHARE * data.total_weight)
+    cells, size = placed.astype(np.intp) * classes + data.target.response, max(map(len, steps))
+    counts = np.array([np.bincount(own, data.weights, size * classes) for own in cells], float)
+    return steps, counts.reshape(-1, size, classes)
 
 
 class Scorecard(Learner):
@@ -48,7 +46,8 @@ class Scorecard(Learner):
             train.target.response, train.weights if train.repeated else None, 2
         ).min()
         bins = int(np.clip(rarer // EVENTS_EACH, 3, STEPS))
-        found = [each for block in _blocks(train) for each in class_counts(block, bins)]
+        parts = (class_counts(block, bins) for block in _blocks(train))
+        found = [(own, c[: len(own)]) for part in parts for own, c in zip(*part, strict=True)]
         self.steps = [steps for steps, _ in found]
         self.evidence = [_shrunken_evidence(counts) for _, counts in found]
         # The regression sees one number for each column, but its steps were all fitted.

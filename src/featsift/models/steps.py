@@ -10,6 +10,7 @@ import numpy as np
 
 from featsift.data.blocks import Block
 from featsift.data.kinds import Kind
+from featsift.kernels.binning import bin_extremes
 
 STEPS, MOST_LEVELS = 10, 50
 
@@ -57,8 +58,10 @@ class Steps:
         if self.kind == Kind.DATE:
             ends = [str(np.datetime64(int(edge), "s")) for edge in self.edges]
         else:
-            texts = ([f"{edge:.{digits}g}" for edge in self.edges] for digits in range(6, 18))
-            ends = next((ends for ends in texts if len(set(ends)) == len(ends)), [])
+            for digits in range(6, 18):
+                ends = (f"%.{digits}g " * len(self.edges) % tuple(self.edges)).split()
+                if len(set(ends)) == len(ends):
+                    break
         if not ends:
             return ["(any)", "(missing)"]
         between = [f"{low} to {high}" for low, high in pairwise(ends)]
@@ -77,23 +80,28 @@ def needs_declaring(levels: Sequence[str]) -> bool:
     return any(not any(map(str.isalpha, level)) for level in levels)
 
 
-def learn_steps(block: Block, wanted: int = STEPS, least: float = 0.0) -> list[Steps]:
+def learn_steps(
+    block: Block, wanted: int = STEPS, least: float = 0.0
+) -> tuple[list[Steps], np.ndarray]:
     """Each column's steps: one for each value if ``wanted`` suffice, and else of even weight.
 
-    Of more levels than that, the commonest that weigh at least ``least`` are told apart.
+    Of more levels than that, the commonest that weigh at least ``least`` are told apart. Also
+    returns each row's step, columns x rows.
     """
-    codes, found = block.bins(wanted).codes, []
-    for j, kind in enumerate(map(Kind, block.data.kinds.tolist())):
-        if has_levels(kind):
-            found.append(Steps(kind, levels=_levels(block, j, wanted, least)))
-            continue
-        ranks = block.dense_ranks
-        order = ranks.order[ranks.start[j] :][: ranks.count[j]]
-        ends = np.cumsum(np.bincount(codes[j])[1:])[:-1]
-        below, above = block.values[j][order[ends - 1]], block.values[j][order[ends]]
+    bins, found = block.bins(wanted), []
+    above, below = bin_extremes(block.values, bins.codes, bins.counts.max())
+    above, below = above[:, 1:], below[:, :-1]
+    with np.errstate(invalid="ignore"):
         middles = below / 2 + above / 2
-        found.append(Steps(kind, np.where(middles < above, middles, below).tolist()))
-    return found
+    edges, counts = np.where(middles < above, middles, below), np.maximum(bins.counts - 2, 0)
+    placed = np.where(bins.codes, bins.codes - 1, (counts + 1).astype(np.uint8)[:, np.newaxis])
+    for j, (kind, count) in enumerate(zip(block.data.kinds.tolist(), counts.tolist(), strict=True)):
+        if has_levels(kind):
+            found.append(Steps(Kind(kind), levels=_levels(block, j, wanted, least)))
+            placed[j] = found[j].place(block, j)
+        else:
+            found.append(Steps(Kind(kind), edges[j, :count].tolist()))
+    return found, placed
 
 
 def _levels(block: Block, column: int, wanted: int, least: float) -> list[str]:

@@ -60,7 +60,7 @@ def measure_drift(baselines: Sequence[Baseline], data: Dataset) -> list[Drift]:
 def _summarise(block: Block) -> list[Baseline]:
     found = []
     # A level that is seen once is a row's own, and is not saved.
-    for j, steps in enumerate(learn_steps(block, least=2)):
+    for j, steps in enumerate(learn_steps(block, least=2)[0]):
         if not has_levels(steps.kind):
             steps = replace(steps, edges=_fenced(steps.edges, block.values[j]))
         counts = np.bincount(steps.place(block, j), block.data.weights, len(steps)).tolist()
