@@ -86,7 +86,8 @@ class Survival(Task):
         task = cls(target.name, times, inferred=False, events=events, event_name=event.name)
         if not task.events.any():
             raise InputError(f"event {event.name!r} has no events: every time is censored")
-        if np.isnan(task.score(np.zeros((len(task.values), 1)), np.ones(len(task.values))).value):
+        first = times[events].min()
+        if not ((times > first) | ((times == first) & ~events)).any():
             raise InputError(f"no time in {target.name!r} outlasts an event, so none can be ranked")
         return task
 
@@ -115,7 +116,7 @@ class Survival(Task):
     @lazy
     def steps(self) -> np.ndarray:
         """For each row, the number of `event_times` at which it was at risk."""
-        return np.searchsorted(self.event_times, self.values, "right")
+        return (np.bincount(self.levels, self.events) > 0).cumsum()[self.levels]
 
     def risk_sets(self, weights: np.ndarray, risks: Any = 1.0) -> tuple[np.ndarray, np.ndarray]:
         """At step 0 and each event time, the weight of the events and the risk of those left."""
