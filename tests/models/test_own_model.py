@@ -17,6 +17,7 @@ from sklearn.compose import (
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
+    AdaBoostClassifier,
     HistGradientBoostingRegressor,
     RandomForestRegressor,
     StackingRegressor,
@@ -421,3 +422,16 @@ def test_margins_for_three_pairs_are_not_taken_for_three_classes():
     _, found = on_subset(model, NUMBERS, y, ["debt", "income"])
     X = TABLE[["debt", "income"]]
     np.testing.assert_array_equal(found.values.argmax(axis=1), model.fit(X, y).predict(X))
+
+
+def test_weights_reach_a_model_that_refuses_metadata_routing():
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(200, 2)), rng.integers(1, 9, 200)
+    y = X[:, 0] + rng.normal(size=200) > 0
+    data = make_dataset(X, y, repeats=weights)
+    model = AdaBoostClassifier(n_estimators=5, random_state=0)
+    search = GridSearchCV(model, {"learning_rate": [0.5]})
+    found = fit_estimator(search, data).own.predict_proba(X)
+    assert found == pytest.approx(search.fit(X, y, sample_weight=weights).predict_proba(X))
+    with pytest.raises(fs.InputError, match="through OneVsRestClassifier to AdaBoostClassifier"):
+        fit_estimator(OneVsRestClassifier(model), data)

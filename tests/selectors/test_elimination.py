@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from scipy import sparse
@@ -8,7 +9,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import OneHotEncoder, scale
 from sklearn.svm import SVC
 
 from featsift import RFE, RFECV, InputError
@@ -156,3 +157,24 @@ def test_nan_on_every_fold_is_an_error():
     X, y = regression("plain")
     with pytest.raises(InputError, match="NaN on every fold"):
         RFECV(Ridge(), cv=3).fit(X[:3], y[:3])
+
+
+@pytest.mark.parametrize("y", ["y", ["y", "other"]])
+def test_score_takes_names_as_fit_does(y):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(100, 4)), columns=["a", "b", "y", "other"])
+    table = table.assign(y=table.y + table.a, w=rng.uniform(1, 3, 100))
+    table.loc[:9, ["y", "other"]] = np.nan
+    selector = RFE(Ridge(), n_features_to_select=1).fit(table, y, sample_weight="w")
+    known = table[10:]
+    expected = selector.estimator_.score(known[["a"]].to_numpy(), known[y], known.w)
+    assert selector.score(table, y, "w") == pytest.approx(expected)
+
+
+def test_a_level_is_not_credited_to_a_column_that_has_its_encoded_name():
+    rng = np.random.default_rng(0)
+    town = rng.choice(["Ayr", "Bath"], 200)
+    table = pd.DataFrame({"town": town, "town_Bath": rng.choice(["p", "q"], 200)})
+    pipeline = make_pipeline(OneHotEncoder(drop="first"), Ridge())
+    selector = RFE(pipeline, n_features_to_select=1).fit(table, 3.0 * (town == "Bath"))
+    assert selector.get_feature_names_out().tolist() == ["town"]

@@ -172,3 +172,9 @@ def test_a_selections_codes_for_missing_hold_in_the_new_file(tmp_path):
     pl.DataFrame({"x": np.where(x > 1, -200, x), "y": x}).write_csv(path := tmp_path / "air.csv")
     selection = fs.select(path, "y", model="linear", reading=ReadOptions(missing=("-200",)))
     assert drift(selection, path).values.tolist() == [0]
+
+
+def test_a_table_has_not_drifted_from_itself_though_its_rows_without_a_target_differ():
+    x = np.random.default_rng(0).normal(size=1000)
+    table = pl.DataFrame({"x": x, "y": np.where(x < 0.5, x**3, np.nan)})
+    assert drift(fs.select(table, "y"), table).values == pytest.approx([0])

@@ -68,3 +68,30 @@ def test_a_scorer_sees_the_estimators_own_answers():
     cautious = FixedThresholdClassifier(GaussianNB(), threshold=0.1, pos_label="fraud")
     assert_scores_as_scikit_learn(FRAUD, cautious, "balanced_accuracy")
     assert_scores_as_scikit_learn(FRAUD, SVC(), "roc_auc")
+
+
+def test_several_targets_with_gaps_are_scored_each_where_it_is_known():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3))
+    y = X[:, :2] + rng.normal(size=(200, 2))
+    y[::3, 0] = np.nan
+    keywords = {"model": LinearRegression(), "cv": KFold(4), "scoring": "neg_mean_absolute_error"}
+    found = fs.compare(X, y, {"both": [0, 1], "none": []}, **keywords).entries[0].score
+    errors = []
+    for train, test in KFold(4).split(X):
+        for own in y.T:
+            fitted, scored = (rows[~np.isnan(own[rows])] for rows in (train, test))
+            model = LinearRegression().fit(X[fitted, :2], own[fitted])
+            errors.append(np.abs(model.predict(X[scored, :2]) - own[scored]).mean())
+    assert found == pytest.approx(-np.mean(errors))
+
+
+def test_scores_in_tiny_units_keep_their_digits_in_every_sentence():
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    y, scoring = (X[:, 0] + X[:, 1]) * 1e-6, "neg_mean_absolute_error"
+    result = fs.select(X, y, k=1, scoring=scoring)
+    assert f"{result.estimate.selected:.2e}" in result.verdict
+    assert all(f"{column.worth:.2e}" in column.reason for column in result.columns[:2])
+    assert any(f"{result.estimate.loss:.2e}" in each.message for each in result.findings)
+    comparison = fs.compare(X, y, {"one": [0], "two": [0, 1]}, scoring=scoring)
+    assert f"{comparison.entries[1].difference:.2e}" in comparison.verdict

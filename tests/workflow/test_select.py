@@ -315,6 +315,7 @@ def test_a_score_that_passes_over_a_category_says_so():
     )
     assert "pearson cannot score 'level'" in fs.select(frame, y, method="pearson").run.notes[0]
     assert fs.select(frame[:200], y[:200], method="rfe", k=1).kept == ["level"]
+    assert set(fs.select(frame, y, method="pearson", k=2).kept) == {"level", "x"}
 
 
 def test_k_takes_the_best_of_what_a_selector_passed_and_not_the_leftmost():

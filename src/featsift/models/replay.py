@@ -63,8 +63,22 @@ def with_positive(scorer: Any, target: Task) -> Any:
 
 
 def replay(scorer: Any, rows: Dataset, made: Predictions) -> float:
-    """Call the scorer with the caller's own labels, and a model that repeats these predictions."""
+    """Call the scorer with the caller's own labels, and a model that repeats these predictions.
+
+    Several targets with gaps are scored each where it is known, and averaged.
+    """
     target, weights = rows.target, weights_of(rows)
+    if not (target.parts and np.isnan(target.labels).any()):
+        return _call(scorer, target, target.labels, made, weights)
+    each = []
+    for k, (known, _) in enumerate(target.parts):
+        if len(known):
+            own, y = Predictions(made.values[known, k : k + 1]), target.labels[known, k]
+            each.append(_call(scorer, target, y, own, None if weights is None else weights[known]))
+    return float(np.mean(each))
+
+
+def _call(scorer: Any, target: Task, y: Any, made: Predictions, weights: Any) -> float:
     model = _Numbers(made) if target.classes is None else _Classes(made, target.classes)
     options = {} if weights is None else {"sample_weight": weights}
     try:
@@ -72,7 +86,7 @@ def replay(scorer: Any, rows: Dataset, made: Predictions) -> float:
             warnings.catch_warnings(action="ignore"),
             config_context(enable_metadata_routing=False),
         ):
-            return float(scorer(model, made.values, target.labels, **options))
+            return float(scorer(model, made.values, y, **options))
     except (ValueError, TypeError) as error:
         if isinstance(error, ValueError) and len(np.unique(target.values)) < target.n_classes:
             return np.nan

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from featsift.records.metrics import ScoreFormat, metric_label
 from featsift.records.plain import to_json
 from featsift.records.run import Finding, Run
-from featsift.records.selection import format_score, metric_label
 
 if TYPE_CHECKING:
     import polars as pl
@@ -49,6 +49,10 @@ class Comparison:
         return metric_label(self.metric)
 
     @property
+    def written(self) -> ScoreFormat:
+        return ScoreFormat.of(self.metric, [entry.score for entry in self.entries])
+
+    @property
     def table(self) -> pl.DataFrame:
         """A polars table of name, score, difference, difference_low and difference_high."""
         import polars as pl
@@ -59,11 +63,11 @@ class Comparison:
     @property
     def verdict(self) -> str:
         """The result in a sentence for each list after the first."""
-        first, sentences = self.entries[0], []
+        first, written, sentences = self.entries[0], self.written, []
         for entry in self.entries[1:]:
             low, high = entry.difference_low, entry.difference_high
             how = "better than" if low > 0 else "worse than" if high < 0 else "not clearly unlike"
-            lead = f"{format_score(entry.difference)} [{format_score(low)}, {format_score(high)}]"
+            lead = f"{written(entry.difference)} [{written(low)}, {written(high)}]"
             sentences.append(f"{entry.name!r} is {how} {first.name!r}: {self.label} {lead}")
         return "; ".join(sentences)
 

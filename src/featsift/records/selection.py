@@ -12,6 +12,7 @@ from featsift.atomic import PathLike, refuse_overwrite, whole_file
 from featsift.errors import InputError
 from featsift.records.baseline import Baseline
 from featsift.records.evidence import Curve, Evidence
+from featsift.records.metrics import ScoreFormat, metric_label
 from featsift.records.plain import from_plain, to_json
 from featsift.records.ranking import Ranking
 from featsift.records.run import Finding, Run
@@ -22,13 +23,6 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 2
 # Version 2 only adds keys, so the migration from 1 is that each takes its default.
 READABLE = (1, 2)
-METRIC_LABELS = {
-    "r2": "R²",
-    "roc_auc": "AUC",
-    "d2": "D²",
-    "c_index": "C-index",
-    "mean_score": "mean score",
-}
 
 
 @dataclass(frozen=True)
@@ -55,6 +49,11 @@ class Estimate:
     def label(self) -> str:
         """The metric's name as people write it."""
         return metric_label(self.metric)
+
+    @property
+    def written(self) -> ScoreFormat:
+        """Writes a score of this metric, with the digits that its units need."""
+        return ScoreFormat.of(self.metric, [self.selected, self.all_features, self.no_features])
 
 
 @dataclass(frozen=True)
@@ -140,14 +139,14 @@ class Selection:
     @property
     def verdict(self) -> str:
         """The result in a sentence."""
-        estimate, total = self.estimate, len(self.columns)
-        everything = f"all columns {format_score(estimate.all_features)}"
+        estimate, total, written = self.estimate, len(self.columns), self.estimate.written
+        everything = f"all columns {written(estimate.all_features)}"
         if not self.kept:
-            nothing = f"{estimate.label} {format_score(estimate.no_features)} with none"
+            nothing = f"{estimate.label} {written(estimate.no_features)} with none"
             what = "Nothing kept" if withheld(self) else "No signal"
             return f"{what}: 0 of {total:,} columns; {nothing}; {everything}"
-        low, high = map(format_score, estimate.interval)
-        score = f"{estimate.label} {format_score(estimate.selected)} [{low}, {high}]"
+        low, high = map(written, estimate.interval)
+        score = f"{estimate.label} {written(estimate.selected)} [{low}, {high}]"
         return f"{len(self.kept):,} of {total:,} columns: {score}; {everything}"
 
     def to_json(self) -> str:
@@ -185,13 +184,3 @@ class Selection:
 def withheld(selection: Selection) -> bool:
     """Whether the list is empty for a limit, such as a budget, and not for want of signal."""
     return not selection.kept and any(each.kind == "large_loss" for each in selection.findings)
-
-
-def metric_label(metric: str) -> str:
-    return METRIC_LABELS.get(metric, metric)
-
-
-def format_score(score: float) -> str:
-    if abs(score) >= 1000:
-        return f"{score:,.0f}"
-    return f"{round(score, 3) + 0.0:.3f}"

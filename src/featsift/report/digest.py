@@ -7,7 +7,7 @@ from featsift.records import Comparison, Ranking, Scores, Selection
 from featsift.report import terms
 from featsift.report.cautions import Result, doubted
 from featsift.report.judgement import DRIFT, standing_of
-from featsift.report.terms import MARK, ScoreFormat, known, number
+from featsift.report.terms import MARK, known, number
 from featsift.report.worth import Unit, close_units, kept_units
 
 
@@ -64,7 +64,7 @@ def _selection(selection: Selection, most: int) -> list[Digest]:
 def _units(
     heading: str, units: list[Unit], selection: Selection, caption: list[str], most: int
 ) -> Digest:
-    shown, marked, score = units[:most], doubted(selection), ScoreFormat.of(selection)
+    shown, marked, score = units[:most], doubted(selection), selection.estimate.written
     firsts = [unit.first for unit in shown]
 
     def name(unit: Unit) -> str:
@@ -105,7 +105,7 @@ def _ranking(ranking: Ranking, most: int) -> Digest:
 
 
 def _comparison(comparison: Comparison) -> Digest:
-    entries, marked, score = comparison.entries, doubted(comparison), ScoreFormat.of(comparison)
+    entries, marked, score = comparison.entries, doubted(comparison), comparison.written
     first, *others = entries
     figures = {
         "columns": [number(len(entry.columns)) for entry in entries],

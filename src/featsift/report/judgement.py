@@ -10,7 +10,7 @@ from featsift.records.selection import withheld
 from featsift.report import terms
 from featsift.report.cautions import Caution, Result, cautions
 from featsift.report.reproduce import as_list
-from featsift.report.terms import ScoreFormat, counted, known, named
+from featsift.report.terms import counted, known, named
 from featsift.report.worth import kept_units
 
 # Shares of the gain over no columns that a list may give up, and be called as good or nearly.
@@ -78,7 +78,7 @@ def _no_signal(selection: Selection) -> str:
 def _selection(selection: Selection, warnings: list[Caution]) -> tuple[str, dict[str, str]]:
     run, estimate, n_kept = selection.run, selection.estimate, len(selection.kept)
     if not n_kept:
-        meaning, score = terms.metric_meaning(estimate.metric, run), ScoreFormat.of(selection)
+        meaning, score = terms.metric_meaning(estimate.metric, run), selection.estimate.written
         within, caveat = " within the limits", "Loosen the limits to get a list."
         if not withheld(selection):
             within = ""
@@ -165,7 +165,7 @@ def _kept(selection: Selection) -> str:
 
 
 def _costs(selection: Selection) -> list[str]:
-    estimate, score = selection.estimate, ScoreFormat.of(selection)
+    estimate, score = selection.estimate, selection.estimate.written
     share = _share_lost(estimate)
     if lacks_signal(selection):
         cost = "There is nothing to lose: chance could explain any lead over no columns."
@@ -189,7 +189,7 @@ def _costs(selection: Selection) -> list[str]:
 
 
 def _reliance(selection: Selection, warnings: list[Caution]) -> list[str]:
-    estimate, score, said = selection.estimate, ScoreFormat.of(selection), []
+    estimate, score, said = selection.estimate, selection.estimate.written, []
     if any(warning.kind == "leak" for warning in warnings):
         said.append("Not at all while a leak is possible, since one makes every score too good.")
     elif lacks_signal(selection):
@@ -262,7 +262,7 @@ def _comparison(comparison: Comparison) -> tuple[str, dict[str, str]]:
         [entry.name for entry in others if standing_of(entry) == word]
         for word in ("better", "worse")
     )
-    target, score = terms.targets(comparison.run), ScoreFormat.of(comparison)
+    target, score = terms.targets(comparison.run), comparison.written
     if better:
         verb = "predicts" if len(better) == 1 else "predict"
         headline = f"{named(better)} {verb} {target} better than '{first.name}'"

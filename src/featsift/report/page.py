@@ -12,7 +12,7 @@ from featsift.report.cautions import Result, doubted
 from featsift.report.judgement import judge, lacks_signal, standing_of
 from featsift.report.reproduce import recipe
 from featsift.report.templating import template
-from featsift.report.terms import VERDICTS, ScoreFormat
+from featsift.report.terms import VERDICTS
 from featsift.report.worth import close_units, kept_units
 
 
@@ -83,7 +83,7 @@ def _parts(result: Result, marked: set[str]) -> tuple[str, dict[str, Any]]:
     if isinstance(result, Comparison):
         ends = [end for e in result.entries for end in (e.difference_low, e.difference_high)]
         helpers = {"place": _placer(ends), "standing_of": standing_of, "changes": _changes}
-        return "comparison.html", helpers | {"score": ScoreFormat.of(result)}
+        return "comparison.html", helpers | {"score": result.written}
     from featsift.report.figures import draw_figures
 
     figures = draw_figures(result, marked)
@@ -94,7 +94,7 @@ def _parts(result: Result, marked: set[str]) -> tuple[str, dict[str, Any]]:
     counts = Counter(column.verdict for column in result.columns)
     return "selection.html", {
         "figures": figures,
-        "score": ScoreFormat.of(result),
+        "score": result.estimate.written,
         "has_signal": not lacks_signal(result),
         "kept": kept,
         "close": close,

@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self, TypeGuard
+from typing import TypeGuard
 
-from featsift.records import Comparison, Ranking, Run, Selection
-from featsift.records.selection import format_score, metric_label
+from featsift.records import Ranking, Run
+from featsift.records.metrics import BLANK, largest, metric_label, three_digits
 
-BLANK = "–"
 # What follows the name of a column that a warning names, where there is only text.
 MARK = " (!)"
 METRICS = {
@@ -72,50 +70,13 @@ def known(value: float | None) -> TypeGuard[float]:
     return value is not None and not math.isnan(value)
 
 
-@dataclass(frozen=True)
-class ScoreFormat:
-    """Writes one result's scores, with more digits if they are as small as ``size``."""
-
-    size: float
-
-    @classmethod
-    def of(cls, result: Selection | Comparison) -> Self:
-        if isinstance(result, Selection):
-            metric, estimate = result.estimate.metric, result.estimate
-            scores = [estimate.selected, estimate.all_features, estimate.no_features]
-        else:
-            metric, scores = result.metric, [entry.score for entry in result.entries]
-        # Only a scorer that was asked for by name can have the target's units.
-        return cls(1.0 if metric in METRICS else _largest(scores))
-
-    def __call__(self, score: float | None) -> str:
-        if not known(score):
-            return BLANK
-        return format_score(score) if self.size >= 0.1 else format(score, _spec(self.size))
-
-    def signed(self, score: float) -> str:
-        return "+" * (score > 0) + self(score)
-
-    def span(self, low: float | None, high: float | None) -> str:
-        return f"{self(low)} to {self(high)}"
-
-
-def _largest(values: Sequence[float]) -> float:
-    return max((abs(value) for value in values if math.isfinite(value)), default=0.0) or 1.0
-
-
-def _spec(size: float) -> str:
-    """The format that gives three digits of a number of this size."""
-    return f"z.{max(0, 2 - math.floor(math.log10(size)))}f" if 1e-4 < size < 1e7 else "z.2e"
-
-
 def number(value: float | None, spec: str = ",") -> str:
     return format(value, spec) if known(value) else BLANK
 
 
 def statistics(values: Sequence[float]) -> list[str]:
     """Figures with the same decimals, enough for three digits of the largest."""
-    spec = _spec(_largest(values))
+    spec = three_digits(largest(values))
     return [number(value, spec) for value in values]
 
 

@@ -75,15 +75,6 @@ def _in_units(ground: Ground, choice: Choice, columns: np.ndarray | None = None)
     return Choice(units(choice.order), len(own), subsets | {len(own): own}, choice.trace)
 
 
-def _up_to_k(ground: Ground, goal: Goal, choice: Choice) -> Choice:
-    """If the method ranks fewer than ``k`` units, those that the model uses most come next."""
-    if len(choice.order) >= (goal.k or 0):
-        return choice
-    units = ground.candidates
-    rest = units[np.argsort(-ground.shares(units)[units], kind="stable")]
-    return dataclasses.replace(choice, order=first_of_each(choice.order, rest))
-
-
 def _by_score(
     ground: Ground, goal: Goal, name: str, fdr: float | None = None, **options: Any
 ) -> Choice:
@@ -117,7 +108,7 @@ def _by_boruta(ground: Ground, goal: Goal, **options: Any) -> Choice:
 
 @search("stability", _fields(Stability))
 def _by_stability(ground: Ground, goal: Goal, **options: Any) -> Choice:
-    return _up_to_k(ground, goal, _in_units(ground, Stability(**options).choose(ground.data)))
+    return _in_units(ground, Stability(**options).choose(ground.data))
 
 
 def _wrapping(ground: Ground) -> dict[str, Any]:
@@ -159,7 +150,7 @@ def _by_selector(ground: Ground, goal: Goal, selector: Any) -> Choice:
     from featsift.models.own.adapter import EachTarget
 
     if hasattr(selector, "_choose"):
-        return _up_to_k(ground, goal, _in_units(ground, clone(selector)._choose(ground.data)))
+        return _in_units(ground, clone(selector)._choose(ground.data))
     fitted = fit_estimator(selector, ground.data)
     owner, width = fitted.design.owner, ground.data.n_columns
     chosen, merit = np.zeros(width, bool), np.full(width, -np.inf)

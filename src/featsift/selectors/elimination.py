@@ -14,10 +14,10 @@ from sklearn.utils.metaestimators import available_if
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
-from featsift.data.intake import make_dataset
+from featsift.data.intake import OUTCOME_PARTS, make_dataset
 from featsift.data.picking import column_names
 from featsift.data.roles import require_one_order
-from featsift.models.estimator import Scorer, fit_estimator, scoring_function
+from featsift.models.estimator import Scorer, fit_estimator, scoring_function, weights_of
 from featsift.models.own.nesting import tags_of
 from featsift.models.replay import with_positive
 from featsift.search.choice import Choice
@@ -58,6 +58,7 @@ class _Eliminator(MetaEstimatorMixin, AdjustableSelector, Recursive):
         kept = data.take(columns=np.sort(choice.order[: choice.size]))
         self._fitted = fit_estimator(self.estimator, kept, threads=parallel.workers())
         self.estimator_ = self._fitted.own
+        self._outcome = {role: name for role, name in data.roles if role in OUTCOME_PARTS}
         super()._adopt(data, choice)
 
     def _inputs(self, X: Any) -> Any:
@@ -77,12 +78,27 @@ class _Eliminator(MetaEstimatorMixin, AdjustableSelector, Recursive):
 
     @available_if(_estimator_has("score"))
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The estimator's score by ``scoring``, from the selected columns of ``X``."""
-        inputs = self._inputs(X)
-        if hasattr(X, "iloc") and hasattr(y, "iloc"):
+        """The estimator's score by ``scoring``, from the selected columns of ``X``.
+
+        ``y`` and ``sample_weight`` are values or, as in `fit`, names of columns.
+        """
+        inputs, target = self._inputs(X), self._fitted.target
+        assert target
+        several = bool(target.parts) and isinstance(y, list) and np.ndim(y) == 1
+        if several or isinstance(y, str) or isinstance(sample_weight, str):
+            data = make_dataset(
+                X,
+                y,
+                task=target.kind,
+                positive=self.positive,
+                sample_weight=sample_weight,
+                **self._outcome,
+            )
+            y, sample_weight = data.target.labels, weights_of(data)
+            inputs = inputs if data.rows is None else inputs[data.rows]
+        elif hasattr(X, "iloc") and hasattr(y, "iloc"):
             require_one_order({"X": X.index, "y": y.index})
-        assert self._fitted.target
-        scoring = with_positive(scoring_function(self.scoring), self._fitted.target)
+        scoring = with_positive(scoring_function(self.scoring), target)
         return Scorer(scoring, y, sample_weight)(self._fitted.estimator, inputs)
 
     def __sklearn_tags__(self) -> Tags:

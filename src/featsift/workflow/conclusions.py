@@ -3,7 +3,6 @@
 from featsift.checks.leaks import leak
 from featsift.errors import listed
 from featsift.records import Column, Estimate, Finding
-from featsift.records.selection import format_score
 from featsift.workflow.estimate import Outcome
 from featsift.workflow.request import Request
 
@@ -72,7 +71,7 @@ def _large_loss(estimate: Estimate, limit: str) -> list[Finding]:
         return []
     cause = f"{limit[0].upper()}{limit[1:]} left" if limit else "The search left"
     message = (
-        f"The list gives up {format_score(estimate.loss)} of {estimate.label}, "
+        f"The list gives up {estimate.written(estimate.loss)} of {estimate.label}, "
         f"{min(estimate.loss / gain, 1):.0%} of what all columns gain over none. "
         f"{cause} useful columns out."
     )

@@ -59,8 +59,8 @@ def explain(
     kept = np.array(sorted(kept.tolist(), key=lambda unit: -worth[unit].value), np.int64)
     shown = units.members(kept)
 
-    trifle = outcome.board.default_tolerance
-    judge = Judge(data.names, limit, trifle, set(informative.tolist()), carried, formulas)
+    trifle, written = outcome.board.default_tolerance, outcome.estimate.written
+    judge = Judge(data.names, limit, trifle, written, set(informative.tolist()), carried, formulas)
     said = dict.fromkeys(informative.tolist(), UNUSED)
     for j in first_of_each(informative, spare, units.members(close)).tolist() if judged else ():
         said[j] = judge.left_out(j, worth.get(units.owner[j]))

@@ -94,7 +94,16 @@ def _selection(
         _side_by_side(data.take(columns=top), run),
         summarise(data, top, final.trace),
         None if request.costs is None else units.cost(final.lists[outcome.size]),
-        make_baselines(setting.table.take(columns=setting.screened.usable[told.kept])),
+        make_baselines(_as_given(setting.table).take(columns=setting.screened.usable[told.kept])),
+    )
+
+
+def _as_given(table: Dataset) -> Dataset:
+    """With the rows that have no target, which a later table cannot be rid of."""
+    return (
+        table
+        if table.repeated
+        else Dataset(table.source, table.columns, memory_limit=table.memory_limit)
     )
 
 

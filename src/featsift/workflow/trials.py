@@ -1,6 +1,6 @@
 """Running the search in each fold, on its training rows and nothing else, and once on all rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def _run(fold: int | None, crossfit: CrossFit, search: Searching, goal: Goal, ro
         folds = [FoldFits(crossfit.model, train, test, pool)]
     rows = crossfit.pooled if fold is None else folds[0].train
     ground = Ground(rows, units, folds, crossfit.metric, pooled=fold is None)
-    choice = search(ground, goal)
+    choice = _up_to_k(ground, goal, search(ground, goal))
     lists = {size: _within_limits(choice, size, goal) for size in goal.sizes}
     if choice.size is not None:
         own = first_of_each(units.forced, choice.best(choice.size))
@@ -72,6 +72,15 @@ def _run(fold: int | None, crossfit: CrossFit, search: Searching, goal: Goal, ro
     if fold is not None:
         predictions = {key: folds[0].predictions(units.columns(own)) for key, own in lists.items()}
     return Trial(lists, predictions, choice.order, choice.trace)
+
+
+def _up_to_k(ground: Ground, goal: Goal, choice: Choice) -> Choice:
+    """If the method ranks fewer than ``k`` units, those that the model uses most come next."""
+    units = ground.candidates
+    if len(choice.order) >= min(goal.k or 0, len(units)):
+        return choice
+    rest = units[np.argsort(-ground.shares(units)[units], kind="stable")]
+    return replace(choice, order=first_of_each(choice.order, rest))
 
 
 def _within_limits(choice: Choice, size: int, goal: Goal) -> np.ndarray:

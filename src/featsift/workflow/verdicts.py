@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from featsift.errors import listed
-from featsift.records.selection import format_score
+from featsift.records.metrics import ScoreFormat
 from featsift.workflow.stand_ins import Carried
 from featsift.workflow.worth import Worth
 
@@ -26,6 +26,7 @@ class Judge:
     names: list[str]
     limit: str
     trifle: float
+    written: ScoreFormat
     informative: set[int]
     carried: dict[int, Carried]
     formulas: dict[int, list[int]]
@@ -33,7 +34,7 @@ class Judge:
     def kept(self, columns: list[int], worth: Worth) -> str:
         """The reason for keeping a unit of these columns."""
         if worth.low > 0 or worth.value > self.trifle:
-            return f"the list loses {format_score(worth.value)} without it"
+            return f"the list loses {self.written(worth.value)} without it"
         if self.informative.isdisjoint(columns):
             return "chosen, though it adds little that can be measured"
         return "informative, though the rest of the list nearly makes up for it"
@@ -45,7 +46,7 @@ class Judge:
         if worth is not None:
             clear, large = worth.low > 0, worth.value > self.trifle
             if (large and (clear or informative)) or (clear and not carried):
-                reason = f"would add {format_score(worth.value)}, but {left_out}"
+                reason = f"would add {self.written(worth.value)}, but {left_out}"
                 return Verdict("cut", "; ".join([reason, *self._formula(column)]))
         elif self.limit and informative and not carried:
             return Verdict("cut", f"informative, and no kept column carries it, but {left_out}")

@@ -17,8 +17,9 @@ TRANSPARENT = (
     *("sklearn.calibration", "sklearn.model_selection", "sklearn.compose", "sklearn.multi"),
     *("sklearn.ensemble._voting", "sklearn.ensemble._stacking"),
 )
-# Those that hand weights on only by metadata routing.
+# Those that hand weights on fully only by metadata routing, and the models that refuse it.
 ROUTERS = ("sklearn.calibration", "sklearn.model_selection", "sklearn.multiclass")
+UNROUTED = ("AdaBoost",)
 CATBOOST_VOLUMES = ("verbose", "silent", "logging_level", "verbose_eval")
 
 
@@ -187,8 +188,15 @@ def direct_weights(estimator: Any) -> tuple[str, bool]:
     hidden = cores(last) != [last] and any(map(is_pipeline, everything_in(last)))
     if not hidden and not any(type(part).__module__.startswith(ROUTERS) for part in parts):
         return f"{keyword}sample_weight", False
-    _request_weights(parts)
-    return "sample_weight", True
+    if not (refusing := [part for part in parts if type(part).__name__.startswith(UNROUTED)]):
+        _request_weights(parts)
+        return "sample_weight", True
+    if hidden or any(type(part).__module__ == "sklearn.multiclass" for part in parts):
+        raise InputError(
+            f"scikit-learn cannot take weights through {type(last).__name__} to "
+            f"{type(refusing[0]).__name__}; use another, or leave the weights (--weights) out"
+        )
+    return f"{keyword}sample_weight", False
 
 
 def _request_weights(parts: list[Any]) -> None:

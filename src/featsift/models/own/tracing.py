@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -57,6 +58,10 @@ def _origins(step: Any, width: int) -> np.ndarray:
         return Core(None, tuple(s for _, s in step.steps if is_estimator(s))).origins(width)
     if is_column_transformer(step):
         return np.concatenate([np.empty(0, int), *_branch_origins(step, width)])
+    if type(step).__module__.startswith("sklearn") and hasattr(step, "categories_"):
+        # Under the table's own names, the level Bath of town would pass for a column town_Bath.
+        step = copy.copy(step)
+        vars(step).pop("feature_names_in_", None)
     inputs = list(getattr(step, "feature_names_in_", [f"x{j}" for j in range(width)]))
     if not hasattr(step, "get_feature_names_out"):  # such as a function of each cell
         return np.arange(width)
