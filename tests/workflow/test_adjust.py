@@ -40,6 +40,21 @@ def test_there_is_no_signal_if_the_covariates_know_it_all(table):
     assert result.kept == [] and result.estimate.selected == result.estimate.no_features > 0.75
 
 
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_strong_covariate_does_not_hide_a_sure_effect(binary):
+    X, rng = noise(500, ["age", "dose", "a", "b", "c"], 0)
+    y = (3 - 1.5 * binary) * X.age + 0.5 * X.dose + rng.normal(size=500)
+    assert fs.select(X, y > 0 if binary else y, adjust="age").kept == ["dose"]
+
+
+def test_a_stand_in_for_a_product_of_covariates_is_no_signal():
+    for seed in range(8):
+        X, rng = noise(300, ["age", "weight", "a", "b"], seed)
+        y = X.age + X.age * X.weight + rng.normal(size=300) > 0
+        X["a"] = X.age * X.weight + 0.5 * X.a
+        assert fs.select(X, y, adjust=["age", "weight"]).kept == []
+
+
 def test_a_file_read_by_blocks_and_a_sparse_table_give_the_same(table, tmp_path):
     table = table.join(noise(1000, [f"n{j}" for j in range(40)], 2)[0])
     table.to_parquet(tmp_path / "table.parquet")

@@ -11,7 +11,7 @@ from featsift.models.learner import Predictions
 from featsift.records import Curve, Estimate
 from featsift.search.ground import Goal
 from featsift.workflow.relevance import linked_alone
-from featsift.workflow.signal import has_signal
+from featsift.workflow.signal import adds_to_covariates, has_signal
 from featsift.workflow.size import Scoreboard, others_of
 from featsift.workflow.trials import EVERYTHING, FORCED, NOTHING, OWN_SIZE, Trial
 
@@ -46,11 +46,13 @@ def settle(
     count = len(trials)
     scores = np.transpose([crossfit.values(at([size] * count)) for size in goal.sizes])
     board = Scoreboard(goal.sizes, scores, crossfit.values(at([NOTHING] * count)), crossfit.repeats)
-    alone = linked_alone(goal.units.candidates(crossfit.data))
+    candidates = goal.units.candidates(crossfit.data)
+    alone = linked_alone(candidates)
     if tested:
         signal = len(final.lists[OWN_SIZE]) > len(goal.units.forced)
     else:
         signal = has_signal(crossfit, trials, goal.sizes)
+        signal = signal or adds_to_covariates(candidates, alone, board)
     if goal.k is not None:
         size, *sizes = [min(goal.k, goal.sizes[-1])] * (count + 1)
     elif not signal or OWN_SIZE in final.lists:

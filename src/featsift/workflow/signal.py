@@ -1,11 +1,16 @@
-"""The one test of signal: do held-out predictions order the target better than no columns do?"""
+"""The test of signal: do held-out predictions order the target better than no columns do?"""
 
 import numpy as np
 
+from featsift.data.dataset import Dataset
+from featsift.errors import InputError
 from featsift.models.crossfit import CrossFit
+from featsift.scores.engine import compute
+from featsift.workflow.size import Scoreboard
 from featsift.workflow.trials import NOTHING, Trial
 
 LEVEL = 0.02
+MOST_TESTED = 10
 
 
 def has_signal(crossfit: CrossFit, trials: list[Trial], sizes: list[int]) -> bool:
@@ -18,6 +23,22 @@ def has_signal(crossfit: CrossFit, trials: list[Trial], sizes: list[int]) -> boo
 
     bar = stdtrit(max(crossfit.data.resampler.n_units - 1, 1), 1 - LEVEL)
     return bool(agreement(crossfit, trials, sizes) > np.sqrt(2) * bar)
+
+
+def adds_to_covariates(candidates: Dataset, linked: np.ndarray, board: Scoreboard) -> bool:
+    """Whether some list gains on the folds, and a ``linked`` column matters given the covariates.
+
+    Beside a strong covariate even a sure effect reorders few rows, so `agreement` misses it. The
+    test is `conditional`, corrected for every candidate, at half of `LEVEL`.
+    """
+    gains = (board.scores.mean(axis=0) > board.nothing.mean()).any()
+    if not (candidates.adjust and len(linked) and gains):
+        return False
+    try:
+        scores = compute(candidates.take(columns=linked[:MOST_TESTED]).in_memory(), "conditional")
+    except InputError:  # too few rows or groups for a test
+        return False
+    return bool((np.asarray(scores.pvalues) * candidates.n_columns < LEVEL / 2).any())
 
 
 def agreement(crossfit: CrossFit, trials: list[Trial], sizes: list[int]) -> float:
