@@ -372,3 +372,41 @@ def test_elimination_by_a_model_that_uses_no_column_finds_no_signal():
     X, _ = linear(n=14)
     result = fs.select(X[:, :3], X[:, 7], method="rfe")
     assert result.kept == [] and "no_signal" in kinds(result)
+
+
+@pytest.mark.parametrize(("width", "times"), [(2, 1), (4, 1), (4, 1000)])
+def test_a_frequency_table_gives_what_its_rows_give(width, times):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.random((3000, width)) < [0.2, 0.5, 0.5, 0.5][:width]).add_prefix("c")
+    rows["y"] = 1.5 * rows.c0 + rng.normal(size=3000) > 0.5
+    table = (rows.value_counts() * times).reset_index()
+    result = fs.select(table, "y", repeats="count", test=table, k=1, max_rows=5000)
+    assert result.kept == ["c0"] and kinds(result) == kinds(fs.select(rows, "y", k=1))
+    expected = roc_auc_score(rows.y, rows.c0)
+    assert [result.estimate.selected, result.estimate.test.selected] == pytest.approx(
+        [expected] * 2, abs=0.02
+    )
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        fs.Boruta(),
+        fs.StabilitySelector(max_features=2),
+        fs.RFECV(Ridge()),
+        fs.SequentialFeatureSelector(Ridge(), n_features_to_select=2),
+    ],
+    ids=lambda selector: type(selector).__name__,
+)
+def test_selectors_resample_the_rows_that_a_frequency_table_counts(selector):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.integers(2, size=(3000, 4)), columns=list("abcd"))
+    rows["y"] = 1.0 * (rows.a + 0.5 * rows.d + rng.normal(size=3000) > 0.75)
+    selector.fit(rows.value_counts().reset_index(), "y", repeats="count")
+    assert selector.get_feature_names_out().tolist() == ["a", "d"]
+
+
+def test_repeats_of_measured_rows_are_not_parted_by_folds():
+    rng = np.random.default_rng(0)
+    X, y, repeats = rng.normal(size=(300, 4)), rng.normal(size=300), rng.integers(1, 30, 300)
+    assert fs.select(X, y, repeats=repeats).estimate.all_features < 0.05

@@ -19,6 +19,7 @@ from featsift.data.intake import dataset_of
 from featsift.data.picking import column_names, opened, pick_names, pick_positions
 from featsift.errors import InputError
 from featsift.models.estimator import task_of
+from featsift.models.folds import written_out
 from featsift.search.choice import Choice
 from featsift.tasks import CLASSIFICATION
 
@@ -55,6 +56,7 @@ class Selector(SelectorMixin, BaseEstimator):
     )
 
     _weights_as_given = False
+    _resamples = False
 
     def fit(
         self,
@@ -98,7 +100,8 @@ class Selector(SelectorMixin, BaseEstimator):
             labels = X.columns if hasattr(X, "iloc") else ()
             if data.source.given_names and all(isinstance(label, str) for label in labels):
                 self.feature_names_in_ = np.array(data.source.names, object)
-            self._adopt(data, self._choose(data))
+            rows = written_out(data, getattr(self, "cv", None)) if self._resamples else data
+            self._adopt(data, self._choose(rows))
         return self
 
     @abstractmethod

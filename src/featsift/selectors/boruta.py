@@ -60,6 +60,8 @@ class Boruta(Selector):
     alpha: float = 0.01
     max_iter: int = 100
 
+    _resamples = True
+
     def _choose(self, data: Dataset) -> Choice:
         usable = usable_columns(data, bins=self.estimator is None)
         if not len(usable):

@@ -58,7 +58,9 @@ class _Eliminator(MetaEstimatorMixin, AdjustableSelector, Recursive):
         kept = data.take(columns=np.sort(choice.order[: choice.size]))
         self._fitted = fit_estimator(self.estimator, kept, threads=parallel.workers())
         self.estimator_ = self._fitted.own
-        self._outcome = {role: name for role, name in data.roles if role in OUTCOME_PARTS}
+        self._outcome: dict[str, Any] = {
+            role: name for role, name in data.roles if role in OUTCOME_PARTS
+        }
         super()._adopt(data, choice)
 
     def _inputs(self, X: Any) -> Any:
@@ -205,6 +207,8 @@ class RFECV(_Eliminator, CrossValidated):
     >>> RFECV(Ridge()).fit(X, y).get_support(indices=True)
     array([0, 1, 3, 4])
     """
+
+    _resamples = True
 
     def _choose(self, data: Dataset) -> Choice:
         choice, found, folds = self.search(data)

@@ -59,6 +59,8 @@ class StabilitySelector(AdjustableSelector, Stability):
     (array([0, 1, 2]), True)
     """
 
+    _resamples = True
+
     def _choose(self, data: Dataset) -> Choice:
         found = self.search(data)
         self.paths_ = by_input_column(data, found.paths, 0.0)

@@ -17,7 +17,7 @@ from featsift.selectors.base import AdjustableSelector
 
 
 class _SubsetSelector(MetaEstimatorMixin, AdjustableSelector, Comparing):
-    _weights_as_given = True
+    _weights_as_given = _resamples = True
 
     def _choose(self, data: Dataset) -> Choice:
         """Search. An interrupt goes on up, and leaves the selector fitted with what was found."""

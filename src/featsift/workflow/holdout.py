@@ -10,7 +10,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.units import Units
 from featsift.errors import InputError, listed
 from featsift.models.crossfit import CrossFit
-from featsift.models.folds import FoldFits
+from featsift.models.folds import FoldFits, written_out
 from featsift.models.held_out import HeldOut
 from featsift.models.scoring import Metric
 from featsift.records import Estimate, Finding
@@ -31,11 +31,11 @@ class Holdout:
         self.setting, self.units = setting, units
         positions = {name: j for j, name in enumerate(later.names)}
         self.places = np.array([positions.get(name, -1) for name in setting.data.names])
-        self.later = _with_units(later, setting, self.places[self.places >= 0])
+        self.later = written_out(_with_units(later, setting, self.places[self.places >= 0]))
         if (self.places[: len(units.owner)] < 0).all():
             raise InputError(f"the test table lacks every column: {listed(setting.data.names)}")
         self._require(units.columns(units.forced))
-        rows = np.arange(later.n_rows)
+        rows = np.arange(self.later.n_rows)
         try:
             self.scorer = HeldOut(self.later, [(rows, rows)], metric, fewest=1)
         except InputError as error:

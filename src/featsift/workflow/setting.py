@@ -12,7 +12,7 @@ from featsift.checks.units import infer_units
 from featsift.data.dataset import Dataset
 from featsift.data.resampling import Fold
 from featsift.errors import InputError, require_count
-from featsift.models.folds import held
+from featsift.models.folds import held, written_out
 from featsift.models.learner import Model
 from featsift.records import Finding, Run
 from featsift.search.shortlist import MODEL_CELLS
@@ -39,11 +39,12 @@ def set_up(
 ) -> Setting:
     """Everything before the first model. On few rows, folds are repeated for a quick ``model``."""
     require_count("max_rows", max_rows, 100)
-    if table.n_rows < FEWEST_ROWS:
-        raise InputError(f"folds need at least {FEWEST_ROWS} rows, not {table.n_rows} (n_samples)")
-    table, screened = infer_units(table, screened, cv)
-    usable = screened.dataset(table)
     by_count = cv is None or isinstance(cv, numbers.Integral)
+    if table.n_rows >= FEWEST_ROWS:
+        table, screened = infer_units(table, screened, cv)
+    usable = written_out(screened.dataset(table), cv, max_rows)
+    if (n_rows := usable.n_rows) < FEWEST_ROWS:
+        raise InputError(f"folds need at least {FEWEST_ROWS} rows, not {n_rows} (n_samples)")
     sampled = usable.sample(max_rows) if by_count else usable
     data = replace(
         sampled, columns=np.append(sampled.columns, sampled.covariates.columns), adjust=()
@@ -56,8 +57,9 @@ def set_up(
     if not by_count and any(np.isin(test, train).any() for train, test in folds):
         raise InputError("cv scores rows that it also trains on, so nothing would be held out")
     notes = list(run.notes)
-    if data.n_rows < table.n_rows:
-        notes.append(f"fitted on a sample of {data.n_rows:,} of {table.n_rows:,} rows (--max-rows)")
+    if data.n_rows < n_rows:
+        n_rows = table.n_rows if n_rows == table.n_rows else int(table.total_weight)
+        notes.append(f"fitted on a sample of {data.n_rows:,} of {n_rows:,} rows (--max-rows)")
     else:
         usable = data.take(columns=slice(usable.n_columns))
     run = replace(run, split=data.resampler.describe(folds, cv), notes=notes)
