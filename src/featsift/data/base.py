@@ -65,16 +65,18 @@ class Source(ABC):
     ) -> np.ndarray:
         """What `read` makes of cells read as they are: the same array, if no different."""
         if len(affected := np.flatnonzero(np.isinf(values).any(axis=1))):
-            values = values.copy()
-            whole = values[affected] if rows is None else self.read_as_is(columns[affected], None)
-            for j, column in zip(affected, whole, strict=True):
-                np.clip(values[j], *infinite_stand_ins(column), out=values[j])
+            values, known = values.copy(), self._stand_ins
+            if new := [j for j in affected if columns[j] not in known]:
+                whole = values[new] if rows is None else self.read_as_is(columns[new], None)
+                known.update(dict(zip(columns[new], map(infinite_stand_ins, whole), strict=True)))
+            for j in affected:
+                np.clip(values[j], *known[columns[j]], out=values[j])
         return self._fill_blanks(columns, values) if self.ticks else values
 
-    def with_ticks(self, ticks: bool = True) -> Self:
+    def with_ticks(self, ticks: bool) -> Self:
         """This table, with blanks as the second value of any column that has only one, or not."""
         ticked = copy.copy(self)
-        ticked.__dict__.update(ticks=ticks, _coded=self._coded)
+        ticked.__dict__.update(ticks=ticks, _coded=self._coded, _stand_ins=self._stand_ins)
         return ticked
 
     def _fill_blanks(self, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -110,6 +112,10 @@ class Source(ABC):
         if self.kinds[column] == Kind.ORDINAL:
             return [text_of(label) for label in self.column(column).labels or ()]
         return self._code(column)[1]
+
+    @lazy
+    def _stand_ins(self) -> dict[int, tuple[float, float]]:
+        return {}
 
     @lazy
     def _coded(self) -> dict[int, tuple[np.ndarray, list[str]]]:

@@ -99,7 +99,9 @@ def _from_pandas(native: Any) -> Source:
     if len(dtypes) == 1 and isinstance(only := dtypes.pop(), np.dtype) and only.kind in "fiub":
         source: Source = ArraySource(native.to_numpy(), names)
     else:
-        source = FrameSource([column_of(values) for _, values in native.items()], names, len(native))
+        source = FrameSource(
+            [column_of(values) for _, values in native.items()], names, len(native)
+        )
     source.index = native.index
     return source
 

@@ -41,22 +41,36 @@ def kind_of(dtype: nw.dtypes.DType) -> Kind:
     return Kind.CATEGORY if dtype in (nw.String, nw.Categorical) else Kind.OTHER
 
 
-def as_floats(values: np.ndarray) -> np.ndarray:
+def as_floats(values: np.ndarray, origins: np.ndarray | None = None) -> np.ndarray:
     """One column, or columns x rows, as float64. Dates and durations count seconds.
 
-    Integers that float64 cannot tell apart are measured from their column's least.
+    For only some of the rows, give the ``origins`` of the whole columns.
     """
     if values.dtype.kind in "Mm":
         spans = values - np.datetime64(0, "s") if values.dtype.kind == "M" else values
         return spans / np.timedelta64(1, "s")
-    floats = np.asarray(values, np.float64)
-    if values.dtype.kind in "iu" and values.dtype.itemsize == 8 and values.size:
-        whole, rounded = np.atleast_2d(values, floats)
-        sizes = np.maximum(rounded.max(axis=1), -rounded.min(axis=1))
-        for j in np.flatnonzero(sizes >= EXACT_INTEGERS):
-            if len(np.unique(rounded[j])) < len(np.unique(whole[j])):
-                rounded[j] = (whole[j] - whole[j].min()).view(np.uint64)
+    floats, origins = (
+        np.asarray(values, np.float64),
+        origins_of(values) if origins is None else origins,
+    )
+    for j in origins.nonzero()[0]:
+        np.atleast_2d(floats)[j] = (np.atleast_2d(values)[j] - origins[j]).view(np.uint64)
     return floats
+
+
+def origins_of(values: np.ndarray) -> np.ndarray:
+    """What each column is measured from: 0, or the least of integers that float64 would merge."""
+    columns = values if values.ndim == 2 else values[np.newaxis]
+    if values.dtype.kind not in "iu" or values.itemsize < 8 or not values.size:
+        return np.zeros(len(columns), int)
+    origins = np.zeros(len(columns), values.dtype)
+    if max(values.max(), -int(values.min())) >= EXACT_INTEGERS:
+        for j, ordered in enumerate(map(np.sort, columns)):
+            merged = np.count_nonzero(np.diff(ordered.astype(float))) < np.count_nonzero(
+                np.diff(ordered)
+            )
+            origins[j] = ordered[0] if merged else 0
+    return origins
 
 
 def infinite_stand_ins(values: np.ndarray) -> tuple[float, float]:

@@ -12,7 +12,7 @@ import numpy as np
 from featsift import parallel
 from featsift.data.base import Source
 from featsift.data.columns import Column, column_of, from_polars, from_series
-from featsift.data.kinds import EXACT_INTEGERS, Kind, as_floats, infinite_stand_ins, kind_of
+from featsift.data.kinds import Kind, as_floats, infinite_stand_ins, kind_of, origins_of
 from featsift.data.text import parse_text
 from featsift.forks import with_polars
 from featsift.kernels.layout import gather_columns
@@ -31,18 +31,14 @@ def as_slice(columns: np.ndarray) -> slice | np.ndarray:
     return columns
 
 
-def _cells(table: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _cells(table: np.ndarray, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
     """Some of a table's columns x rows. A few rows never cost a copy of the whole columns."""
     run = as_slice(columns)
+    if rows is None:
+        return table[run]
     if 4 * len(rows) > table.shape[1] or (isinstance(run, slice) and table.flags.c_contiguous):
         return table[run].take(rows, axis=1)
     return table[np.ix_(columns, rows)]
-
-
-def _is_huge(values: np.ndarray) -> bool:
-    """Whether these are integers whose floats depend on the whole column, as `as_floats` says."""
-    wide = values.dtype.kind in "iu" and values.itemsize == 8
-    return wide and max(values.max(initial=0), -int(values.min(initial=0))) >= EXACT_INTEGERS
 
 
 class ArraySource(Source):
@@ -59,26 +55,24 @@ class ArraySource(Source):
         array = self.array
         if not array.flags.c_contiguous or array.flags.f_contiguous or not array.dtype.isnative:
             return None
-        if array.dtype.char in "eg" or self._huge:
+        if array.dtype.char in "eg" or self._origins.any():
             return None
         view = array.view()
         view.flags.writeable = False
         return view
 
     @lazy
-    def _huge(self) -> bool:
-        return _is_huge(self.array)
+    def _origins(self) -> np.ndarray:
+        return origins_of(self.array.T)
 
     def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         if self.array.size > 100_000 and self.row_major is not None:
             rows = np.empty(0, np.int64) if rows is None else rows
             values = np.empty((len(columns), len(rows) or self.n_rows))
             gather_columns(self.row_major, np.array(columns, np.int64), np.array(rows), values)
-        elif rows is not None and not self._huge:
-            values = np.ascontiguousarray(as_floats(_cells(self.array.T, columns, rows)))
         else:
-            values = np.ascontiguousarray(as_floats(self.array.T[as_slice(columns)]))
-            values = values if rows is None else values.take(rows, axis=1)
+            cells = _cells(self.array.T, columns, rows)
+            values = np.ascontiguousarray(as_floats(cells, self._origins[columns]))
         categories = np.flatnonzero(self.kinds[columns] == Kind.CATEGORY)
         if len(categories):
             values = values.copy()
@@ -108,9 +102,7 @@ class CodedSource(Source):
         return self._fill_blanks(columns, values) if self.ticks else values
 
     def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
-        return (
-            self.values[as_slice(columns)] if rows is None else _cells(self.values, columns, rows)
-        )
+        return _cells(self.values, columns, rows)
 
     def _levels(self, column: int) -> list[str]:
         return self.labels[column]
@@ -177,6 +169,7 @@ class FrameSource(Source):
     def __init__(self, columns: list[Column], names: list[str] | None, n_rows: int) -> None:
         self.columns, self.given_names, self.n_rows = columns, names, n_rows
         self.kinds = np.array([column.kind for column in columns], np.uint8)
+        self._origins: dict[int, np.ndarray] = {}
 
     @classmethod
     def of(cls, frame: nw.DataFrame[Any]) -> Self:
@@ -194,25 +187,23 @@ class FrameSource(Source):
         for j in columns[self.kinds[columns] == Kind.CATEGORY]:
             self.columns[j] = parse_text(self.columns[j], self.names[j])
             self.kinds[j] = self.columns[j].kind
-        self.__dict__.pop("_huge", None)
+            self._origins.pop(j, None)
 
     def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         values = np.empty((len(columns), self.n_rows if rows is None else len(rows)))
         coded = (self.kinds[columns] == Kind.CATEGORY).tolist()
+        some = slice(None) if rows is None else rows
         for out, j, is_coded in zip(values, columns.tolist(), coded, strict=True):
-            if rows is None or is_coded or self._huge[j]:
-                column = self._code(j)[0] if is_coded else self.columns[j].numbers()
-                out[:] = column if rows is None else column[rows]
-            else:
-                _, cells, missing, *_ = self.columns[j]
-                out[:] = as_floats(cells[rows])
-                if missing is not None:
-                    out[missing[rows]] = np.nan
+            if is_coded:
+                out[:] = self._code(j)[0][some]
+                continue
+            _, cells, missing, *_ = self.columns[j]
+            if j not in self._origins:
+                self._origins[j] = origins_of(cells)
+            out[:] = as_floats(cells[some], self._origins[j])
+            if missing is not None:
+                np.copyto(out, np.nan, where=missing[some])
         return values
-
-    @lazy
-    def _huge(self) -> list[bool]:
-        return [_is_huge(column.values) for column in self.columns]
 
     def column(self, column: int) -> Column:
         return self.columns[column]
@@ -247,8 +238,8 @@ class LazySource(Source):
 
     def part(self, columns: np.ndarray) -> Source:
         part = copy.copy(self)
-        part.__dict__.pop("names", None)
-        part.__dict__.pop("positions", None)
+        for known in ("names", "positions", "_stand_ins"):
+            part.__dict__.pop(known, None)
         part.query, part.index = self._selecting(columns), None
         return self._narrowed(part, columns)
 

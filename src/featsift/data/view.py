@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from featsift import parallel
 from featsift.data.base import Source
 from featsift.data.kinds import Kind
 from featsift.data.labels import locate
@@ -181,14 +180,14 @@ class View:
         """The same cells with other fields, such as groups. Bins and copies are passed on."""
         return self._pass_on(replace(self, **fields), None, None)
 
-    def with_ticks(self) -> Self:
-        """This view, with blanks as the second value of any column that has only one.
+    def with_ticks(self, ticks: bool = True) -> Self:
+        """This view, with blanks as the second value of any column that has only one, or not.
 
         It is for methods that pass over missing values, and would find such a column constant.
         """
-        if self.source.ticks:
+        if self.source.ticks == ticks:
             return self
-        return self.changed(source=self.source.with_ticks())
+        return self.changed(source=self.source.with_ticks(ticks))
 
     def with_target(self, target: Task) -> Self:
         return self.changed(known_target=target)
@@ -208,7 +207,7 @@ class View:
     def row_major(self) -> np.ndarray | None:
         """The source's C-ordered array, where a pass along its rows beats reading blocks."""
         source = self.source
-        if not isinstance(source, ArraySource) or self.rows is not None or parallel.on_cluster():
+        if not isinstance(source, ArraySource) or self.rows is not None:
             return None
         most = 2 * self.n_columns > len(source.kinds) and not self.category.any()
         return source.row_major if most else None

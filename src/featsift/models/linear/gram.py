@@ -128,7 +128,9 @@ class Rows(Gram):
     @classmethod
     def of(cls, parts: Sequence[Any], targets: np.ndarray, weights: np.ndarray) -> Rows:
         share, width = weights / weights.sum(), sum(part.shape[1] for part in parts)
-        mean, square = np.hstack([(_dot(share, X), _mean_square(X, share)) for X in (*parts, targets)])
+        mean, square = np.hstack(
+            [(_dot(share, X), _mean_square(X, share)) for X in (*parts, targets)]
+        )
         frame = np.zeros(len(mean)), np.ones(len(mean))
         return cls(width, weights.sum(), mean, square, *frame, None, tuple(parts), targets, share)
 

@@ -34,7 +34,8 @@ class Problem:
     """
 
     def __init__(self, data: Dataset, read: Reader = _indicators, held: bool = False) -> None:
-        self.data, self.n_columns = data.with_covariates(), data.n_columns
+        # The encoding deals with ticks and blanks, which a piece of the rows could not tell.
+        self.data, self.n_columns = data.with_covariates().with_ticks(False), data.n_columns
         self.encoding = encoding = Encoding(self.data)
         self.owner, self.width = encoding.owner, len(encoding.owner)
         self.tall = self.width < min(data.n_rows, WIDEST_FORMED)
@@ -42,8 +43,7 @@ class Problem:
         small = self.data.n_columns * data.n_rows <= MOST_CELLS_TO_COPY
         if held or small or data.is_sparse or data.source.on_disk or not self.tall:
             self.parts = encoding.learn(self.data)
-        else:  # a piece of the rows cannot tell which columns are ticks and blanks
-            self.data = self.data.changed(source=data.source.with_ticks(False))
+        else:
             encoding.survey(self.data)
         self.weights = _weights(data)
         self.read, self.targets = read, read(data.target)
@@ -71,7 +71,8 @@ class Problem:
     def other(self, data: Dataset) -> Rows:
         """Rows that the encoding has not learned from."""
         targets = (self.read(data.target) - self.means) / self.spreads
-        return Rows.of(self.encoding.apply(data.with_covariates()), targets, _weights(data))
+        parts = self.encoding.apply(data.with_covariates().with_ticks(False))
+        return Rows.of(parts, targets, _weights(data))
 
     def total(self, function: Callable[[np.ndarray], Any], sets: Sequence[np.ndarray]) -> list[Any]:
         """For each set of rows, the sum of a function over pieces of them, in parallel."""
