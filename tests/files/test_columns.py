@@ -155,10 +155,11 @@ def test_a_short_year_in_front_is_not_taken_for_the_day(column, year, layout):
     assert column([day.strftime("%d-%m-%y") for day in days]).to_list() == days
 
 
-def test_a_code_with_a_decimal_comma_is_not_split_into_two(column):
+@pytest.mark.parametrize("others", [[], ["none"], ["-88", "8"]])
+def test_a_code_with_a_decimal_comma_is_not_split_into_two(column, others):
     cells = ["2,5", "-200,0", "0", "7"]
     with pytest.raises(InputError, match=r"write -200\.0 for one, or -200,0\.0 for two"):
-        column(cells, ";", missing=["-200", "0"])
+        column(cells, ";", missing=[*others, "-200", "0"])
     assert column(cells, ";", missing="-200.0").to_list() == [2.5, None, 0, 7]
     assert column(cells, ";", missing=["-200", "0.0"]).to_list() == [2.5, None, None, 7]
     assert column(cells, ";", missing=["-200", "7"]).to_list() == [2.5, None, 0, None]

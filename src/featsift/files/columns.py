@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import pairwise
 
 import polars as pl
 
@@ -30,8 +31,8 @@ def with_types(frame: pl.LazyFrame, job: Job) -> pl.LazyFrame:
     if missing and not job.copied:
         labels, numbers = pl.col(pl.Categorical, pl.Enum), pl.selectors.numeric().as_expr()
         frame = frame.with_columns(pl.when(~labels.cast(pl.String).is_in(missing)).then(labels))
-        if job.decimal == "," and len(missing) == 2:
-            _refuse_split_number(frame.select(numbers), ",".join(missing))
+        for pair in pairwise(missing if job.decimal == "," else ()):
+            _refuse_split_number(frame.select(numbers), ",".join(pair))
         # Compared one by one, so that -99.9 takes the precision of a Float32 column.
         for value in numerals.sentinels(missing, job.decimal):
             frame = frame.with_columns(pl.when(numbers != value).then(numbers))
