@@ -2,8 +2,8 @@
 
 import os
 import socket
-import threading
 import time
+from contextlib import suppress
 
 import dask.dataframe
 import joblib
@@ -14,6 +14,7 @@ from distributed import Client, LocalCluster, get_task_stream
 from sklearn.neighbors import KNeighborsRegressor
 
 import featsift as fs
+from featsift import parallel
 from featsift.cli import run
 
 RNG = np.random.default_rng(0)
@@ -49,12 +50,40 @@ def client():
         yield client
 
 
+def before_each_task(monkeypatch, action):
+    on_joblib = parallel._on_joblib
+
+    def send(function, *rest):
+        def task(*arguments):
+            action()
+            return function(*arguments)
+
+        return on_joblib(task, *rest)
+
+    monkeypatch.setattr(parallel, "_on_joblib", send)
+
+
 @pytest.mark.parametrize("job", JOBS)
-def test_both_workers_work_and_the_result_is_the_local_one(client, job):
+def test_both_workers_work_and_the_result_is_the_local_one(client, job, monkeypatch, tmp_path):
+    def wait_for_the_other():
+        (tmp_path / str(os.getpid())).touch()
+        deadline = time.monotonic() + 120
+        while len(os.listdir(tmp_path)) < 2:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
     expected = JOBS[job]()
-    with get_task_stream(client) as stream, joblib.parallel_config(backend="dask"):
+    before_each_task(monkeypatch, wait_for_the_other)
+    with joblib.parallel_config(backend="dask"):
         assert JOBS[job]() == expected
-    assert len({task["worker"] for task in stream.data}) == 2
+    assert set(map(int, os.listdir(tmp_path))) == set(client.run(os.getpid).values())
+
+
+def test_an_arrays_sums_have_the_local_digits(client):
+    X = np.ascontiguousarray(FRAME.drop(columns="y"))
+    expected = fs.score(X, FRAME.y, "pearson").values.tolist()
+    with joblib.parallel_config(backend="dask"):
+        assert fs.score(X, FRAME.y, "pearson").values.tolist() == expected
 
 
 def test_workers_read_their_own_columns_through_the_command(client, tmp_path, capsys):
@@ -82,20 +111,20 @@ def test_a_dask_dataframe_is_a_table(client):
     assert found.values.tolist() == fs.score(FRAME, "y", "spearman").values.tolist()
 
 
-def test_a_worker_may_die_on_the_way(client):
-    expected, victim = JOBS["folds"](), next(iter(client.run(os.getpid).items()))
+def test_a_worker_may_die_on_the_way(client, monkeypatch, tmp_path):
+    expected, caller = JOBS["folds"](), os.getpid()
+    (fuse := tmp_path / "fuse").touch()
 
-    def kill_once_busy():
-        deadline = time.monotonic() + 60
-        while not client.processing().get(victim[0]) and time.monotonic() < deadline:
-            time.sleep(0.005)
-        os.kill(victim[1], 9)
+    def die_once():
+        with suppress(FileNotFoundError):
+            fuse.unlink()
+            assert os.getpid() != caller
+            os.kill(os.getpid(), 9)
 
-    killer = threading.Thread(target=kill_once_busy)
-    killer.start()
+    before_each_task(monkeypatch, die_once)
     with joblib.parallel_config(backend="dask"):
         assert JOBS["folds"]() == expected
-    assert not killer.is_alive() and victim[1] not in client.run(os.getpid).values()
+    assert not fuse.exists()
 
 
 def test_an_unreachable_scheduler_is_named(tmp_path, capsys):

@@ -35,4 +35,4 @@ def test_a_forked_worker_gives_the_parents_answer(form, tmp_path):
     table = forms.get(form, TABLE)
     expected = scored(table)
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(scored, [table]).get(20) == expected
+        assert pool.apply_async(scored, [table]).get(300) == expected

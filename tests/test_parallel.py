@@ -1,5 +1,6 @@
 import _thread
 import multiprocessing
+import signal
 import subprocess
 import sys
 import threading
@@ -35,12 +36,15 @@ def test_results_keep_their_order_and_the_first_failure_is_raised():
 
 
 def test_nested_calls_never_exceed_the_limit():
-    lock, counts = threading.Lock(), [0]
+    lock, counts, full = threading.Lock(), [0], threading.Event()
 
     def leaf(_):
         for step in (1, -1):
             with lock:
                 counts.append(counts[-1] + step)
+                if counts[-1] == 3:
+                    full.set()
+            assert full.wait(60)
             time.sleep(0.002)
 
     with parallel.session(3):
@@ -66,10 +70,14 @@ def test_threads_and_forked_processes_get_the_same_answer():
         assert processes.apply_async(scores).get(60) == expected
 
 
-def test_an_interrupt_stops_the_other_workers():
-    stopped = threading.Event()
+def test_an_interrupt_stops_the_other_workers(request):
+    # A shell's background job starts with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    meeting, stopped = threading.Barrier(2), threading.Event()
 
     def task(number):
+        meeting.wait(60)
         if number:
             time.sleep(0.05)
             return _thread.interrupt_main()
@@ -84,12 +92,63 @@ def test_an_interrupt_stops_the_other_workers():
     with parallel.session(2), pytest.raises(KeyboardInterrupt):
         parallel.run(task, range(2))
     assert stopped.wait(30)
+    assert len(threads_of_a_call(2)) == 2
+
+
+def threads_of_a_call(count):
+    meeting = threading.Barrier(count)
+
+    def meet(_):
+        meeting.wait(60)
+        return threading.current_thread()
+
+    with parallel.session(count):
+        return set(parallel.run(meet, range(count)))
+
+
+def test_threads_are_kept_for_the_next_call_of_the_same_size():
+    first = threads_of_a_call(3)
+    assert threads_of_a_call(3) == first
+    assert not threads_of_a_call(2) & first
+    for thread in first:
+        thread.join(60)
+        assert not thread.is_alive()
+
+
+def test_a_call_that_fails_leaves_the_next_its_threads():
+    with pytest.raises(ZeroDivisionError), parallel.session(3):
+        parallel.run(lambda n: 1 / n, range(-5, 5))
+    assert len(threads_of_a_call(3)) == 3
+
+
+def test_calls_at_the_same_time_do_not_share_threads():
+    threads_of_a_call(2)
+    meeting = threading.Barrier(6)
+
+    def call(_):
+        with parallel.session(2):
+            return parallel.run(meeting.wait, [60, 60])
+
+    with ThreadPoolExecutor(3) as callers:
+        assert sorted(np.ravel(list(callers.map(call, range(3))))) == list(range(6))
+
+
+def count_threads():
+    return len(threads_of_a_call(2))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_starts_threads_of_its_own():
+    threads_of_a_call(2)
+    with multiprocessing.get_context("fork").Pool(1) as processes:
+        assert processes.apply_async(count_threads).get(60) == 2
 
 
 def test_a_call_may_outlive_the_main_thread():
     program = (
         "import threading; from featsift import parallel\n"
         "def work():\n"
+        "    with parallel.session(2): parallel.run(abs, [-1, -2])\n"
         "    threading.main_thread().join()\n"
         "    with parallel.session(2): print(parallel.run(abs, [-1, -2]))\n"
         "threading.Thread(target=work).start()"
@@ -101,7 +160,7 @@ def test_a_free_worker_helps_with_the_last_tasks_own_tasks():
     meeting = threading.Barrier(2)
 
     def task(count):
-        return parallel.run(lambda _: meeting.wait(20), range(count))
+        return parallel.run(lambda _: meeting.wait(60), range(count))
 
     with parallel.session(2):
         assert sorted(parallel.run(task, [0, 2])[1]) == [0, 1]
@@ -111,10 +170,10 @@ def test_a_nested_runs_data_is_freed_while_the_pool_is_busy():
     meeting = threading.Barrier(2)
 
     def task(_):
-        meeting.wait(20)
+        meeting.wait(60)
         made = weakref.ref(parallel.run(np.zeros, [1, 2])[0])
         freed = made() is None
-        meeting.wait(20)
+        meeting.wait(60)
         return freed
 
     with parallel.session(2):

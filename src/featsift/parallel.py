@@ -46,7 +46,8 @@ _in_stage = contextvars.ContextVar("in_stage", default=False)
 # By its size, the last call's pool. Starting threads costs as much as a one-pass score's tenth.
 _spare_pool: dict[int, ThreadPoolExecutor] = {}
 if hasattr(os, "register_at_fork"):  # a child has none of the pools' threads
-    os.register_at_fork(after_in_child=lambda: (_session.set(None), _spare_pool.clear()))
+    os.register_at_fork(after_in_child=lambda: _session.set(None))
+    os.register_at_fork(after_in_child=_spare_pool.clear)
 
 
 @contextmanager
