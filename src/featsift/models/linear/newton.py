@@ -69,6 +69,7 @@ class Newton:
             direction, lift = move + carry * direction, rise + carry * lift
             slope = np.vdot(gradient, direction) + surplus @ lift
             last, previous, change, length = gain, gradient, X.times(direction) + lift, 1.0
+            short, far = 0.0, np.inf
             for _ in range(30):  # until the slope along the step has all but gone
                 residual, curvature = self.task.gradients(
                     moved := raw + length * change, self.share
@@ -77,7 +78,10 @@ class Newton:
                 after -= self.penalty * np.vdot(B + length * direction, direction)
                 if abs(after) <= 0.5 * abs(slope):
                     break
+                short, far = (length, far) if after > 0 else (short, length)
                 length *= np.clip(slope / (slope - after), 0.1, 3)
+                if far < np.inf and not short < length < far:  # or the lengths could take turns
+                    length = (short + far) / 2
             else:
                 return
             raw, self.intercept = moved, self.intercept + length * lift
