@@ -42,7 +42,9 @@ class Column(NamedTuple):
         present = ~np.isnan(self.numbers())
         codes, labels = self.values[present], self.labels
         if labels is None:
-            distinct, first, codes = np.unique(codes, return_index=True, return_inverse=True)
+            distinct, codes = np.unique(codes, return_inverse=True)
+            first = np.full(len(distinct), len(codes))  # return_index would need a stable sort
+            np.minimum.at(first, codes, np.arange(len(codes)))
             labels, codes = list(distinct[np.argsort(first)]), np.argsort(np.argsort(first))[codes]
         sizes = np.bincount(codes, minlength=len(labels))
         order = np.argsort(-sizes, kind="stable")
