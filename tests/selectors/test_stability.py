@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.linear_model import Lasso
 from sklearn.tree import DecisionTreeRegressor
 
-from featsift import InputError, StabilitySelector
+from featsift import InputError, StabilitySelector, score
 from tests.selectors.checks import assert_passes_estimator_checks
 from tests.selectors.tables import messy
 
@@ -114,3 +114,13 @@ def test_columns_that_each_mark_one_of_many_classes_are_stable():
     X, y = rng.normal(size=(1200, 40)), np.arange(1200) % 12
     X[:, :3] += 1.5 * np.eye(12)[y, :3]
     assert StabilitySelector().fit(X, y).get_support(indices=True).tolist() == [0, 1, 2]
+
+
+def test_nearly_collinear_adjusted_columns_explain_all_that_they_span():
+    wide = np.random.default_rng(1).normal(size=(200, 400))
+    target = wide[:, :3].sum(axis=1) + wide[:, -1]
+    wide[:, -1] = wide[:, 2] + 1e-4 * wide[:, 1]
+    frequencies = score(wide[:, :-1], target, "stability", adjust=[2]).values
+    assert frequencies[1] > 0.9
+    frequencies = score(wide, target, "stability", adjust=[2, 399]).values
+    assert frequencies[0] > 0.9 and frequencies[1] < 0.3

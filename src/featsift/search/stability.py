@@ -153,7 +153,8 @@ class _Lassos:
         self.unit = np.append(unit, np.full(len(data.adjust), -1))[problem.owner]
         formed = problem.tall = problem.tall and data.n_columns <= MOST_TO_FORM
         # A path is solved to three digits, so single precision is enough for a table of numbers.
-        self.dense = not (formed or data.is_sparse or problem.encoding.levels)
+        # Adjusted columns bear no penalty, and so need every digit if they are nearly collinear.
+        self.dense = not (formed or data.is_sparse or problem.encoding.levels or data.adjust)
         precision = np.float32 if self.dense else float
         problem.parts = [
             np.ascontiguousarray(part, precision) if isinstance(part, np.ndarray) else part.tocsr()
