@@ -99,3 +99,37 @@ def test_rows_that_weigh_less_than_two_show_nothing(method):
     x[10:] = np.nan
     scores = fs.score(x[:, None], y, method, sample_weight=np.where(np.isnan(x), 1, 0.01))
     assert scores.pvalues[0] == 1 and (method == "pearson" or scores.values[0] == 0)
+
+
+@pytest.mark.parametrize(("n", "slope", "name"), [(100, 1, "trend"), (1500, 2, "score_test")])
+def test_counts_keep_the_level_beside_a_strong_covariate_that_sets_the_spread(n, slope, name):
+    found = []
+    for seed in range(40 if n == 100 else 4):
+        rng = np.random.default_rng(seed)
+        z = rng.normal(size=(n, 1))
+        y, X = rng.poisson(np.exp(slope * z[:, 0])), rng.normal(size=(n, 300)) * np.exp(0.7 * z)
+        found.append(fs.score(np.hstack([z, X + 2 * z]), y, name, task="count", adjust=0).pvalues)
+    assert 0.02 < np.mean(np.array(found) < 0.05) < 0.057
+
+
+@pytest.mark.parametrize("name", ["trend", "spearman", "pearson"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_covariate_of_many_small_levels_keeps_the_level(name, weighted):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.arange(300) // 3, rng.normal(size=(300, 3000))])
+    weights = rng.uniform(0.5, 1.5, 300) if weighted else None
+    y = rng.normal(size=300)
+    p = fs.score(X, y, name, adjust=0, categorical=[0], sample_weight=weights).pvalues
+    assert 0.025 < np.mean(p < 0.05) < 0.06
+
+
+@pytest.mark.parametrize("name", ["trend", "score_test", "spearman"])
+@pytest.mark.parametrize("shape", ["normal", "skewed", "multiplied"])
+def test_effects_that_add_up_before_ranking_leave_nothing_to_a_proxy(name, shape):
+    rng = np.random.default_rng(0)
+    z, w, x, noise = rng.normal(size=(4, 1000))
+    z, w = (np.exp(z), np.exp(w)) if shape == "skewed" else (z, w)
+    y = 2 * z + w + 0.25 * x + noise
+    X = np.column_stack([z, w, x, (z + w)[:, np.newaxis] + 0.3 * rng.normal(size=(1000, 200))])
+    p = fs.score(X, np.exp(y) if shape == "multiplied" else y, name, adjust=[0, 1]).pvalues
+    assert p[0] < 0.001 and np.mean(p[1:] < 0.05) < 0.08

@@ -76,6 +76,7 @@ class Residual:
     """What is left of one output of the target. ``values`` have a weighted mean of 0.
 
     ``robust`` says that their variance may depend on a column, though their mean does not.
+    ``shrinkage`` is the factor by which adjusting the columns leaves that variance too small.
     """
 
     values: np.ndarray
@@ -83,6 +84,7 @@ class Residual:
     repeated: bool
     robust: bool
     partitions: list[tuple[np.ndarray, bool]]
+    shrinkage: float = 1.0
 
     @classmethod
     def each(cls, data: Dataset, outputs: np.ndarray, robust: bool = False) -> list["Residual"]:
@@ -164,7 +166,7 @@ class Residual:
         line = [_log_correlation_tail(r, n), self._skewed_tails(entries, sums, r * np.sqrt(n))]
         cells, skewed = [np.zeros(len(n))], line[1] > line[0] + np.log(TOLERANCE)
         if self.robust:
-            line.append(_log_sandwich_tail(sums))
+            line.append(_log_sandwich_tail(sums, self.shrinkage))
         if cuts is not None:
             freedom, *statistics = self._cell_statistics(binned, cuts)
             cells = [log_chi2_tail(statistic, freedom) for statistic in statistics]
@@ -260,7 +262,7 @@ def _variance(sums: np.ndarray) -> np.ndarray:
     return np.where(squares > 1e-12 * sums[SQUARED_RR], squares, np.nan) / sums[ROWS]
 
 
-def _log_sandwich_tail(sums: np.ndarray) -> np.ndarray:
+def _log_sandwich_tail(sums: np.ndarray, shrinkage: float) -> np.ndarray:
     """The slope's t test, with the variance Σ (a w e)² of the errors e about the fitted line."""
     level, slope = sums[0, SUM] / sums[0, WEIGHT], sums[1, SUM] / sums[2, WEIGHT]
     variance = sums[2, SQUARED_RR] - 2 * (level * sums[2, SQUARED_R] + slope * sums[3, SQUARED_R])
@@ -268,7 +270,7 @@ def _log_sandwich_tail(sums: np.ndarray) -> np.ndarray:
     variance += 2 * level * slope * sums[3, SQUARED]
     # The rows that in effect carry the sum. They pull the line their way, and set the freedom.
     carriers = sums[2, SQUARED] ** 2 / sums[4, FOURTH]
-    f = np.square(sums[1, SUM] * (1 - 1 / carriers)) / np.maximum(variance, 1e-300)
+    f = np.square(sums[1, SUM] * (1 - 1 / carriers)) / np.maximum(variance * shrinkage, 1e-300)
     return log_f_tail(f, 1.0, np.minimum(3 * carriers, sums[0, ROWS] - 2))
 
 

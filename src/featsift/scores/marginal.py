@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from featsift import parallel
 from featsift.data.blocks import Block
@@ -17,8 +18,8 @@ from featsift.scores.entries import (
     target_quantiles,
 )
 from featsift.scores.exchange import Residual, Tests, simes
-from featsift.scores.fitting import fitted_scores
-from featsift.scores.partial import NOTHING, covariates
+from featsift.scores.fitting import fitted_scores, standardize
+from featsift.scores.partial import NOTHING, ROWS_A_CURVE, Covariates, covariates
 from featsift.scores.registry import EVERY_KIND, SORTED, Statistic, method
 
 GRADIENTS: dict[str, Any] = {
@@ -123,7 +124,24 @@ def null_residuals(data: Dataset) -> list[Residual]:
         # Exposure and follow-up set a row's variance, and may go with a column.
         return Residual.each(data, whole, robust=target.kind in ("count", "survival"))
     fixed = covariates(data, "curves")
-    raw = fitted_scores(target, fixed.terms[1:], weights)
+    raw = fitted_scores(target, np.vstack([fixed.terms[1:], *_bends(data, fixed)]), weights)
     left = target.gradients(raw, weights)[0].T / weights
     real = np.square(left) @ weights > NOTHING * np.square(whole) @ weights
-    return Residual.each(data, fixed.remove(left[real]), robust=True)
+    found = Residual.each(data, fixed.remove(left[real]), robust=True)
+    return [replace(one, shrinkage=fixed.shrinkage(one.values, data.repeated)) for one in found]
+
+
+def _bends(data: Dataset, fixed: Covariates) -> list[np.ndarray]:
+    """Curves in a numeric target's fit, since effects that add up in it do not in its ranks.
+
+    They may add up in its values or, as where they multiply, in its normal scores.
+    """
+    target, count, found = data.target, len(data.adjust), []
+    if target.kind != "regression" or not 1 < count <= data.n_rows / ROWS_A_CURVE:
+        return []
+    standardize(scales := np.vstack([target.values, special.ndtri(target_quantiles(data))]))
+    for fit in (scales - fixed.remove(scales)).round(9):  # so that equal rows tie
+        rank = target_quantiles(data.with_target(replace(target, values=fit)))
+        standardize(curves := (2 * rank - 1) ** np.arange(1, 4)[:, np.newaxis])
+        found.append(curves)
+    return found

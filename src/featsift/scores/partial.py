@@ -32,6 +32,22 @@ class Covariates:
     def _gram(self) -> np.ndarray:
         return (self.terms * self.weights) @ self.terms.T
 
+    def shrinkage(self, residual: np.ndarray, repeated: bool) -> float:
+        """How far fitting lowers a column's squares, on the rows where this residual is large.
+
+        For even leverage h it is 1 / (1 - h). Rows with more than the rest count as in HC3.
+        """
+        weights, each = self.weights, 1.0 if repeated else self.weights
+        left = np.maximum(1 - self._reach * each, 0.1)
+        typical = np.average(left, weights=weights / each)
+        return float(typical * np.average(left**-2, weights=weights * each * np.square(residual)))
+
+    @lazy
+    def _reach(self) -> np.ndarray:
+        """Each row's leverage for a weight of 1."""
+        basis = whitening(self._gram, NOTHING * self.weights.sum()) @ self.terms
+        return np.einsum("ji,ji->i", basis, basis)
+
     def bases(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """The columns that have the same rows, their weights, and a whitening of the terms."""
         missing, floor = np.isnan(values), NOTHING * self.weights.sum()
