@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from featsift.kernels.stepwise import stepwise
-from featsift.scores.conditional.parted import orthonormal
+from featsift.scores.conditional.parted import orthonormal, weighted_gram
 from featsift.scores.conditional.terms import NOBODY, Shape, Terms
 from featsift.scores.conditional.units import Units
 from featsift.tasks import Task
@@ -79,14 +79,14 @@ class Search:
         step, promised = np.zeros_like(slopes), 0.0
         for _ in range(MOST_STEPS):
             residual, curvature = self.task.gradients((slopes.T @ design).T, self.weights)
-            pull = design @ residual - ridge * slopes
+            pull = np.dot(design, residual) - ridge * slopes
             if np.vdot(pull, step) < -promised:  # it overshot by more than it gained
                 step, promised = step / 2, promised / 2
                 slopes = slopes - step
                 continue
             if 0 < promised < 0.3:
                 break
-            bends = np.array([(design * h) @ design.T for h in curvature.T]) + np.diag(ridge[:, 0])
+            bends = np.array([weighted_gram(design, h) for h in curvature.T]) + np.diag(ridge[:, 0])
             step = np.linalg.solve(bends, pull.T[..., np.newaxis])[..., 0].T
             promised = float(np.vdot(pull, step)) + 1e-300
             slopes = slopes + step
@@ -115,7 +115,7 @@ class Search:
 
     def gains(self, fit: Fit, room: np.ndarray) -> np.ndarray:
         """Roughly the χ² of adding each term."""
-        return np.square(self.terms.values @ (fit.white @ fit.residual).T).sum(axis=1) / room
+        return np.square(np.dot(self.terms.values, (fit.white @ fit.residual).T)).sum(axis=1) / room
 
     def crowding(self, variables: np.ndarray) -> np.ndarray | float:
         """For each term, how far dependent rows inflate its χ² against these variables."""
@@ -189,10 +189,10 @@ class Search:
         """Stepwise least squares on the loss's quadratic approximation at the fit."""
         m, k = len(pool), len(fit.active)
         design = self.terms.values[pool]
-        pull = design @ fit.residual.T
+        pull = np.dot(design, fit.residual.T)
         design *= np.sqrt(fit.curvature)
         gram = np.zeros((m + len(fit.white),) * 2)
-        gram[:m, :m] = design @ design.T
+        gram[:m, :m] = np.dot(design, design.T)
         gram[:m, m:] = (pull + gram[:m, :k] @ fit.slopes) @ fit.white.T
         inside = np.zeros(m, bool)
         stepwise(gram, k, bars, self.most, 0.0, inside)

@@ -81,7 +81,13 @@ class Parted:
 
 def orthonormal(terms: np.ndarray, curvature: np.ndarray | float) -> np.ndarray:
     """Terms with the same span that are orthonormal under these weights."""
-    return whitening((terms * curvature) @ terms.T, ALIASED) @ terms
+    return whitening(weighted_gram(terms, curvature), ALIASED) @ terms
+
+
+def weighted_gram(terms: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
+    """BLAS does half the work for a matrix times itself, and `np.dot` always frees the GIL."""
+    rooted = terms * np.sqrt(weights)
+    return np.dot(rooted, rooted.T)
 
 
 def _unevenness(

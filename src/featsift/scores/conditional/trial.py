@@ -136,7 +136,8 @@ class Trials:
         pool = np.append(given, largest(link, CANDIDATES, 0.5))
         design, inside = terms.values[np.append(pool, own)], np.zeros(len(pool), bool)
         bars[given] = -np.inf
-        stepwise(design @ design.T, len(given), bars[pool], len(given) + n // 5, float(n), inside)
+        gram = np.dot(design, design.T)
+        stepwise(gram, len(given), bars[pool], len(given) + n // 5, float(n), inside)
         return pool[inside]
 
     def _part(self, own: np.ndarray, given: np.ndarray, fit: Fit) -> Parted:
@@ -145,7 +146,7 @@ class Trials:
         mine, weighted = self.terms.values[own], basis * curvature
         residual = fit.residual - fit.residual @ basis.T @ weighted
         return Parted(
-            mine - mine @ weighted.T @ basis,
+            mine - np.dot(mine, weighted.T) @ basis,
             self.search.whitener(residual) @ residual,
             curvature,
             basis,
@@ -181,10 +182,12 @@ class Trials:
         flows = (flows - flows.mean(axis=1, keepdims=True)).astype(np.float32)
         even = np.square(new) * parted.curvature / parted.noise
         variance = np.maximum(
-            np.square(flows) @ self.squares.T,
-            np.repeat(even.astype(np.float32) @ self.squares.T, len(parted.residual), axis=0),
+            np.dot(np.square(flows), self.squares.T),
+            np.repeat(
+                np.dot(even.astype(np.float32), self.squares.T), len(parted.residual), axis=0
+            ),
         )
-        gains = np.square(flows @ self.partners.T) / (variance + 1e-30) * allowed
+        gains = np.square(np.dot(flows, self.partners.T)) / (variance + 1e-30) * allowed
         flow, partner = np.unravel_index(np.argmax(gains), gains.shape)
         log_p = np.log(2) + float(log_normal_tail(np.sqrt(gains[flow, partner])))
         tries = np.log(len(flows) * allowed.sum())
