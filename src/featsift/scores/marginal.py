@@ -21,6 +21,7 @@ from featsift.scores.exchange import Residual, Tests, simes
 from featsift.scores.fitting import fitted_scores, standardize
 from featsift.scores.partial import NOTHING, ROWS_A_CURVE, Covariates, covariates
 from featsift.scores.registry import EVERY_KIND, SORTED, Statistic, method
+from featsift.tasks.regression import Regression
 
 GRADIENTS: dict[str, Any] = {
     **SORTED,
@@ -132,16 +133,21 @@ def null_residuals(data: Dataset) -> list[Residual]:
 
 
 def _bends(data: Dataset, fixed: Covariates) -> list[np.ndarray]:
-    """Curves in a numeric target's fit, since effects that add up in it do not in its ranks.
+    """Curves in the fit of a number or count, whose ranks or logs bend effects that add up.
 
     They may add up in its values or, as where they multiply, in its normal scores.
     """
     target, count, found = data.target, len(data.adjust), []
-    if target.kind != "regression" or not 1 < count <= data.n_rows / ROWS_A_CURVE:
+    if target.kind not in ("regression", "count") or not 1 < count <= data.n_rows / ROWS_A_CURVE:
         return []
-    standardize(scales := np.vstack([target.values, special.ndtri(target_quantiles(data))]))
+
+    def ranked(values: np.ndarray) -> np.ndarray:
+        return target_quantiles(data.with_target(Regression(target.name, values)))
+
+    rates = target.values if target.exposure is None else target.values / target.exposure
+    standardize(scales := np.vstack([rates, special.ndtri(ranked(rates))]))
     for fit in (scales - fixed.remove(scales)).round(9):  # so that equal rows tie
-        rank = target_quantiles(data.with_target(replace(target, values=fit)))
-        standardize(curves := (2 * rank - 1) ** np.arange(1, 4)[:, np.newaxis])
+        rank = 2 * ranked(fit) - 1
+        standardize(curves := np.vstack([rank, rank * rank, rank * rank * rank]))
         found.append(curves)
     return found
