@@ -133,3 +133,11 @@ def test_effects_that_add_up_before_ranking_leave_nothing_to_a_proxy(name, shape
     X = np.column_stack([z, w, x, (z + w)[:, np.newaxis] + 0.3 * rng.normal(size=(1000, 200))])
     p = fs.score(X, np.exp(y) if shape == "multiplied" else y, name, adjust=[0, 1]).pvalues
     assert p[0] < 0.001 and np.mean(p[1:] < 0.05) < 0.08
+
+
+def test_effects_that_add_up_in_a_count_leave_nothing_to_a_proxy():
+    rng = np.random.default_rng(0)
+    Z = rng.normal(size=(5000, 2))
+    y = rng.poisson(np.maximum(Z @ [2, 1] + rng.normal(5, 1, 5000), 0))
+    X = np.hstack([Z, Z.sum(axis=1, keepdims=True) + 0.3 * rng.normal(size=(5000, 200))])
+    assert np.mean(fs.score(X, y, "score_test", task="count", adjust=[0, 1]).pvalues < 0.05) < 0.08

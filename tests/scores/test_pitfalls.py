@@ -155,3 +155,16 @@ def test_the_adapter_ranks_a_negative_correlation_by_its_size():
         SelectFdr(fs.score_func("pearson")),
     ):
         assert selector.fit(table, Y).get_support().tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("name", ["lasso", "shap", "forest_permutation", "single_feature_model"])
+def test_a_frequency_table_scores_as_its_rows_do(name):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, (2000, 4))
+    y = rng.random(2000) < 0.1 + 0.5 * X[:, 2] + 0.25 * X[:, 0]
+    cells, counts = np.unique(np.column_stack([X, y]), axis=0, return_counts=True)
+    found, expected = (
+        fs.score(cells[:, :4], cells[:, 4], name, repeats=counts),
+        fs.score(X, y, name),
+    )
+    assert found.values == pytest.approx(expected.values, abs=0.1 * expected.values.max())

@@ -117,3 +117,12 @@ def test_a_category_is_scored_whole(estimator):
 def test_a_model_without_trees_is_refused():
     with pytest.raises(fs.InputError, match="Ridge has no TreeSHAP"):
         fs.score(X, y, "shap", estimator=Ridge())
+
+
+def test_a_tall_table_scores_its_slopes_on_any_number_of_workers():
+    rng = np.random.default_rng(0)
+    tall = rng.normal(size=(30_000, 3))
+    target = 2 * tall[:, 0] + tall[:, 1] + rng.normal(size=len(tall))
+    one, two = (fs.score(tall, target, "shap", n_jobs=jobs).values for jobs in (1, 2))
+    assert (one == two).all()
+    assert one == pytest.approx(np.array([2, 1, 0]) * np.sqrt(2 / np.pi / 6), abs=0.03)

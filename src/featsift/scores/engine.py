@@ -12,6 +12,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
 from featsift.data.sums import column_sums
 from featsift.errors import InputError, unknown
+from featsift.models.folds import written_out
 from featsift.models.threads import native_threads
 from featsift.results import Scores
 from featsift.scores.distinct import distinct_rows
@@ -198,9 +199,10 @@ def _whole_table(data: Dataset, job: Job, facts: _Facts) -> Scores:
     result = Statistic(np.full(data.n_columns, np.nan))
     if len(usable):
         parallel.checkpoint()
-        part = method.function(
-            data if len(usable) == data.n_columns else data.take(columns=usable), **options
-        )
+        table = data if len(usable) == data.n_columns else data.take(columns=usable)
+        if method.seeded and not method.dependent_rows:  # it deals rows to folds or bags
+            table = written_out(table, options.get("cv"))
+        part = method.function(table, **options)
         result.notes = {int(usable[j]): note for j, note in part.notes.items()}
         result.details = {int(usable[j]): detail for j, detail in part.details.items()}
         for field in ("values", "log_pvalues", "strength", "errors"):
