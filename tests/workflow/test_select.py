@@ -410,3 +410,12 @@ def test_repeats_of_measured_rows_are_not_parted_by_folds():
     rng = np.random.default_rng(0)
     X, y, repeats = rng.normal(size=(300, 4)), rng.normal(size=300), rng.integers(1, 30, 300)
     assert fs.select(X, y, repeats=repeats).estimate.all_features < 0.05
+
+
+def test_an_exchange_on_a_sample_is_judged_by_all_the_rows(monkeypatch):
+    monkeypatch.setattr("featsift.search.ladder.EXCHANGE_CELLS", 0)
+    monkeypatch.setattr("featsift.search.ladder.EXCHANGE_ROWS", 30)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 12))
+    y = np.digitize(X[:, 3] + 0.2 * X[:, 7] + rng.normal(size=3000), [-1, 0, 1])
+    assert fs.select(X, y, k=2).kept == ["x3", "x7"]

@@ -1,6 +1,6 @@
 """What a search may know, and what `select` asks of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -73,6 +73,16 @@ class Ground:
     def data(self) -> Dataset:
         """The candidate columns, adjusted for the covariates, as scores and selectors take them."""
         return self.units.candidates(self.rows)
+
+    def sampled(self, most: int) -> "Ground":
+        """The same folds, each fitted on about ``most`` of its training rows."""
+        folds = [
+            fold
+            if (train := fold.train.sample(most)) is fold.train
+            else FoldFits(fold.model, train, fold.test, fold.pool)
+            for fold in self.folds
+        ]
+        return replace(self, folds=folds)
 
     def shares(self, units: np.ndarray) -> np.ndarray:
         """For every unit, its share of the importance in a model of these."""

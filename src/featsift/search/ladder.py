@@ -11,6 +11,9 @@ from featsift.search.registry import search
 TRIFLE = 0.01
 # From this many units down, each is judged by a refit without it, and no longer by importance.
 REFITTED = 8
+# An exchange takes hundreds of fits, so it sees this many rows x outputs, or at least these rows.
+# All the rows then judge the list that it ends with.
+EXCHANGE_CELLS, EXCHANGE_ROWS = 40_000, 4000
 
 
 @search("auto")
@@ -19,7 +22,12 @@ def descend(ground: Ground, goal: Goal) -> Choice:
     order = eliminate(ground, goal, ground.candidates)
     if goal.allows(order):
         return Choice(order)
-    best = exchange(ground, goal, order)
+    rows = max(EXCHANGE_CELLS // ground.rows.target.outputs, EXCHANGE_ROWS)
+    lists = [
+        np.array(goal.front(order, goal.k), np.int64),
+        exchange(ground.sampled(rows), goal, order),
+    ]
+    best = lists[int(np.argmin(ground.losses(lists)))]
     within = eliminate(ground, goal, best, priced=False)
     if goal.affords(order):
         return Choice(order, subsets={len(best): within})
