@@ -335,6 +335,20 @@ def test_xgboost_gets_censored_times_as_it_signs_them():
     np.testing.assert_allclose(found.values[:, 0], peer.predict(X, output_margin=True), atol=1e-5)
 
 
+def test_wrappers_judge_a_regressors_risks_by_the_c_index():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 5))).add_prefix("x")
+    table = table.assign(t=rng.exponential(np.exp(-table.x1 - table.x3)), e=rng.random(300) < 0.6)
+    model = xgb(objective="survival:cox")
+    forward = fs.SequentialFeatureSelector(model, n_features_to_select=2, cv=2)
+    assert forward.fit(table, "t", event="e").get_feature_names_out().tolist() == ["x1", "x3"]
+    rfe = fs.RFE(model, n_features_to_select=2).fit(table, "t", event="e")
+    risks, t = rfe.predict(table), table.t.to_numpy()
+    pairs = (t[:, None] < t) & table.e.to_numpy()[:, None]
+    expected = (np.sign(risks[:, None] - risks)[pairs].mean() + 1) / 2
+    assert rfe.score(table, "t") == pytest.approx(expected)
+
+
 def test_catboost_takes_a_sparse_table():
     X = np.maximum(NUMBERS.to_numpy(), 0)
     _, found = on_subset(cat(), X, RISK, ["x1", "x2"])

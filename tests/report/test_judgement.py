@@ -50,6 +50,9 @@ def test_the_headline_follows_the_size_of_the_loss(estimate, standing, cost):
 def test_a_size_that_was_asked_for_is_said_to_be():
     assert "fixed by request, at 3" in text(selection(options={"k": 3}))
     assert "by request" not in text(selection())
+    assert "held to a budget of 2" in text(selection(options={"k": 5, "budget": 2}))
+    assert "for 99, and there were no more" in text(selection(options={"k": 99}))
+    assert "method was RFE(), by" in text(selection(options={"method": {"object": "RFE()"}}))
     assert "budget of 0.5" in text(records.weighed())
 
 

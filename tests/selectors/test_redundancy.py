@@ -161,3 +161,11 @@ def test_mrmr_takes_other_kinds_of_target_or_refuses_by_name(kind):
     assert RedundancyFilter().fit(X, y, **keywords).get_support().all()
     with pytest.raises(InputError, match=f"jmi needs .* {kind}"):
         MRMR(2, "jmi").fit(X, y, **keywords)
+
+
+def test_a_category_of_noise_does_not_win_for_being_unlike_the_picks():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        a, b, noise = rng.normal(size=(3, 600))
+        table = pd.DataFrame({"a": a, "b": b, "level": rng.choice(list("pqr"), 600)})
+        assert MRMR(2).fit(table, a + 0.5 * b + noise).support_.tolist() == [True, True, False]

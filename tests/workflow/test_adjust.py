@@ -35,6 +35,10 @@ def test_a_column_that_only_stands_in_for_a_covariate_is_not_kept(table, options
     assert column(result, "dose").worth == pytest.approx(1 / 6, abs=0.04)
 
 
+def test_a_covariate_given_by_position_is_recorded_by_name(table):
+    assert fs.select(table, "y", adjust=0).run.options == {"adjust": ["age"]}
+
+
 def test_there_is_no_signal_if_the_covariates_know_it_all(table):
     result = fs.select(table, "y", adjust=["age", "dose"])
     assert result.kept == [] and result.estimate.selected == result.estimate.no_features > 0.75

@@ -147,12 +147,15 @@ def _kept(selection: Selection) -> str:
     if len(units) < len(selection.kept):
         what += f", which count as {len(units):,} because a family is kept or dropped whole"
     what += f": {named(names, 5)}." if len(names) <= 5 else f", led by {named(names[:3])}."
-    if "k" in options:
+    if options.get("k") == len(units):
         why = f"The size was fixed by request, at {options['k']}, and not by the evidence."
     elif "budget" in options:
         why = f"The list was held to a budget of {terms.amount(options['budget'])}, by request."
-    elif options.get("method", "auto") != "auto":
-        why = f"The method was {options['method']}, by request."
+    elif "k" in options:
+        why = f"The request was for {options['k']}, and there were no more to keep."
+    elif (method := options.get("method", "auto")) != "auto":
+        method = method["object"] if isinstance(method, dict) else method
+        why = f"The method was {method}, by request."
     elif lacks_signal(selection):
         why = ""
     else:

@@ -100,16 +100,19 @@ def _f_over_correlation(data: Dataset, picks: list[int]) -> Iterator[np.ndarray]
     yield (relevance := _f_statistics(data))
     associations, total = Associations(data), np.zeros(data.n_columns)
     known: dict[int, np.ndarray] = {}
-    merit = relevance
+    # A category's association is corrected for chance, and so often 0, which would put noise first.
+    # It counts for at least the correlation of two unrelated numbers.
+    merit, category, chance = relevance, data.category, np.sqrt(2 / np.pi / data.total_weight)
     while True:
         if picks[-1] not in known:
             # A pass over the table costs the same for one column or many, so the likeliest next
             # picks come along.
-            likely = best_first(np.where(data.category, np.nan, merit))
+            likely = best_first(np.where(category, np.nan, merit))
             likely = likely[~np.isin(likely, [*picks, *known])][:LOOKAHEAD]
             batch = np.append(likely, picks[-1])
             known |= zip(batch.tolist(), associations.between(batch), strict=True)
-        total += np.maximum(known.pop(picks[-1]), LEAST_REDUNDANCY)
+        least = np.where(category | category[picks[-1]], chance, 0).clip(LEAST_REDUNDANCY)
+        total += np.maximum(known.pop(picks[-1]), least)
         merit = relevance / (total / len(picks))
         yield merit
 

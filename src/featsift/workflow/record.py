@@ -44,6 +44,9 @@ def describe_run(data: Dataset, function: Callable[..., Any], arguments: Mapping
     source = os.fspath(X) if isinstance(X, str | os.PathLike) and os.fspath(X) != "-" else None
     if source and not data.targets:
         options |= {"y": {"object": "values"}}
+    for key in options.keys() & {"keep", "adjust"}:  # sentences speak of names, not of positions
+        if not isinstance(options[key], str):
+            options[key] = data.named(arguments[key], key)
     read_with = {} if reading is None else dataclasses.asdict(reading)
     return Run(
         target.name,

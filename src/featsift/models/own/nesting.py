@@ -8,8 +8,11 @@ import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+
 from featsift.data.inputs import is_instance
 from featsift.errors import InputError
+from featsift.tasks.survival import Survival
 
 THREADED = ("RandomForest", "ExtraTrees")
 # Wrappers that ask nothing of the columns themselves, and hand on every one.
@@ -160,12 +163,21 @@ def accepts_weights(function: Callable[..., Any]) -> bool:
 
 
 def own_score(model: Any, X: Any, y: Any, **weights: Any) -> float:
-    """The model's ``score``. Where that takes no weights, as CatBoost's, the accuracy or R²."""
-    if not weights or accepts_weights(model.score):
-        return model.score(X, y, **weights)
+    """The model's ``score``. Where that takes no weights, as CatBoost's, the accuracy or R².
+
+    A regressor's R² means nothing for censored times, so its risks get the C-index.
+    """
     from sklearn.base import is_classifier
     from sklearn.metrics import accuracy_score, r2_score
 
+    fields = getattr(getattr(y, "dtype", None), "names", None)
+    if fields and getattr(tags_of(model), "estimator_type", None) == "regressor":
+        events, times = (np.ascontiguousarray(y[field]) for field in fields)
+        risks = np.asarray(model.predict(X), float).reshape(-1, 1)
+        each = np.asarray(weights.get("sample_weight", np.ones(len(y))), float)
+        return Survival("", times.astype(float), events=events).score(risks, each).value
+    if not weights or accepts_weights(model.score):
+        return model.score(X, y, **weights)
     metric = accuracy_score if is_classifier(model) else r2_score
     return metric(y, model.predict(X), **weights)
 
