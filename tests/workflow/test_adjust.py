@@ -39,6 +39,12 @@ def test_a_covariate_given_by_position_is_recorded_by_name(table):
     assert fs.select(table, "y", adjust=0).run.options == {"adjust": ["age"]}
 
 
+def test_columns_are_no_leak_where_the_covariates_predict_all_but_perfectly(table):
+    result = fs.select(table.assign(y=table.y + 30 * table.age), "y", adjust="age", model="linear")
+    assert result.kept == ["dose"] and result.estimate.selected > 0.99
+    assert "leak" not in [finding.kind for finding in result.findings]
+
+
 def test_there_is_no_signal_if_the_covariates_know_it_all(table):
     result = fs.select(table, "y", adjust=["age", "dose"])
     assert result.kept == [] and result.estimate.selected == result.estimate.no_features > 0.75

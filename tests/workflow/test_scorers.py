@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import fbeta_score, get_scorer, make_scorer, recall_score
-from sklearn.model_selection import FixedThresholdClassifier, KFold, cross_val_score
+from sklearn.model_selection import FixedThresholdClassifier, KFold, LeaveOneOut, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
@@ -95,3 +95,11 @@ def test_scores_in_tiny_units_keep_their_digits_in_every_sentence():
     assert any(f"{result.estimate.loss:.2e}" in each.message for each in result.findings)
     comparison = fs.compare(X, y, {"one": [0], "two": [0, 1]}, scoring=scoring)
     assert f"{comparison.entries[1].difference:.2e}" in comparison.verdict
+
+
+def test_leaving_one_out_finds_a_signal_and_none_in_noise():
+    rng = np.random.default_rng(0)
+    X, noise = rng.normal(size=(60, 4)), rng.normal(size=60)
+    keywords = {"cv": LeaveOneOut(), "scoring": "neg_mean_squared_error", "model": "linear"}
+    assert fs.select(X, 2 * X[:, 2] + noise, **keywords).kept == ["x2"]
+    assert fs.select(X, noise, **keywords).kept == []

@@ -1,5 +1,7 @@
 """The findings that only the result can show."""
 
+import numpy as np
+
 from featsift.checks.leaks import leak
 from featsift.errors import listed
 from featsift.records import Column, Estimate, Finding
@@ -8,6 +10,8 @@ from featsift.workflow.request import Request
 
 UNSTABLE = 0.4
 PERFECT = {"r2": 0.99, "roc_auc": 0.9995}
+# The most that such a list leaves of the covariates' own shortfall, or the credit is theirs.
+LEFT = 0.02
 # Shares of the gain over no columns.
 LARGE_LOSS, DOMINANT = 0.1, 0.7
 
@@ -27,7 +31,8 @@ def conclude(
         return lost if signal_withheld(estimate, request) else [_no_signal(target, guessed)]
     found, names = [], [column.name for column in kept]
     leaks = [name for finding in earlier if finding.kind == "leak" for name in finding.columns]
-    if not leaks and 0 < len(kept) <= 3 and estimate.selected >= PERFECT.get(estimate.metric, 2):
+    perfect = max(PERFECT.get(estimate.metric, np.inf), 1 - LEFT * (1 - estimate.no_features))
+    if not leaks and 0 < len(kept) <= 3 and estimate.selected >= perfect:
         found.append(
             leak(names, f"From {listed(names)}, {target!r} is predicted all but perfectly")
         )

@@ -11,7 +11,7 @@ from featsift.models.learner import Predictions
 from featsift.records import Curve, Estimate
 from featsift.search.ground import Goal
 from featsift.workflow.relevance import linked_alone
-from featsift.workflow.signal import adds_to_covariates, has_signal
+from featsift.workflow.signal import has_signal, has_unordered_signal
 from featsift.workflow.size import Scoreboard, others_of
 from featsift.workflow.trials import EVERYTHING, FORCED, NOTHING, OWN_SIZE, Trial
 
@@ -52,7 +52,7 @@ def settle(
         signal = len(final.lists[OWN_SIZE]) > len(goal.units.forced)
     else:
         signal = has_signal(crossfit, trials, goal.sizes)
-        signal = signal or adds_to_covariates(candidates, alone, board)
+        signal = signal or has_unordered_signal(crossfit, candidates, alone, board)
     if goal.k is not None:
         size, *sizes = [min(goal.k, goal.sizes[-1])] * (count + 1)
     elif not signal or OWN_SIZE in final.lists:

@@ -25,14 +25,17 @@ def has_signal(crossfit: CrossFit, trials: list[Trial], sizes: list[int]) -> boo
     return bool(agreement(crossfit, trials, sizes) > np.sqrt(2) * bar)
 
 
-def adds_to_covariates(candidates: Dataset, linked: np.ndarray, board: Scoreboard) -> bool:
-    """Whether some list gains on the folds, and a ``linked`` column matters given the covariates.
+def has_unordered_signal(
+    crossfit: CrossFit, candidates: Dataset, linked: np.ndarray, board: Scoreboard
+) -> bool:
+    """Where `agreement` is blind: whether some list gains, and a ``linked`` column passes a test.
 
-    Beside a strong covariate even a sure effect reorders few rows, so `agreement` misses it. The
-    test is `conditional`, corrected for every candidate, at half of `LEVEL`.
+    Beside a strong covariate even a sure effect reorders few rows, and a fold of one row has no
+    order. The test is `conditional`, corrected for every candidate, at half of `LEVEL`.
     """
+    blind = candidates.adjust or all(len(test) == 1 for _, test in crossfit.folds)
     gains = (board.scores.mean(axis=0) > board.nothing.mean()).any()
-    if not (candidates.adjust and len(linked) and gains):
+    if not (blind and gains and len(linked)):
         return False
     try:
         scores = compute(candidates.take(columns=linked[:MOST_TESTED]).in_memory(), "conditional")
