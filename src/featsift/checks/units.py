@@ -1,6 +1,5 @@
 """Which rows are independent of each other, where the caller has not said."""
 
-import numbers
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +9,7 @@ from featsift.checks.keys import Key, find_keys, groups_of
 from featsift.checks.screen import Screened
 from featsift.checks.series import Series, find_series
 from featsift.data.dataset import Dataset
+from featsift.data.resampling import is_count
 from featsift.errors import listed
 from featsift.records import Finding
 
@@ -25,7 +25,7 @@ def infer_units(table: Dataset, screened: Screened, cv: Any = None) -> tuple[Dat
     if not len(screened.usable):
         return table, screened
     copies = table.take(columns=screened.usable).copies
-    applies = cv is None or isinstance(cv, numbers.Integral)
+    applies = is_count(cv)
     keys, findings, inferred = [], [], table
     if table.groups is None and "groups" not in table.refused:
         eligible = np.ones(table.n_columns, bool)

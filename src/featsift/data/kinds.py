@@ -49,10 +49,8 @@ def as_floats(values: np.ndarray, origins: np.ndarray | None = None) -> np.ndarr
     if values.dtype.kind in "Mm":
         spans = values - np.datetime64(0, "s") if values.dtype.kind == "M" else values
         return spans / np.timedelta64(1, "s")
-    floats, origins = (
-        np.asarray(values, np.float64),
-        origins_of(values) if origins is None else origins,
-    )
+    floats = np.asarray(values, np.float64)
+    origins = origins_of(values) if origins is None else origins
     for j in origins.nonzero()[0]:
         np.atleast_2d(floats)[j] = (np.atleast_2d(values)[j] - origins[j]).view(np.uint64)
     return floats
@@ -66,10 +64,8 @@ def origins_of(values: np.ndarray) -> np.ndarray:
     origins = np.zeros(len(columns), values.dtype)
     if max(values.max(), -int(values.min())) >= EXACT_INTEGERS:
         for j, ordered in enumerate(map(np.sort, columns)):
-            merged = np.count_nonzero(np.diff(ordered.astype(float))) < np.count_nonzero(
-                np.diff(ordered)
-            )
-            origins[j] = ordered[0] if merged else 0
+            merged = (np.diff(ordered) != 0) & (np.diff(ordered.astype(float)) == 0)
+            origins[j] = ordered[0] if merged.any() else 0
     return origins
 
 

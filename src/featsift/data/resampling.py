@@ -26,6 +26,11 @@ def generator(seed: int, *key: int | str) -> np.random.Generator:
     return np.random.default_rng([seed, *words])
 
 
+def is_count(cv: Any) -> bool:
+    """Whether ``cv`` leaves the folds to a `Resampler`, as opposed to giving the caller's own."""
+    return cv is None or isinstance(cv, numbers.Integral)
+
+
 def renumber(labels: np.ndarray) -> np.ndarray:
     """Labels as 0, 1, ... in their sorted order."""
     return np.unique(labels, return_inverse=True)[1]
@@ -70,7 +75,7 @@ class Resampler:
         Each repeat is a fresh shuffle, with its folds side by side. Folds that no shuffle would
         change are given once: forward ones, a caller's, and those of one unit each.
         """
-        if cv is not None and not isinstance(cv, numbers.Integral):
+        if not is_count(cv):
             return self._given_folds(cv)
         count = 5 if cv is None else int(cv)
         if count < 2:
@@ -89,7 +94,7 @@ class Resampler:
 
     def describe(self, folds: list[Fold], cv: Any = None) -> str:
         """How these folds were made, in a few words."""
-        if cv is not None and not isinstance(cv, numbers.Integral):
+        if not is_count(cv):
             return f"{len(folds)} folds as given"
         if self.time is not None:
             return f"{len(folds)} forward folds in time order"

@@ -159,7 +159,8 @@ def _sum_block(block: Block, rows: _Rows) -> np.ndarray:
     if (raw[COUNT] < data.n_rows).any():
         mended = data.source.mended(cells, data.columns, data.rows)
         if mended is not cells:
-            moments.sum_columns(block.values, rows.y, rows.weights, rows.codes, raw)
+            mended.flags.writeable = False
+            moments.sum_columns(mended, rows.y, rows.weights, rows.codes, raw)
     if len(again := np.flatnonzero(_out_of_range(raw))):
         values, part = block.values[again], rows.blank(len(again))
         part[EXPONENT] = exponents = np.frexp(np.fmax.reduce(np.abs(values), axis=1))[1] - 1
@@ -186,10 +187,8 @@ def _by_entries(matrix: Any, rows: _Rows) -> np.ndarray:
         return part
 
     tasks = np.clip(matrix.nnz // max(2 * p * len(fields), TILE_CELLS), 1, MOST_TASKS)
-    parts, raw = (
-        parallel.run(sum_lines, spans_of(lines, -(-lines // tasks)), local=True),
-        rows.blank(p),
-    )
+    parts = parallel.run(sum_lines, spans_of(lines, -(-lines // tasks)), local=True)
+    raw = rows.blank(p)
     raw[fields] = functools.reduce(operator.iadd, parts).T
     return raw
 

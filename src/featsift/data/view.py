@@ -148,7 +148,9 @@ class View:
     @lazy
     def header(self) -> dict[str, int]:
         """The positions of the columns in the caller's table."""
-        return {name: j for j, name in enumerate((self.given or self.source).names)}
+        if self.given is None:
+            return self.source.positions
+        return {name: j for j, name in enumerate(self.given.names)}
 
     def rng(self, *key: int | str) -> np.random.Generator:
         """The random stream named by ``key``, under this run's seed."""

@@ -7,6 +7,7 @@ from featsift.files.job import Job
 from featsift.files.spellings import is_placeholder
 from featsift.files.survey import CELL, MOSTLY, Survey, Tally, rows, sole_reading
 
+# A last part with more values than this, and than the first part has, may be a day and no year.
 YEARS = 12
 
 

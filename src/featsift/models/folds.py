@@ -1,6 +1,5 @@
 """One fold: a Learner on its training rows, and what each set of columns does there."""
 
-import numbers
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
+from featsift.data.resampling import is_count
 from featsift.lazy import lazy
 from featsift.models.boosting import Boosting
 from featsift.models.learner import Fitted, Learner, Model, Predictions, mean_loss
@@ -170,8 +170,7 @@ def written_out(data: Dataset, cv: Any = None, max_rows: int = 50_000) -> Datase
     Rows that chance would not have repeated are copies, and stay single rows with weights. So do
     those of a caller's own ``cv``, which counts the rows as given.
     """
-    by_count = cv is None or isinstance(cv, numbers.Integral)
-    if not (data.repeated and by_count) or data.weights is None or data.n_rows > max_rows:
+    if not (data.repeated and is_count(cv)) or data.weights is None or data.n_rows > max_rows:
         return data
     share = min(WRITTEN * max_rows / data.total_weight, 1.0)
     counts = data.rng("repeats").binomial(data.weights.astype(np.int64), share)

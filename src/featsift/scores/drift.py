@@ -49,7 +49,7 @@ def make_baselines(data: Dataset) -> list[Baseline]:
 
 def measure_drift(baselines: Sequence[Baseline], data: Dataset) -> list[Drift]:
     """The drift of each summarised column that the Dataset has, in the order of the summaries."""
-    positions = {name: j for j, name in enumerate(data.names)}
+    positions = data.positions
     shared = {each.name: each for each in baselines if each.name in positions}
     if not shared:
         return []

@@ -36,10 +36,8 @@ def descend(ground: Ground, goal: Goal) -> Choice:
 
 def eliminate(ground: Ground, goal: Goal, units: np.ndarray, priced: bool = True) -> np.ndarray:
     """The units in the reverse of the order in which they leave."""
-    forced, price = (
-        ground.units.forced,
-        prices(ground.units) if priced else np.ones(len(ground.units)),
-    )
+    forced = ground.units.forced
+    price = prices(ground.units) if priced else np.ones(len(ground.units))
     order, credit = np.array(units), np.zeros(len(price))
     few = len(forced) + REFITTED
     rungs = [size for size in goal.sizes if few < size < len(order)]

@@ -163,14 +163,13 @@ class _Lassos:
         self.whole = problem.sums(np.arange(data.n_rows))[0] if formed else None
 
     def __call__(self, samples: list[np.ndarray], handicaps: np.ndarray) -> list[np.ndarray]:
-        problem = self.problem
-        pairs = zip(samples, handicaps.take(problem.owner, axis=1), strict=True)
+        problem, handicaps = self.problem, handicaps.take(self.problem.owner, axis=1)
         if self.whole is None:
-            return [self._entries(self._gram(*pair)) for pair in pairs]
+            return [self._entries(gram) for gram in map(self._gram, samples, handicaps)]
         first = problem.sums(samples[0])[0]
         return [
             self._entries(Gram.from_sums(sums, problem.width).standardized(handicap))
-            for sums, (_, handicap) in zip((first, self.whole - first), pairs, strict=False)
+            for sums, handicap in zip((first, self.whole - first), handicaps, strict=False)
         ]
 
     def _gram(self, rows: np.ndarray, handicap: np.ndarray) -> Rows | Sample:

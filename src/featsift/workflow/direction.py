@@ -27,10 +27,8 @@ def directions(data: Dataset, rows: np.ndarray, predictions: np.ndarray) -> list
     design[np.arange(len(made)), steps + (STEPS + 1) * np.arange(len(steps))[:, np.newaxis]] = 1
     gram = (design.T @ design).astype(float)
     effects = np.linalg.solve(gram + np.eye(len(gram)), design.T @ made.astype(np.float32))
-    effects, sizes = (
-        effects.reshape(len(steps), STEPS + 1, -1),
-        np.diag(gram).reshape(-1, STEPS + 1),
-    )
+    effects = effects.reshape(len(steps), STEPS + 1, -1)
+    sizes = np.diag(gram).reshape(-1, STEPS + 1)
     return [
         None if category else _direction(effect[1:][size[1:] > 0], size[1:][size[1:] > 0])
         for category, effect, size in zip(bins.category, effects, sizes, strict=True)

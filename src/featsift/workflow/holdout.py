@@ -29,8 +29,7 @@ class Holdout:
 
     def __init__(self, later: Dataset, setting: Setting, units: Units, metric: Metric) -> None:
         self.setting, self.units = setting, units
-        positions = {name: j for j, name in enumerate(later.names)}
-        self.places = np.array([positions.get(name, -1) for name in setting.data.names])
+        self.places = np.array([later.positions.get(name, -1) for name in setting.data.names])
         self.later = written_out(_with_units(later, setting, self.places[self.places >= 0]))
         if (self.places[: len(units.owner)] < 0).all():
             raise InputError(f"the test table lacks every column: {listed(setting.data.names)}")

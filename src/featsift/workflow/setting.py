@@ -1,6 +1,5 @@
 """A table made ready for models: screened, split by independent unit, sampled and binned."""
 
-import numbers
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +9,7 @@ from featsift.checks.findings import examine
 from featsift.checks.screen import Screened
 from featsift.checks.units import infer_units
 from featsift.data.dataset import Dataset
-from featsift.data.resampling import Fold
+from featsift.data.resampling import Fold, is_count
 from featsift.errors import InputError, require_count
 from featsift.models.folds import held, written_out
 from featsift.models.learner import Model
@@ -39,7 +38,7 @@ def set_up(
 ) -> Setting:
     """Everything before the first model. On few rows, folds are repeated for a quick ``model``."""
     require_count("max_rows", max_rows, 100)
-    by_count = cv is None or isinstance(cv, numbers.Integral)
+    by_count = is_count(cv)
     if table.n_rows >= FEWEST_ROWS:
         table, screened = infer_units(table, screened, cv)
     usable = written_out(screened.dataset(table), cv, max_rows)
