@@ -119,7 +119,7 @@ def test_the_box_and_the_rows_agree_after_going_back(visit, ranking, report):
     page = visit(ranking)
     page.get_by_role("searchbox").fill("garage")
     page.goto(report.as_uri())
-    page.evaluate("history.back()")
+    page.go_back()
     box = page.locator("#methods input[type=search]")
     rows = {"": 30, "garage": 2}[box.input_value()]
     assert len(shown(page, "#methods")) == rows
