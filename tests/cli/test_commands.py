@@ -181,6 +181,8 @@ def test_ctrl_c_stops_without_a_traceback_or_a_file(tmp_path):
         "churned",
         "--method",
         "boruta",
+        "--cv",
+        "100",  # far more work than is done before the signal
         "--progress",
         "--out",
         tmp_path / "out",
