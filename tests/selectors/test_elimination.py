@@ -178,3 +178,36 @@ def test_a_level_is_not_credited_to_a_column_that_has_its_encoded_name():
     pipeline = make_pipeline(OneHotEncoder(drop="first"), Ridge())
     selector = RFE(pipeline, n_features_to_select=1).fit(table, 3.0 * (town == "Bath"))
     assert selector.get_feature_names_out().tolist() == ["town"]
+
+
+SIGNAL = np.random.default_rng(0).normal(size=200)
+THIRD = np.digitize(SIGNAL, [-0.5, 0.5])
+GRADES = np.array(["low", "middle", "high"])
+FITTED_AND_LATER = {
+    "numbers as text": (SIGNAL, [f"{value!r}" for value in SIGNAL.tolist()]),
+    "grades as text": (pd.Categorical(GRADES[THIRD], GRADES, True), GRADES[THIRD]),
+    "grades in another order": (
+        pd.Categorical(GRADES[THIRD], GRADES, True),
+        pd.Categorical(GRADES[THIRD], ordered=True),
+    ),
+    "codes without their gaps": (pd.Categorical(THIRD.astype(float)), THIRD),
+    "yes and no": (np.where(SIGNAL > 0, "yes", "no"),) * 2,
+    "infinities": (np.where(SIGNAL > 1, np.inf, SIGNAL + 100),) * 2,
+}
+
+
+@pytest.mark.parametrize("case", FITTED_AND_LATER)
+def test_a_later_row_is_read_as_the_fitted_table_was(case, tmp_path):
+    fitted, later = (pd.DataFrame({"x": cells}) for cells in FITTED_AND_LATER[case])
+    selector = RFE(Ridge(), n_features_to_select=1).fit(fitted, SIGNAL)
+    expected = selector.predict(fitted)
+    for row in SIGNAL.argmin(), SIGNAL.argmax():
+        assert selector.predict(later.iloc[[row]]) == pytest.approx(expected[row])
+    later.to_csv(path := tmp_path / "later.csv", index=False)
+    assert selector.predict(path) == pytest.approx(expected)
+
+
+def test_words_where_numbers_were_fitted_are_refused():
+    selector = RFE(Ridge(), n_features_to_select=1).fit(pd.DataFrame({"x": SIGNAL}), SIGNAL)
+    with pytest.raises(InputError, match=r"'x' now holds text.*forty"):
+        selector.predict(pd.DataFrame({"x": ["1.5", "forty"]}))

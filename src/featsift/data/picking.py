@@ -13,13 +13,13 @@ from featsift.errors import InputError, listed
 from featsift.forks import with_polars
 
 
-def opened(table: Any) -> Any:
-    """The table that a path holds, and anything else as it is."""
+def opened(table: Any, text: Sequence[str] = ()) -> Any:
+    """The table that a path holds, with some columns as ``text``, and anything else as it is."""
     if not isinstance(table, str | os.PathLike):
         return table
     from featsift import files
 
-    return with_polars(files.load, table).frame
+    return with_polars(files.load, table, files.ReadOptions(categorical=tuple(text))).frame
 
 
 def column_names(table: Any) -> list[str] | None:

@@ -34,6 +34,14 @@ def iso_dates(labels: list[str]) -> Column | None:
     return Column(Kind.DATE, np.array([seconds_of(each) if each else np.nan for each in moments]))
 
 
+def numbers_of(words: list[str], name: str) -> np.ndarray:
+    """The numbers that the words of a column spell, where it is known to hold numbers."""
+    try:
+        return np.array([word.strip() or "nan" for word in words], float)
+    except ValueError as error:
+        raise InputError(f"column {name!r} now holds text: {error}") from error
+
+
 def _measurements(labels: list[str], codes: np.ndarray, name: str) -> Column | None:
     filled = codes[codes >= 0]
     start = [labels[code] for code in filled[:ROWS_TRIED].tolist() if labels[code].strip()]

@@ -11,11 +11,15 @@ import numpy as np
 from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from featsift import parallel
+from featsift.data.coding import Coding
 from featsift.data.dataset import Dataset
+from featsift.data.inputs import is_sparse
 from featsift.data.intake import OUTCOME_PARTS, make_dataset
-from featsift.data.picking import column_names
+from featsift.data.kinds import Kind
+from featsift.data.picking import column_names, opened
 from featsift.data.roles import require_one_order
 from featsift.models.estimator import Scorer, fit_estimator, scoring_function, weights_of
 from featsift.models.own.nesting import tags_of
@@ -57,17 +61,19 @@ class _Eliminator(MetaEstimatorMixin, AdjustableSelector, Recursive):
     def _adopt(self, data: Dataset, choice: Choice) -> None:
         kept = data.take(columns=np.sort(choice.order[: choice.size]))
         self._fitted = fit_estimator(self.estimator, kept, threads=parallel.workers())
-        self.estimator_ = self._fitted.own
+        self.estimator_, self._coding = self._fitted.own, Coding.of(kept)
         self._outcome: dict[str, Any] = {
             role: name for role, name in data.roles if role in OUTCOME_PARTS
         }
         super()._adopt(data, choice)
 
     def _inputs(self, X: Any) -> Any:
-        picked = self._pick(X)
+        check_is_fitted(self)
+        labelled = np.flatnonzero(self._coding.kinds >= Kind.ORDINAL).tolist()
+        picked = self._pick(opened(X, self.get_feature_names_out()[labelled].tolist()))
         names = column_names(picked)
-        categories = [names[j] if names else j for j in self._fitted.design.levels]
-        return self._fitted.design.apply(make_dataset(picked, categorical=categories))
+        data = make_dataset(picked, categorical=[names[j] if names else j for j in labelled])
+        return self._fitted.design.apply(data if is_sparse(picked) else self._coding.apply(data))
 
     @property
     def classes_(self) -> np.ndarray:
