@@ -41,7 +41,7 @@ class Selection(records.Selection, _Reported):
     ranking: Ranking | None = None
 
     def transform(self, table: Any) -> Any:
-        """The kept columns of a table, in its own order, with rows, values and types untouched."""
+        """The kept columns in the fitted order, with rows, values and types untouched."""
         from featsift.data.picking import pick_names
 
         return pick_names(table, self.kept, [column.name for column in self.columns])

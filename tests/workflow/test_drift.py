@@ -178,3 +178,11 @@ def test_a_table_has_not_drifted_from_itself_though_its_rows_without_a_target_di
     x = np.random.default_rng(0).normal(size=1000)
     table = pl.DataFrame({"x": x, "y": np.where(x < 0.5, x**3, np.nan)})
     assert drift(fs.select(table, "y"), table).values == pytest.approx([0])
+
+
+def test_the_file_of_a_selection_is_read_as_it_was_then(tmp_path):
+    months = np.random.default_rng(0).integers(1, 13, 300)
+    table = pl.DataFrame({"day": [f"01/{month:02}/2020" for month in months], "y": months + 0.5})
+    table.write_csv(path := tmp_path / "days.csv")
+    selection = fs.select(path, "y", time=False, reading=ReadOptions(date_order="dmy"))
+    assert drift(selection, path).values.tolist() == [0]

@@ -2,9 +2,7 @@
 
 import os
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from featsift.atomic import refuse_overwrite
 from featsift.cli import options
@@ -36,7 +34,7 @@ def apply(
     from featsift.files.job import explained
     from featsift.files.scratch import Scratch
     from featsift.results import Selection
-    from featsift.workflow.drift import drift_warnings
+    from featsift.workflow.drift import drift_warnings, reading_for
 
     refuse_overwrite(out, [selection])
     chosen = Selection.load(selection)
@@ -46,7 +44,7 @@ def apply(
     names = [column.name for column in chosen.columns if column.name in kept]
     roles = [run.options.get(role) for role in ("exposure", "event")]
     outcome = [name for name in roles if isinstance(name, str)] + (run.targets or [run.target])
-    read_with = _reading_for(chosen, data, reading.options())
+    read_with = reading_for(chosen, data, reading.options())
     with explained("read", data), closing(Scratch()) as scratch:
         path = scratch.rereadable(data)
         rows, names = copy_columns(path, out, names, read_with, optional=outcome)
@@ -88,20 +86,3 @@ def drift(
     given = options.keywords(machine)
     with connected(given.pop("scheduler")):
         output.deliver(drift(old, new, categorical=categorical, reading=reading.options(), **given))
-
-
-def _reading_for(selection: Any, data: str, given: Any) -> Any:
-    """How `apply` reads a table. The file that was selected from is read as it was then.
-
-    Labels and the codes for missing belong to the columns, so they hold in any file.
-    """
-    run = selection.run
-    paths = [run.source or "", data]
-    if all(map(os.path.exists, paths)) and os.path.samefile(*paths):
-        unsaid = [name for name in run.reading if getattr(given, name, ()) is None]
-        given = replace(given, **{name: run.reading[name] for name in unsaid})
-    labels = run.options.get("categorical") or ()
-    labels = (labels,) if isinstance(labels, str) else labels
-    labels = tuple(name for name in labels if name in selection.kept)
-    missing = given.missing or tuple(run.reading.get("missing", ()))
-    return replace(given, categorical=labels, missing=missing)

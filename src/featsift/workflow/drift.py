@@ -16,6 +16,7 @@ from featsift.data.dataset import Dataset
 from featsift.data.inputs import open_source
 from featsift.data.intake import make_dataset
 from featsift.data.kinds import Kind
+from featsift.data.labels import name_list
 from featsift.data.memory import parse_limit
 from featsift.data.sources import FrameSource
 from featsift.errors import CellError, InputError, listed
@@ -74,10 +75,8 @@ def drift(
             )
             baselines = make_baselines(before)
         else:
-            baselines, reading = _saved_baselines(selection, categorical), reading or ReadOptions()
-            # The codes for missing belong to the columns, so they hold in any file.
-            missing = reading.missing or tuple(selection.run.reading.get("missing", ()))
-            reading = replace(reading, missing=missing)
+            baselines = _saved_baselines(selection, categorical)
+            reading = reading_for(selection, new, reading or ReadOptions())
         after = _read_like(baselines, new, reading, memory_limit)
         found = {each.name: each for each in measure_drift(baselines, after)}
     names = [each.name for each in baselines]
@@ -112,6 +111,21 @@ def drift_warnings(
                 return [error.fault, *said]
         return [f"drift was not measured: {error}"]
     return [each.sentence for each in found if each.sentence]
+
+
+def reading_for(selection: records.Selection, table: Any, given: ReadOptions) -> ReadOptions:
+    """How to read a table for a selection. The file that it was made from is read as it was then.
+
+    Labels and the codes for missing belong to the columns, so they hold in any file.
+    """
+    run = selection.run
+    with suppress(OSError, TypeError):  # either may be gone, or in memory
+        if run.source and Path(table).samefile(run.source):
+            unsaid = [name for name in run.reading if getattr(given, name, ()) is None]
+            given = replace(given, **{name: run.reading[name] for name in unsaid})
+    labels = [name for name in name_list(run.options.get("categorical")) if name in selection.kept]
+    missing = given.missing or tuple(run.reading.get("missing", ()))
+    return replace(given, categorical=tuple(labels), missing=missing)
 
 
 def _as_selection(old: Any) -> records.Selection | None:
