@@ -74,6 +74,8 @@ def column_of(values: Any) -> Column:
         if dtype.kind == "M" and np.datetime_data(dtype)[0] in "YM":
             array = array.astype("M8[D]")
         return Column(ARRAY_KINDS[dtype.kind], array)
+    if hasattr(dtype, "fill_value"):  # pandas' sparse type
+        return column_of(np.asarray(values))
     if hasattr(values, "isna") and not hasattr(values, "iloc"):  # a pandas Index or array
         values = sys.modules["pandas"].Series(
             values.values if hasattr(values, "levels") else values

@@ -11,9 +11,16 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from featsift.data.base import Source
-from featsift.data.columns import column_of
+from featsift.data.columns import ARRAY_KINDS, Column, column_of
 from featsift.data.queries import collected, is_query, run_once
-from featsift.data.sources import ArraySource, FrameSource, LazySource, SparseSource
+from featsift.data.sources import (
+    TALL,
+    ArraySource,
+    FrameSource,
+    LazySource,
+    SparseFrameSource,
+    SparseSource,
+)
 from featsift.errors import InputError, listed
 from featsift.forks import refuse_after_fork, with_polars
 
@@ -95,15 +102,34 @@ def _from_pandas(native: Any) -> Source:
     """Through narwhals a pandas column costs some 100 µs, and one array of them all nothing."""
     names = [str(name) for name in native.columns.tolist()]
     _require_distinct(names)
-    dtypes = set(native.dtypes.tolist())
-    if len(dtypes) == 1 and isinstance(only := dtypes.pop(), np.dtype) and only.kind in "fiub":
+    dtypes = native.dtypes.tolist()
+    if _is_one_array(native, set(dtypes)):
         source: Source = ArraySource(native.to_numpy(), names)
     else:
-        source = FrameSource(
-            [column_of(values) for _, values in native.items()], names, len(native)
-        )
+        sparse = 2 * sum(map(_omits_zeros, dtypes)) > len(dtypes)
+        columns = [
+            Column(ARRAY_KINDS[each.dtype.kind], each.array)
+            if sparse and _omits_zeros(each.dtype)
+            else column_of(each)
+            for _, each in native.items()
+        ]
+        source = (SparseFrameSource if sparse else FrameSource)(columns, names, len(native))
     source.index = native.index
     return source
+
+
+def _is_one_array(native: Any, dtypes: set[Any]) -> bool:
+    """Whether a pandas table is numbers of one type, and if it is tall, held in one block."""
+    if len(dtypes) != 1 or not isinstance(only := dtypes.pop(), np.dtype):
+        return False
+    # Of several blocks, each call of to_numpy makes a new copy.
+    tops = (native.iloc[:1].to_numpy() for _ in range(2))
+    return only.kind in "fiub" and (len(native) < TALL or np.may_share_memory(*tops))
+
+
+def _omits_zeros(dtype: Any) -> bool:
+    fill = getattr(dtype, "fill_value", None)
+    return isinstance(fill, int | float | np.generic) and fill == 0 and dtype.kind in "fiub"
 
 
 def _from_array(table: Any) -> Source:

@@ -209,8 +209,31 @@ class FrameSource(Source):
         return self.columns[column]
 
     def part(self, columns: np.ndarray) -> Source:
-        part = FrameSource([self.columns[j] for j in columns], None, self.n_rows)
+        part = type(self)([self.columns[j] for j in columns], None, self.n_rows)
         return self._narrowed(part, columns)
+
+
+class SparseFrameSource(FrameSource, SparseSource):
+    """A pandas table whose columns are mostly sparse. Those hold pandas' own sparse arrays."""
+
+    read_as_is = SparseSource.read_as_is
+
+    @lazy
+    def given(self) -> Any:
+        """Made when it is first read, by which time each column's kind is settled."""
+        from scipy.sparse import csc_array
+
+        rows, values = [np.empty(0, int)], [np.empty(0)]
+        for column in self.columns:
+            cells: Any = column.values
+            is_dense = isinstance(cells, np.ndarray)
+            rows.append(np.arange(self.n_rows) if is_dense else cells.sp_index.indices)
+            values.append(column.numbers() if is_dense else cells.sp_values)
+        entries = np.concatenate(values), np.concatenate(rows), np.cumsum(list(map(len, rows)))
+        return SparseSource(csc_array(entries, (self.n_rows, len(self.columns)))).given
+
+    def column(self, column: int) -> Column:
+        return self.columns[column]._replace(values=np.asarray(self.columns[column].values))
 
 
 class LazySource(Source):

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from featsift.data.dataset import Dataset
+from featsift.data.sources import SparseFrameSource
 from featsift.models.design import EVERY_LEVEL, Design
 from featsift.models.own.columns import Columns
 from featsift.models.own.constraints import declare_categories, takes_categories, text_columns
-from featsift.models.own.frames import Field, Frame, fields_of, for_catboost
+from featsift.models.own.frames import Field, Frame, dense, fields_of, for_catboost
 from featsift.models.own.narrowing import depends_on_columns, narrowed
 from featsift.models.own.nesting import (
     cores,
@@ -43,11 +44,16 @@ class Blueprint:
         alone = len(catboosts) == len(direct)
         # Beside other models, a CatBoost gets its categories only if they all get the table.
         shared = not alone and any(map(text_columns, catboosts))
-        self.reads_table = not data.is_sparse and (shared or _reads_table(estimator, data))
-        self.catboost = alone and not self.reads_table and not data.is_sparse
+        table, tags = shared or _reads_table(estimator, data), tags_of(estimator)
+        # A sparse matrix has no names or gaps, so a table stays one only if they would go unused.
+        plain = tags and tags.input_tags.sparse and not (table or _takes_missing(estimator))
+        self.fills_in = isinstance(data.source, SparseFrameSource) and not plain
+        sparse = data.is_sparse and not self.fills_in
+        self.reads_table = table and not sparse
+        self.catboost = alone and not (table or sparse)
         native = not self.reads_table and all(map(takes_categories, direct))
         self.native = self.catboost if catboosts else native
-        self.old_sparse = data.is_sparse and bool(catboosts)
+        self.old_sparse = sparse and bool(catboosts)
         self.fields: dict[str, Field] = {}
         self.before = self._written_for(data) if depends_on_columns(estimator) else None
 
@@ -62,6 +68,7 @@ class Blueprint:
 
     def design(self, data: Dataset, standardize: bool) -> tuple[Design, Any]:
         """The design for these training rows, and their matrix."""
+        data = data.in_memory() if self.fills_in else data
         if self.reads_table or self.catboost:
             return Design.as_given(data)
         estimator, tags = self.estimator, tags_of(self.estimator)
@@ -107,7 +114,7 @@ class Blueprint:
             from scipy.sparse import csc_matrix
 
             return model, csc_matrix
-        return model, frame
+        return model, frame or (dense if self.fills_in else None)
 
     def _written_for(self, data: Dataset) -> Columns:
         """The caller's table less its outcome, which no model is given."""

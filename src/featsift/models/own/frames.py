@@ -11,6 +11,7 @@ import numpy as np
 
 from featsift.data.columns import text_of
 from featsift.data.dataset import Dataset
+from featsift.data.inputs import is_sparse
 from featsift.data.kinds import Kind
 from featsift.models.own.columns import distinct
 
@@ -61,6 +62,10 @@ def for_catboost(fields: list[Field], categories: set[int]) -> list[Field]:
     ]
 
 
+def dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if is_sparse(matrix) else matrix
+
+
 @dataclass(frozen=True)
 class Frame:
     """Makes a pandas table of a matrix, or a polars one if there is no pandas."""
@@ -69,7 +74,7 @@ class Frame:
 
     def __call__(self, matrix: np.ndarray) -> Any:
         names = distinct([each.name for each in self.fields])
-        cells = dict(zip(names, map(_cells, self.fields, matrix.T), strict=True))
+        cells = dict(zip(names, map(_cells, self.fields, dense(matrix).T), strict=True))
         if find_spec("pandas") is None:
             import polars as pl
 
