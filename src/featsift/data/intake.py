@@ -86,7 +86,7 @@ def make_dataset(
     refused = frozenset(role for role in ("groups", "time") if given[role] is False)
     given |= {"sample_weight": sample_weight, "repeats": repeats}
     given = {role: v for role, v in given.items() if v is not None and role not in refused}
-    if is_file := isinstance(X, str | os.PathLike):
+    if is_file := isinstance(X, str | os.PathLike | Source):
         source, notes = _open(X, reading, limit, name_list(categorical), name_list(unread))
         given = {role: computed(value) for role, value in given.items()}
         if source.target is not None:
@@ -228,6 +228,9 @@ def _open(
     X: Any, reading: ReadOptions | None, limit: int, labels: list[Any], unread: list[Any]
 ) -> tuple[Source, list[str]]:
     from featsift.files import ReadOptions
+
+    if isinstance(X, Source):  # a file that is open already
+        return X, []
 
     def with_text(names: list[Any]) -> tuple[Source, list[str]]:
         text = tuple(name for name in names if isinstance(name, str))
