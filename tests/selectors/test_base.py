@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import sklearn
 from sklearn.linear_model import PoissonRegressor, Ridge
@@ -70,3 +71,11 @@ def test_a_regressor_also_serves_counts_with_an_exposure():
     claims = rng.poisson(years * np.exp(X[:, 1]))
     selector = RFE(PoissonRegressor(), n_features_to_select=1).fit(X, claims, exposure=years)
     assert selector.get_support().tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("convert", [pl.DataFrame, pl.LazyFrame, pa.table])
+def test_pandas_output_keeps_the_types_of_any_table(convert):
+    cells = {"x": [0.5, 1.5, 2.5], "word": ["a", "b", "a"], "other": [1, 2, 3]}
+    selector = FirstTwo().set_output(transform="pandas")
+    picked = selector.fit_transform(convert(cells), [0, 1, 0])
+    pd.testing.assert_frame_equal(picked, pd.DataFrame(cells)[["x", "word"]])

@@ -70,6 +70,16 @@ def pick_names(table: Any, wanted: Sequence[str], layout: Sequence[str]) -> Any:
     return pick_positions(table, [place[name] for name in layout if name in keep])
 
 
+def as_pandas(table: Any) -> Any:
+    """Another library's dataframe in pandas, whose constructor would make numbers objects."""
+    import pandas as pd
+
+    if hasattr(table, "iloc") or not isinstance(frame := frame_of(table), nw.DataFrame):
+        return table
+    columns = {series.name: series.to_numpy() for series in frame.iter_columns()}
+    return pd.DataFrame(columns, range(len(frame)))
+
+
 def pick_rows(table: Any, rows: np.ndarray) -> Any:
     """These rows of a table in memory, as the same kind of table."""
     if nw.dependencies.is_polars_dataframe(table):  # a frame's own gather hangs after a fork

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, get_tags
@@ -16,7 +17,8 @@ from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
 from featsift.data.intake import dataset_of
-from featsift.data.picking import column_names, opened, pick_names, pick_positions
+from featsift.data.picking import as_pandas, column_names, opened, pick_names, pick_positions
+from featsift.data.queries import computed
 from featsift.errors import InputError
 from featsift.models.estimator import task_of
 from featsift.models.folds import written_out
@@ -126,7 +128,11 @@ class Selector(SelectorMixin, BaseEstimator):
         -------
         The same kind of table, with its values and types untouched.
         """
-        return self._pick(X)
+        picked = self._pick(X)
+        own = getattr(self, "_sklearn_output_config", {})
+        wanted = own.get("transform", get_config()["transform_output"])
+        picked = picked if wanted == "default" else computed(picked)
+        return as_pandas(picked) if wanted == "pandas" else picked
 
     def _pick(self, X: Any) -> Any:
         """`transform`, whatever `set_output` says."""
