@@ -3,6 +3,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import fbeta_score, get_scorer, make_scorer, recall_score
 from sklearn.model_selection import FixedThresholdClassifier, KFold, LeaveOneOut, cross_val_score
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
@@ -103,3 +104,46 @@ def test_leaving_one_out_finds_a_signal_and_none_in_noise():
     keywords = {"cv": LeaveOneOut(), "scoring": "neg_mean_squared_error", "model": "linear"}
     assert fs.select(X, 2 * X[:, 2] + noise, **keywords).kept == ["x2"]
     assert fs.select(X, noise, **keywords).kept == []
+
+
+LABELS = (TABLE[list("abc")].to_numpy() + TABLE[["y"]].to_numpy() > [0, 1, 2]).astype(float)
+
+
+def labels_score(y, scoring):
+    keywords = {"model": GaussianNB(), "cv": FOLDS, "scoring": scoring}
+    return fs.compare(X, y, {"all": list("abc"), "none": []}, **keywords).entries[0].score
+
+
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize(
+    "scoring", ["roc_auc", "average_precision", "f1_macro", "f1_micro", "f1_samples", "accuracy"]
+)
+@pytest.mark.filterwarnings("ignore:F-score is ill-defined")
+def test_several_labels(scoring, count):
+    y, model = LABELS[:, :count], MultiOutputClassifier(GaussianNB())
+    expected = cross_val_score(model, X, y, scoring=scoring, cv=FOLDS).mean()
+    assert labels_score(y, scoring) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("scoring", "of_one", "gaps"),
+    [
+        ("neg_log_loss", "neg_log_loss", 0),
+        ("balanced_accuracy", "balanced_accuracy", 0),
+        ("f1", "f1", 0),
+        ("f1_macro", "f1", 40),
+        ("roc_auc", "roc_auc", 40),
+    ],
+)
+def test_labels_are_scored_each_alone_for_gaps_or_a_scorer_of_one(scoring, of_one, gaps):
+    y, each = LABELS.copy(), []
+    y[:gaps, 0] = np.nan
+    for own in y.T:
+        folds = [[rows[~np.isnan(own[rows])] for rows in fold] for fold in FOLDS.split(X)]
+        each.append(cross_val_score(GaussianNB(), X, np.nan_to_num(own), scoring=of_one, cv=folds))
+    assert labels_score(y, scoring) == pytest.approx(np.mean(each))
+
+
+def test_a_scorer_of_classes_refuses_a_number_among_the_labels():
+    with pytest.raises(fs.InputError, match="does not suit"):
+        fs.select(X, np.column_stack([LABELS, TABLE.y]), scoring="roc_auc")

@@ -184,7 +184,7 @@ def weights_of(data: Dataset) -> np.ndarray | None:
 def require_suited(estimator: Any, target: Task) -> None:
     """Raise if the estimator says that it is made for another kind of target."""
     suits = {
-        CLASSIFICATION: all(part.n_classes for part in [p for _, p in target.parts] or [target]),
+        CLASSIFICATION: target.is_labels,
         REGRESSION: target.kind not in (CLASSIFICATION, Survival.kind),
         Survival.kind: target.kind == Survival.kind,
     }

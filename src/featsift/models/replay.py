@@ -16,6 +16,9 @@ from featsift.models.estimator import weights_of
 from featsift.models.learner import Predictions
 from featsift.tasks import Task
 
+# These have no form for several labels. Some would take them for the classes of one target.
+OF_ONE_LABEL = ("log_loss", "brier", "balanced_accuracy", "matthews", "likelihood_ratio", "kappa")
+
 
 class _Numbers(RegressorMixin, BaseEstimator):
     def __init__(self, made: Predictions) -> None:
@@ -50,6 +53,23 @@ class _Classes(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
+class _Labels(ClassifierMixin, BaseEstimator):
+    """It answers for several yes/no labels, as a MultiOutputClassifier does."""
+
+    def __init__(self, shares: np.ndarray) -> None:
+        self.shares, self.classes_ = shares, [np.arange(2)] * shares.shape[1]
+
+    def predict_proba(self, X: Any) -> list[np.ndarray]:
+        return [np.column_stack([1 - share, share]) for share in self.shares.T]
+
+    def predict(self, X: Any) -> np.ndarray:
+        return (self.shares > 0.5).astype(int)
+
+
+def is_for_numbers(scorer: Any) -> bool:
+    return getattr(getattr(scorer, "_score_func", None), "__module__", "").endswith("_regression")
+
+
 def with_positive(scorer: Any, target: Task) -> Any:
     """The scorer, told of the positive class if it takes one and was given none."""
     given = getattr(scorer, "_kwargs", {"pos_label": None})
@@ -65,28 +85,38 @@ def with_positive(scorer: Any, target: Task) -> Any:
 def replay(scorer: Any, rows: Dataset, made: Predictions) -> float:
     """Call the scorer with the caller's own labels, and a model that repeats these predictions.
 
-    Several targets with gaps are scored each where it is known, and averaged.
+    Several targets are scored each alone, and averaged, if they have gaps or the scorer needs it.
     """
     target, weights = rows.target, weights_of(rows)
-    if not (target.parts and np.isnan(target.labels).any()):
-        return _call(scorer, target, target.labels, made, weights)
+    if not target.parts:
+        model = _Numbers(made) if target.classes is None else _Classes(made, target.classes)
+        return _call(scorer, model, target, target.labels, weights)
+    labels = target.is_labels and not is_for_numbers(scorer)
+    name = getattr(getattr(scorer, "_score_func", None), "__name__", "")
+    binary = getattr(scorer, "_kwargs", {}).get("average") == "binary"
+    alone = binary or any(word in name for word in OF_ONE_LABEL)
+    if not (alone or np.isnan(target.labels).any()):
+        model = _Labels(made.values) if labels else _Numbers(made)
+        return _call(scorer, model, target, target.labels, weights)
     each = []
-    for k, (known, _) in enumerate(target.parts):
+    for k, (known, part) in enumerate(target.parts):
+        own, y = Predictions(made.values[known, k : k + 1]), target.labels[known, k]
+        model = _Classes(own, np.arange(2)) if labels else _Numbers(own)
+        if labels and not alone:  # given once, a macro average would be over its yes and its no
+            model, y = _Labels(own.values.repeat(2, axis=1)), np.column_stack([y, y])
         if len(known):
-            own, y = Predictions(made.values[known, k : k + 1]), target.labels[known, k]
-            each.append(_call(scorer, target, y, own, None if weights is None else weights[known]))
-    return float(np.mean(each))
+            each.append(_call(scorer, model, part, y, None if weights is None else weights[known]))
+    return float(np.mean([own for own in each if not np.isnan(own)] or np.nan))
 
 
-def _call(scorer: Any, target: Task, y: Any, made: Predictions, weights: Any) -> float:
-    model = _Numbers(made) if target.classes is None else _Classes(made, target.classes)
+def _call(scorer: Any, model: Any, target: Task, y: Any, weights: Any) -> float:
     options = {} if weights is None else {"sample_weight": weights}
     try:
         with (
             warnings.catch_warnings(action="ignore"),
             config_context(enable_metadata_routing=False),
         ):
-            return float(scorer(model, made.values, y, **options))
+            return float(scorer(model, np.zeros((len(y), 1)), y, **options))
     except (ValueError, TypeError) as error:
         if isinstance(error, ValueError) and len(np.unique(target.values)) < target.n_classes:
             return np.nan

@@ -66,14 +66,14 @@ def make_metric(scoring: Any, target: Task) -> Metric:
     """The Task's metric by default; otherwise a scikit-learn scorer, by name or as a callable."""
     if scoring is None or scoring in (target.metric, "auc" if target.n_classes else None):
         return Metric(target.metric)
-    from featsift.models.replay import with_positive
+    from featsift.models.replay import is_for_numbers, with_positive
 
     scorer = with_positive(scoring_function(scoring), target)
     if callable(scoring):
         name = getattr(getattr(scoring, "_score_func", scoring), "__name__", "score")
         return Replayed(name, np.inf, scorer)
-    for_numbers = getattr(scorer._score_func, "__module__", "").endswith("_regression")
-    if for_numbers == bool(target.n_classes) or target.labels.dtype.names:
+    suits = not target.n_classes if is_for_numbers(scorer) else target.is_labels
+    if not suits or target.labels.dtype.names:
         raise InputError(f"scoring {scoring!r} does not suit {target.kind}; see task (--task)")
     ceiling = 0.0 if scoring.startswith("neg_") else np.inf if scoring in UNBOUNDED else 1.0
     return Replayed(scoring, ceiling, scorer)

@@ -113,6 +113,11 @@ class Task(ABC):
         return 0 if self.classes is None else len(self.classes)
 
     @property
+    def is_labels(self) -> bool:
+        """Whether a classifier can predict it: classes, or several targets that are all yes/no."""
+        return all(part.n_classes for part in [part for _, part in self.parts] or [self])
+
+    @property
     def class_names(self) -> list[str]:
         """The classes as the caller wrote them."""
         return []
