@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.signal
 import scipy.sparse
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_score
@@ -55,6 +56,30 @@ def test_a_strong_covariate_does_not_hide_a_sure_effect(binary):
     X, rng = noise(500, ["age", "dose", "a", "b", "c"], 0)
     y = (3 - 1.5 * binary) * X.age + 0.5 * X.dose + rng.normal(size=500)
     assert fs.select(X, y > 0 if binary else y, adjust="age").kept == ["dose"]
+
+
+@pytest.mark.parametrize("role", ["groups", "time"])
+@pytest.mark.parametrize("count", [3, 5, 6])
+def test_few_groups_or_times_do_not_hide_a_strong_column(table, role, count):
+    keywords = {role: np.arange(1000) % count, "adjust": "age"}
+    assert fs.select(table, "y", **keywords).kept == ["dose"]
+
+
+@pytest.mark.parametrize("adjust", [None, "age"])
+def test_two_groups_show_a_link_within_them_and_none_between_them(adjust):
+    for seed in range(5):
+        X, rng = noise(400, ["age", "dose", "a", "b"], seed)
+        site = np.arange(400) % 2
+        X, y = X.assign(a=X.a + 2 * site), site + rng.normal(size=400)
+        assert fs.select(X, y, groups=site, adjust=adjust).kept == []
+        assert "dose" in fs.select(X, y + 0.6 * X.dose, groups=site, adjust=adjust).kept
+
+
+def test_two_groups_of_slow_series_are_no_signal():
+    for rng in map(np.random.default_rng, range(10)):
+        series = scipy.signal.lfilter([0.3], [1, -0.95], rng.normal(size=(360, 9)), axis=0)
+        keywords = {"groups": np.arange(360) // 180, "time": False}
+        assert fs.select(series[:, 1:], series[:, 0], **keywords).kept == []
 
 
 def test_a_stand_in_for_a_product_of_covariates_is_no_signal():

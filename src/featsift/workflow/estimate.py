@@ -9,6 +9,7 @@ from featsift.models.crossfit import CrossFit
 from featsift.models.held_out import HeldOut
 from featsift.models.learner import Predictions
 from featsift.records import Curve, Estimate
+from featsift.scores.exchange import too_few_units
 from featsift.search.ground import Goal
 from featsift.workflow.relevance import linked_alone
 from featsift.workflow.signal import has_signal, has_unordered_signal
@@ -51,8 +52,9 @@ def settle(
     if tested:
         signal = len(final.lists[OWN_SIZE]) > len(goal.units.forced)
     else:
+        suspects = goal.units.members(final.order) if too_few_units(candidates) else alone
         signal = has_signal(crossfit, trials, goal.sizes)
-        signal = signal or has_unordered_signal(crossfit, candidates, alone, board)
+        signal = signal or has_unordered_signal(crossfit, candidates, suspects, board)
     if goal.k is not None:
         size, *sizes = [min(goal.k, goal.sizes[-1])] * (count + 1)
     elif not signal or OWN_SIZE in final.lists:
