@@ -61,6 +61,7 @@ def _lightgbm(train: Dataset, fits: int) -> LightGBM:
     if train.n_columns > train.n_rows:  # trying each column's cuts is then most of the work
         bins = max(train.n_rows // ROWS_A_BIN, FEWEST_BINS)
         settings["max_bin"] = min(settings["max_bin"], bins)
+        settings["enable_bundle"] = train.is_sparse  # the search for bundles is quadratic
     return LightGBM(train, settings)
 
 
