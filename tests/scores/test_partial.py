@@ -141,3 +141,22 @@ def test_effects_that_add_up_in_a_count_leave_nothing_to_a_proxy():
     y = rng.poisson(np.maximum(Z @ [2, 1] + rng.normal(5, 1, 5000), 0))
     X = np.hstack([Z, Z.sum(axis=1, keepdims=True) + 0.3 * rng.normal(size=(5000, 200))])
     assert np.mean(fs.score(X, y, "score_test", task="count", adjust=[0, 1]).pvalues < 0.05) < 0.08
+
+
+@pytest.mark.parametrize("name", ["trend", "score_test"])
+@pytest.mark.parametrize("shape", ["product", "classes", "step", "count", "times"])
+def test_what_the_covariates_do_together_leaves_nothing_to_a_proxy(name, shape):
+    found = []
+    for rng in map(np.random.default_rng, range(6)):
+        z, w, x, noise, lost = rng.normal(size=(5, 4000))
+        effect = {"step": 2.0 * (z > 0.5), "count": np.exp(z) + np.exp(w), "times": z + w}
+        effect = effect.get(shape, z * w)
+        y, keywords = z + effect + 0.3 * x + noise, {}
+        if shape == "count":
+            y, keywords = rng.poisson(effect * np.exp(0.3 * x)), {"task": "count"}
+        elif shape == "times":
+            y, keywords = np.exp(np.minimum(y, 1 + 2 * lost)), {"event": y < 1 + 2 * lost}
+        X = np.column_stack([z, w, x, effect[:, np.newaxis] + 0.3 * rng.normal(size=(4000, 50))])
+        y = y > 0 if shape == "classes" else y
+        found.append(fs.score(X, y, name, adjust=[0, 1], **keywords).pvalues)
+    assert np.max(found, axis=0)[0] < 1e-6 and np.mean(np.array(found)[:, 1:] < 0.05) < 0.08

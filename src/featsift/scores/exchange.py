@@ -30,6 +30,7 @@ from featsift.kernels.exchange import (
 )
 from featsift.kernels.saddlepoint import SUSPECT_Z, TOLERANCE, is_lopsided, misleads
 from featsift.lazy import lazy
+from featsift.scores.partial import Covariates
 from featsift.scores.tails import correlation_test, log_chi2_tail, log_f_tail
 
 # Four halvings lead from here to FEWEST_UNITS.
@@ -76,7 +77,7 @@ class Residual:
     """What is left of one output of the target. ``values`` have a weighted mean of 0.
 
     ``robust`` says that their variance may depend on a column, though their mean does not.
-    ``shrinkage`` is the factor by which adjusting the columns leaves that variance too small.
+    ``fixed`` holds the terms of the model that left them, which a tested column must lose too.
     """
 
     values: np.ndarray
@@ -84,7 +85,7 @@ class Residual:
     repeated: bool
     robust: bool
     partitions: list[tuple[np.ndarray, bool]]
-    shrinkage: float = 1.0
+    fixed: Covariates | None = None
 
     @classmethod
     def each(cls, data: Dataset, outputs: np.ndarray, robust: bool = False) -> list["Residual"]:
@@ -143,6 +144,11 @@ class Residual:
         """The skewness and excess kurtosis, unless they are as good as normal."""
         n, _, _, skewness, kurtosis = saddlepoint.shape(*self._exchanged)
         return (skewness, kurtosis) if is_lopsided(n, skewness, kurtosis) else None
+
+    @lazy
+    def shrinkage(self) -> float:
+        """The factor by which adjusting the columns leaves the variance too small."""
+        return 1.0 if self.fixed is None else self.fixed.shrinkage(self.values, self.repeated)
 
     @lazy
     def atoms(self) -> np.ndarray:

@@ -40,3 +40,17 @@ def fitted_scores(task: Task, terms: np.ndarray, weights: np.ndarray) -> np.ndar
     model = Newton(X, task, RIDGE)
     model.converge(TOLERANCE / X.weight)
     return X.times(model.coefficients) + model.intercept
+
+
+def best_steps(values: np.ndarray, residuals: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """For each residual, each term's best cut: the term it is in, and the rows above it."""
+    order, n = np.argsort(values, axis=1), values.shape[1]
+    ordered = np.take_along_axis(values, order, axis=1)
+    below = np.arange(1, n) / n
+    allowed = (ordered[:, 1:] > ordered[:, :-1]) / (below * (1 - below) + 0.02)
+    cuts = [
+        np.argmax(allowed * sum(np.cumsum(r[order], axis=1)[:, :-1] ** 2 for r in outputs), axis=1)
+        for outputs in residuals
+    ]
+    which, place = np.divmod(np.unique(np.arange(len(values)) * n + np.array(cuts)), n)
+    return which, values[which] > ordered[which, place, np.newaxis]

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from featsift import parallel
 from featsift.data.blocks import Block
@@ -18,10 +17,9 @@ from featsift.scores.entries import (
     target_quantiles,
 )
 from featsift.scores.exchange import Residual, Tests, simes
-from featsift.scores.fitting import fitted_scores, standardize
-from featsift.scores.partial import NOTHING, ROWS_A_CURVE, Covariates, covariates
+from featsift.scores.null_model import null_model
+from featsift.scores.partial import NOTHING
 from featsift.scores.registry import EVERY_KIND, SORTED, Statistic, method
-from featsift.tasks.regression import Regression
 
 GRADIENTS: dict[str, Any] = {
     **SORTED,
@@ -94,7 +92,7 @@ def any_link(block: Block, residuals: list[Residual], entries: Entries | None = 
     """The log p-value of the better of a trend and a difference between cells, doubled."""
     entries = quantile_entries(block) if entries is None else entries
     cuts = np.where(block.category, 0, 4 if block.data.n_rows < 500 else 8)
-    line, found = _less_covariates(block, entries), []
+    line, found = _less_covariates(entries, residuals), []
     for residual in residuals:
         tests = residual.tests(line, entries, cuts)
         either = np.minimum(tests.line, tests.cells) + np.log(2)
@@ -104,15 +102,14 @@ def any_link(block: Block, residuals: list[Residual], entries: Entries | None = 
 
 def line_tests(block: Block, residuals: list[Residual]) -> list[Tests]:
     """The tests of a line through ranks, for each residual."""
-    line = _less_covariates(block, quantile_entries(block))
+    line = _less_covariates(quantile_entries(block), residuals)
     return [residual.tests(line) for residual in residuals]
 
 
-def _less_covariates(block: Block, entries: Entries) -> Entries:
-    if not block.data.adjust:
+def _less_covariates(entries: Entries, residuals: list[Residual]) -> Entries:
+    if not residuals or (fixed := residuals[0].fixed) is None:
         return entries
-    fixed = block.once(covariates, "curves")
-    return dense_entries(fixed.remove(entries.values.reshape(-1, block.data.n_rows)))
+    return dense_entries(fixed.remove(entries.values.reshape(-1, len(fixed.weights))))
 
 
 def null_residuals(data: Dataset) -> list[Residual]:
@@ -124,30 +121,7 @@ def null_residuals(data: Dataset) -> list[Residual]:
     if not data.adjust:
         # Exposure and follow-up set a row's variance, and may go with a column.
         return Residual.each(data, whole, robust=target.kind in ("count", "survival"))
-    fixed = covariates(data, "curves")
-    raw = fitted_scores(target, np.vstack([fixed.terms[1:], *_bends(data, fixed)]), weights)
-    left = target.gradients(raw, weights)[0].T / weights
+    fixed, left = null_model(data, target)
     real = np.square(left) @ weights > NOTHING * np.square(whole) @ weights
     found = Residual.each(data, fixed.remove(left[real]), robust=True)
-    return [replace(one, shrinkage=fixed.shrinkage(one.values, data.repeated)) for one in found]
-
-
-def _bends(data: Dataset, fixed: Covariates) -> list[np.ndarray]:
-    """Curves in the fit of a number or count, whose ranks or logs bend effects that add up.
-
-    They may add up in its values or, as where they multiply, in its normal scores.
-    """
-    target, count, found = data.target, len(data.adjust), []
-    if target.kind not in ("regression", "count") or not 1 < count <= data.n_rows / ROWS_A_CURVE:
-        return []
-
-    def ranked(values: np.ndarray) -> np.ndarray:
-        return target_quantiles(data.with_target(Regression(target.name, values)))
-
-    rates = target.values if target.exposure is None else target.values / target.exposure
-    standardize(scales := np.vstack([rates, special.ndtri(ranked(rates))]))
-    for fit in (scales - fixed.remove(scales)).round(9):  # so that equal rows tie
-        rank = 2 * ranked(fit) - 1
-        standardize(curves := np.vstack([rank, rank * rank, rank * rank * rank]))
-        found.append(curves)
-    return found
+    return [replace(one, fixed=fixed) for one in found]

@@ -8,6 +8,7 @@ import numpy as np
 
 from featsift.scores.conditional.model import Fit, Search, largest
 from featsift.scores.conditional.terms import NOBODY, Shape, Terms
+from featsift.scores.fitting import best_steps
 
 MOST_FACTORS = 1500
 MOST_PRODUCTS = 60
@@ -23,10 +24,11 @@ def with_suggested(search: Search, fits: list[Fit]) -> Terms:
     factors, lines = terms.factors, np.flatnonzero(terms.shape == Shape.LINE)
     factors = factors[largest(merit[factors], MOST_FACTORS, -1)]
     pairs = np.unique(np.hstack([_pairs(terms, factors, white) for white in outputs]), axis=1)
-    stepped, steps = _steps(terms, lines[largest(merit[lines], MOST_STEPPED, 4)], outputs)
+    lines = lines[largest(merit[lines], MOST_STEPPED, 4)]
+    which, steps = best_steps(terms.values[lines], outputs)
     return terms.extended(
         np.vstack([terms.values[pairs[0]] * terms.values[pairs[1]], steps]),
-        terms.owners[0][np.hstack([pairs, [stepped, stepped]])],
+        terms.owners[0][np.hstack([pairs, [lines[which]] * 2])],
         np.repeat([Shape.PRODUCT, Shape.STEP], [pairs.shape[1], len(steps)]),
     )
 
@@ -46,20 +48,3 @@ def _pairs(terms: Terms, factors: np.ndarray, white: np.ndarray) -> np.ndarray:
     spread = np.square(values[first] * values[second]) @ np.square(white).mean(axis=0)
     best = largest(gains[over] / np.maximum(spread, 1), MOST_PRODUCTS, bar)
     return factors[np.array([first[best], second[best]])]
-
-
-def _steps(
-    terms: Terms, lines: np.ndarray, outputs: list[np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each residual, each line's best cut: the line it is in, and the rows above it."""
-    values, n = terms.values[lines], terms.values.shape[1]
-    order = np.argsort(values, axis=1)
-    ordered = np.take_along_axis(values, order, axis=1)
-    below = np.arange(1, n) / n
-    allowed = (ordered[:, 1:] > ordered[:, :-1]) / (below * (1 - below) + 0.02)
-    cuts = [
-        np.argmax(allowed * sum(np.cumsum(r[order], axis=1)[:, :-1] ** 2 for r in white), axis=1)
-        for white in outputs
-    ]
-    which, place = np.divmod(np.unique(np.arange(len(lines)) * n + np.array(cuts)), n)
-    return lines[which], values[which] > ordered[which, place, np.newaxis]
