@@ -94,12 +94,15 @@ class Ground:
         )
         return totals / (totals.sum() or 1.0)
 
-    def losses(self, lists: list[Any]) -> np.ndarray:
-        """The loss to expect from a model of each list of units."""
+    def losses(self, lists: list[Any], held_out: bool = False) -> np.ndarray:
+        """The loss to expect from a model of each list of units.
+
+        Only a pooled search can have it from ``held_out`` rows.
+        """
         sets = [self.units.columns(units) for units in lists]
-        found = parallel.run(self._losses, self.folds, sets, local=True)
+        found = parallel.run(self._losses, self.folds, sets, held_out, local=True)
         return np.mean(found, axis=0)
 
-    def _losses(self, fold: FoldFits, sets: list[np.ndarray]) -> list[float]:
-        own = fold.trusts_training or not self.pooled
+    def _losses(self, fold: FoldFits, sets: list[np.ndarray], held_out: bool) -> list[float]:
+        own = (fold.trusts_training and not held_out) or not self.pooled
         return [(fold.training_loss if own else fold.held_out_loss)(columns) for columns in sets]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from featsift.search.baskets import best_baskets
 from featsift.search.choice import Choice
 from featsift.search.exchange import exchange, prices
 from featsift.search.ground import Goal, Ground
@@ -23,11 +24,12 @@ def descend(ground: Ground, goal: Goal) -> Choice:
     if goal.allows(order):
         return Choice(order)
     rows = max(EXCHANGE_CELLS // ground.rows.target.outputs, EXCHANGE_ROWS)
-    lists = [
-        np.array(goal.front(order, goal.k), np.int64),
-        exchange(ground.sampled(rows), goal, order),
-    ]
-    best = lists[int(np.argmin(ground.losses(lists)))]
+    sample = ground.sampled(rows)
+    lists = [np.array(goal.front(order, goal.k), np.int64), exchange(sample, goal, order)]
+    # A fit's own rows favour the longer list, and under a budget the lists differ in length.
+    if held_out := ground.pooled and not goal.affords(order):
+        lists += best_baskets(sample, goal, order, lists[-1])
+    best = lists[int(np.argmin(ground.losses(lists, held_out)))]
     within = eliminate(ground, goal, best, priced=False)
     if goal.affords(order):
         return Choice(order, subsets={len(best): within})
