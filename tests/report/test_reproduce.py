@@ -11,6 +11,7 @@ import pytest
 
 import featsift as fs
 from featsift.cli import run
+from featsift.files import ReadOptions
 from featsift.report.judgement import judge
 from featsift.report.reproduce import FLAGS, recipe
 from tests.report import records
@@ -73,10 +74,17 @@ def test_python_lines_make_the_same_calls(monkeypatch):
     lines = recipe_for(source="C:\\new.xlsx", options=options, reading=reading, seed=4).python
     monkeypatch.setitem(sys.modules, "featsift", mock := Mock())
     exec(lines, {})
-    assert mock.mock_calls == [
-        call.read_table("C:\\new.xlsx", **reading),
-        call.select(mock.read_table.return_value, "price", **options, random_state=4),
-    ]
+    given = options | {"reading": ReadOptions(**reading), "random_state": 4}
+    assert mock.mock_calls == [call.select("C:\\new.xlsx", "price", **given)]
+
+
+def test_python_lines_keep_the_words_of_a_files_target(loans):
+    words = pl.when(pl.col("y") > 0).then(pl.lit("Yes")).otherwise(pl.lit("No"))
+    pl.read_csv(loans).with_columns(y=words).write_csv(loans)
+    reading = ReadOptions(missing=("-9",))
+    result = fs.select(loans, "y", model="linear", positive="No", test=loans, reading=reading)
+    exec(recipe(result).python, scope := {})
+    assert scope["result"].to_json() == result.to_json()
 
 
 def test_an_object_has_no_command_and_its_description_stays_a_comment():
@@ -90,7 +98,7 @@ def test_a_table_from_memory_has_no_command():
     made = recipe_for(source=None)
     assert made.command is None
     assert "not from a file" in made.obstacle
-    assert "read_table" not in made.python
+    assert "fs.select(table, target, " in made.python
 
 
 def test_a_position_has_no_command():

@@ -110,14 +110,14 @@ def _flags(key: str, value: Any) -> list[str]:
 
 def _python(verb: str, run: Run) -> str:
     options, target = run.options | {"random_state": run.seed}, repr(run.targets or run.target)
+    lines, arguments = [], [repr(run.source), "..." if options.pop("y", None) else target]
     if run.source is None:
-        target, lines = "target", ["table, target = ..., ...  # as this run was given them"]
-    else:
-        lines = [_call("table = fs.read_table", [repr(run.source)], run.reading)]
-    arguments = ["table", "..." if options.pop("y", None) and run.source else target]
-    if run.reading and isinstance(options.get("test"), str):
-        lines.append(_call("test = fs.read_table", [repr(options.pop("test"))], run.reading))
-        arguments.append("test=test")
+        lines.append("table, target = ..., ...  # as this run was given them")
+        arguments = ["table", "target"]
+    if run.reading:
+        lines.insert(0, "from featsift.files import ReadOptions\n")
+        lines.append(_call("reading = ReadOptions", [], run.reading))
+        arguments.append("reading=reading")
     return "\n".join([*lines, _call(f"result = fs.{verb}", arguments, options)])
 
 
