@@ -192,6 +192,7 @@ FITTED_AND_LATER = {
     ),
     "codes without their gaps": (pd.Categorical(THIRD.astype(float)), THIRD),
     "yes and no": (np.where(SIGNAL > 0, "yes", "no"),) * 2,
+    "yes and no as booleans": (np.where(SIGNAL > 0, "Yes", "No"), SIGNAL > 0),
     "infinities": (np.where(SIGNAL > 1, np.inf, SIGNAL + 100),) * 2,
 }
 

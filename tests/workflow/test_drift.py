@@ -186,3 +186,9 @@ def test_the_file_of_a_selection_is_read_as_it_was_then(tmp_path):
     table.write_csv(path := tmp_path / "days.csv")
     selection = fs.select(path, "y", time=False, reading=ReadOptions(date_order="dmy"))
     assert drift(selection, path).values.tolist() == [0]
+
+
+def test_yes_and_no_have_not_drifted_where_a_reader_made_them_booleans():
+    yes = np.arange(300) % 3 == 0
+    words, booleans = (pl.DataFrame({"x": x}) for x in (np.where(yes, "Yes", "No"), yes))
+    assert drift(words, booleans).values.tolist() == [0]

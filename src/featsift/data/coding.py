@@ -59,5 +59,8 @@ def _matched(known: list[str], levels: list[str]) -> tuple[list[str], np.ndarray
 
 
 def _plainly(label: str) -> str:
-    """A gap turns whole codes into floats, and a file's reader merges case and padding."""
-    return label.strip().removesuffix(".0").lower()
+    """A gap turns whole codes into floats. A reader merges case, and makes yes and no booleans."""
+    from featsift.files.spellings import TRUTH
+
+    word = label.strip().removesuffix(".0").lower()
+    return str(TRUTH.get(word, word))

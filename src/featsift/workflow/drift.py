@@ -21,6 +21,7 @@ from featsift.data.memory import parse_limit
 from featsift.data.sources import FrameSource
 from featsift.errors import CellError, InputError, listed
 from featsift.files import ReadOptions
+from featsift.files.spellings import truth_of
 from featsift.models.steps import has_levels, needs_declaring
 from featsift.records.baseline import Baseline
 from featsift.results import Scores
@@ -165,8 +166,10 @@ def _read_like(
         if (j := source.positions.get(baseline.name)) is None or source.kinds[j] == Kind.OTHER:
             continue
         if has_levels(Kind[baseline.kind.upper()]):
-            # What is left of its words may have been read as yes and no.
-            if baseline.name not in source.spellings:
+            words = {truth: word for word, truth in truth_of(baseline.levels).items()}
+            if len(words) == 2:  # a reader may have turned its yes and no into booleans
+                source.spellings = {baseline.name: (words[False], words[True]), **source.spellings}
+            if source.kinds[j] != Kind.BOOLEAN or baseline.name not in source.spellings:
                 source.kinds[j] = Kind.CATEGORY
         elif isinstance(source, FrameSource) and not isinstance(table, str | os.PathLike):
             with suppress(InputError):  # words among the numbers are a change of kind
