@@ -17,6 +17,8 @@ SCATTERED = rng.choice(500_000, 70, replace=False)
         ("season", np.arange(1950, 2020), None),
         ("season", rng.permutation(np.arange(1950, 2020)), None),
         ("Age", np.arange(18, 88), None),
+        ("SalePrice", rng.permutation(70) + 10_000, None),
+        ("price_index", SCATTERED, None),
         ("customerID", SCATTERED, "an identifier"),
         ("ORDER_ID", SCATTERED, "an identifier"),
         ("invoice no", SCATTERED, "an identifier"),

@@ -1,12 +1,11 @@
 """Columns that no method should see, found without looking at the target."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from featsift.checks.naming import names_a_key
+from featsift.checks.naming import names_a_measure, names_a_numbering
 from featsift.data.blocks import Block
 from featsift.data.dataset import Dataset
 from featsift.data.kinds import Kind
@@ -19,11 +18,6 @@ FEWEST_ROWS = 10
 SHUFFLED_ROWS = 50
 IDENTIFIER, FREE_TEXT, COUNTER = "an identifier", "free text", "a row counter"
 YEARS = range(1500, 2200)
-NUMBERING = re.compile(r"(.*[\W_])?(no|index)|.*序号", re.IGNORECASE)
-MEASURES = "age|amount|balance|cost|income|price|revenue|salary|sales|total|year"
-MEASURE = re.compile(
-    rf"(.*[\W_])?({MEASURES})s?([\W_].*)?|.*(金额|年份|年龄|价格|收入)", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -112,9 +106,9 @@ def _numbers_rows(name: str, values: np.ndarray) -> str:
     """Whole numbers name rows if they count them off, or are distinct under a key's name."""
     if (values[:100] % 1).any() or (values % 1).any():
         return ""
-    is_key = names_a_key(name) or NUMBERING.fullmatch(name)
+    is_key = names_a_numbering(name)
     are_years = int(values.min()) in YEARS and int(values.max()) in YEARS
-    if not is_key and (are_years or MEASURE.fullmatch(name)):
+    if not is_key and (are_years or names_a_measure(name)):
         return ""
     distinct = len(np.unique(values))
     if distinct == len(values) and np.ptp(values) < 2 * len(values):
