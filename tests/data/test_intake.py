@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 import featsift as fs
 from featsift.data.intake import make_dataset
 from featsift.data.kinds import Kind
+from featsift.files import ReadOptions
 
 FRAME = pd.DataFrame(
     {
@@ -112,3 +113,9 @@ def test_iso_dates_kept_as_text_are_dates():
         [86400],
         [172800],
     ]
+
+
+def test_columns_that_the_reading_options_call_labels_are_labels(tmp_path):
+    (path := tmp_path / "table.csv").write_text("code,x\n1,0.5\n2,1.5\n")
+    data = make_dataset(path, reading=ReadOptions(categorical=("code",)))
+    assert data.category.tolist() == [True, False]

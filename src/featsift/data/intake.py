@@ -234,7 +234,8 @@ def _open(
 
     def with_text(names: list[Any]) -> tuple[Source, list[str]]:
         text = tuple(name for name in names if isinstance(name, str))
-        return open_source(X, replace(reading or ReadOptions(), categorical=text), limit)
+        options = reading or ReadOptions()
+        return open_source(X, replace(options, categorical=(*options.categorical, *text)), limit)
 
     if unread and os.path.isfile(X):
         with suppress(InputError):
