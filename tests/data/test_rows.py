@@ -63,3 +63,19 @@ def test_indexes_are_compared_without_a_table_that_has_one():
 def test_other_labels_are_paired_by_position():
     y = TABLE.y.set_axis(TABLE.index + 1)
     assert fs.score(TABLE[["a"]], y, "pearson").values[0] == pytest.approx(1)
+
+
+def test_a_query_that_shuffles_its_rows_is_paired_with_no_other_values():
+    query = pl.from_pandas(TABLE).lazy().select(pl.all().gather(pl.int_range(pl.len()).shuffle()))
+    with pytest.raises(fs.InputError, match="another order each time"):
+        fs.score(query.select("a"), query.collect()["y"], "pearson")
+
+
+def test_a_fitted_selector_scores_rows_with_their_own_target():
+    X, y, runs = TABLE[["a", "b"]], TABLE.y, []
+    selector = fs.RFE(Ridge(alpha=0), n_features_to_select=1).fit(X, y)
+    assert selector.score(shuffled_query(runs), "y") == pytest.approx(1) and len(runs) == 1
+    for gaps in y.mask(X.b > 1), np.ma.masked_equal(y.mask(X.b > 1, 1e9), 1e9):
+        assert selector.score(X, gaps) == pytest.approx(1)
+    with pytest.raises(fs.InputError, match="different orders"):
+        selector.score(X, y, sample_weight=X.b.abs()[::-1])

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 PLAIN_SCAN = re.compile(r"(Parquet|Ipc) SCAN [^\n]*(\n(PROJECT|ESTIMATED) [^\n]*)*\s*", re.I)
-REORDERING = re.compile("AGGREGATE|JOIN|UNIQUE|SORT|Shuffle|HashJoin")
+REORDERING = re.compile("aggregate|join|unique|sort|shuffle|sample", re.I)
 SAME_ROWS = 0.99  # sums may differ in their last digits from run to run
 
 

@@ -15,11 +15,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from featsift import parallel
 from featsift.data.coding import Coding
+from featsift.data.columns import column_of
 from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
 from featsift.data.intake import OUTCOME_PARTS, make_dataset
 from featsift.data.kinds import Kind
 from featsift.data.picking import column_names, opened
+from featsift.data.queries import collected
 from featsift.data.roles import require_one_order
 from featsift.models.estimator import Scorer, fit_estimator, scoring_function, weights_of
 from featsift.models.own.nesting import tags_of
@@ -33,6 +35,11 @@ from featsift.selectors.base import AdjustableSelector, by_input_column
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
     return lambda selector: hasattr(getattr(selector, "estimator_", selector.estimator), method)
+
+
+def _has_gaps(y: Any) -> bool:
+    """Whether a single target is missing in some rows."""
+    return np.ndim(y) == 1 and bool(np.isnan(column_of(y).numbers()).any())
 
 
 def _delegated(method: str) -> Any:
@@ -90,10 +97,12 @@ class _Eliminator(MetaEstimatorMixin, AdjustableSelector, Recursive):
 
         ``y`` and ``sample_weight`` are values or, as in `fit`, names of columns.
         """
+        X, given = collected(X, {"y": y, "sample_weight": sample_weight})
+        y, sample_weight = given.values()
         inputs, target = self._inputs(X), self._fitted.target
         assert target
         several = bool(target.parts) and isinstance(y, list) and np.ndim(y) == 1
-        if several or isinstance(y, str) or isinstance(sample_weight, str):
+        if several or isinstance(y, str) or isinstance(sample_weight, str) or _has_gaps(y):
             data = make_dataset(
                 X,
                 y,
@@ -104,8 +113,9 @@ class _Eliminator(MetaEstimatorMixin, AdjustableSelector, Recursive):
             )
             y, sample_weight = data.target.labels, weights_of(data)
             inputs = inputs if data.rows is None else inputs[data.rows]
-        elif hasattr(X, "iloc") and hasattr(y, "iloc"):
-            require_one_order({"X": X.index, "y": y.index})
+        else:
+            given = {"X": X} | given
+            require_one_order({k: v.index for k, v in given.items() if hasattr(v, "iloc")})
         scoring = with_positive(scoring_function(self.scoring), target)
         return Scorer(scoring, y, sample_weight)(self._fitted.estimator, inputs)
 
