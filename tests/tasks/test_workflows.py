@@ -107,3 +107,12 @@ def test_rfe_on_several_targets_equals_scikit_learns():
     Y = (scale(X) @ rng.normal(size=(20, 3)) + rng.normal(size=(200, 3))) * [1, 1e3, 1e-3]
     expected = RFE(Ridge(), n_features_to_select=4).fit(scale(X), scale(Y)).ranking_
     assert fs.RFE(Ridge(), n_features_to_select=4).fit(X, Y).ranking_.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("positive", [None, False])
+def test_a_yes_or_no_target_matches_the_test_tables_however_it_is_spelt(tmp_path, positive):
+    x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    path = tmp_path / "table.csv"
+    pd.DataFrame({"x": x, "y": np.where(2 * x > noise, "Yes", "No")}).to_csv(path, index=False)
+    for first, test in (fs.read_table(path), path), (path, fs.read_table(path)):
+        assert fs.select(first, "y", test=test, positive=positive).estimate.test.selected > 0.85

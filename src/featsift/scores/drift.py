@@ -120,8 +120,8 @@ def _place(steps: Steps, block: Block, column: int) -> tuple[np.ndarray, str | N
     if has_levels(kind) or (kind == Kind.BOOLEAN and has_levels(steps.kind)):
         labels = block.data.levels(column)
         if has_levels(steps.kind):
-            words = steps.levels and np.isnan(_as_numbers(steps.levels, kind)).all()
-            recoded = words and labels and not np.isnan(_as_numbers(labels, kind)).any()
+            words = steps.levels and np.isnan(_as_numbers(steps.levels, Kind.NUMBER)).all()
+            recoded = words and labels and not np.isnan(_as_numbers(labels, Kind.NUMBER)).any()
             change = "has changed kind: it held text, and now holds numbers" if recoded else None
             return steps.place_codes(values, labels), change
         numbers = _as_numbers(labels, steps.kind)
@@ -142,8 +142,12 @@ def _as_numbers(labels: list[str], kind: Kind) -> np.ndarray:
     """Text read as the numbers that the column held, and NaN where it is none."""
     import polars as pl
 
+    from featsift.files.spellings import truth_of
+
     if kind == Kind.DATE:
         return np.full(len(labels), np.nan)
+    if kind == Kind.BOOLEAN and (truth := truth_of(labels)):
+        return np.array([truth.get(label) for label in labels], float)
     return pl.Series(labels, dtype=pl.String).cast(pl.Float64, strict=False).to_numpy()
 
 

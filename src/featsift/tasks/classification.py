@@ -83,7 +83,10 @@ class Classification(Task):
         return (self.codes[:, np.newaxis] == shown).astype(float)
 
     def like(self, first: Task) -> Task:
-        codes = self._places(self.class_names, first.class_names)[self.codes]
+        names = self.class_names, first.class_names
+        if self.classes.dtype == np.asarray(first.classes).dtype == bool:  # however each spells it
+            names = self.classes.tolist(), np.asarray(first.classes).tolist()
+        codes = self._places(*names)[self.codes]
         return replace(
             first, values=self.values if self.numeric else codes.astype(float), codes=codes
         )
