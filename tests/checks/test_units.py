@@ -206,3 +206,10 @@ def test_days_of_many_rows_are_a_series_still(rng):
 def test_boston_town_by_town_is_no_series(shared):
     X = pd.read_csv(shared / "data" / "boston.csv")
     assert "time_order" not in inferred(X.drop(columns="medv"), X.medv)[2]
+
+
+@pytest.mark.parametrize("name", ["T", "time"])
+def test_a_measurement_with_the_name_of_time_and_a_close_correlate_is_no_series(rng, name):
+    X = noise(rng)
+    X[name] = X.a + 0.05 * rng.normal(size=N)
+    assert inferred(X, X.a + X.b + rng.normal(size=N))[2] == {}

@@ -1,6 +1,6 @@
 """Whether rows follow time: in the file's order, or in that of a date."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -53,7 +53,9 @@ def find_series(data: Dataset, usable: np.ndarray, copies: np.ndarray | None) ->
         y = _outcomes(data, rows)
         if (share := _persistence(y)) < FAINT:
             continue
-        if slow := _slow_columns(data, rows, usable, by_date=True):
+        # A bare "t" may be a temperature, and what merely follows a measurement shows no time.
+        bare = data.kinds[date] != Kind.DATE and data.names[date].lower() in ("t", "time")
+        if slow := _slow_columns(data, rows, usable, by_date=True, measure=time if bare else None):
             return Series(date, time, slow)
         if data.kinds[date] != Kind.DATE:
             continue  # a name alone is weak evidence: a "time" may be a duration
@@ -135,8 +137,10 @@ def _persistence(y: np.ndarray) -> float:
     return best
 
 
-def _slow_columns(data: Dataset, rows: np.ndarray, usable: np.ndarray, by_date: bool) -> list[str]:
-    """The columns that move slowly along these rows, and not because the table was sorted."""
+def _slow_columns(
+    data: Dataset, rows: np.ndarray, usable: np.ndarray, by_date: bool, measure: Any = None
+) -> list[str]:
+    """The columns that move slowly along these rows, and not for sorting or a ``measure``."""
     if len(rows) > ROWS_READ:
         starts = np.linspace(0, len(rows) - RUN_READ, ROWS_READ // RUN_READ).astype(int)
         rows = rows[(starts[:, np.newaxis] + np.arange(RUN_READ)).ravel()]
@@ -151,7 +155,7 @@ def _slow_columns(data: Dataset, rows: np.ndarray, usable: np.ndarray, by_date: 
     ranks = np.column_stack([renumber(column) for column in values.T]).astype(float)
     timely = np.array([names_a_time(name) for name in view.names]) | (view.kinds == Kind.DATE)
     keys, blocks = _sort_keys(ranks, view.category, timely)
-    left = ranks
+    left = ranks if measure is None else _less(ranks, _broken_line(renumber(measure[rows])))
     if not by_date:
         sorted_by = np.flatnonzero(keys & ~view.category & ~timely)
         terms = [_broken_line(ranks[:, j]) for j in sorted_by]
