@@ -58,6 +58,11 @@ class Block:
         values.flags.writeable = False
         return values
 
+    @lazy
+    def as_is(self) -> np.ndarray:
+        """`values` with their infinities, whose stand-ins would differ from another table's."""
+        return self.data.source.read_as_is(self.data.columns, self.data.rows)
+
     def column(self, j: int) -> np.ndarray:
         """One column's values, without making the whole block dense."""
         return self.data.source.read(self.data.columns[[j]], self.data.rows)[0]
