@@ -6,7 +6,6 @@ pyplot figure of a suitable size. Names and levels show as typed, never as mathe
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -349,7 +348,7 @@ def pairs(
         **{key: value for key, value in roles.items() if not isinstance(value, dict)},
         categorical=run.options.get("categorical"),
         random_state=run.seed,
-        reading=ReadOptions(**run.reading) if isinstance(table, str | os.PathLike) else None,
+        reading=ReadOptions(**run.reading),
     )
     if data.target.parts:
         rows, first = data.target.parts[0]

@@ -192,3 +192,10 @@ def test_yes_and_no_have_not_drifted_where_a_reader_made_them_booleans():
     yes = np.arange(300) % 3 == 0
     words, booleans = (pl.DataFrame({"x": x}) for x in (np.where(yes, "Yes", "No"), yes))
     assert drift(words, booleans).values.tolist() == [0]
+
+
+def test_booleans_have_not_changed_kind_where_a_frame_holds_their_words():
+    yes = np.arange(300) % 3 == 0
+    words, booleans = (pl.DataFrame({"x": x}) for x in (np.where(yes, "Yes", "No"), yes))
+    moved = drift(booleans, words)
+    assert moved.values.tolist() == [0] and moved.notes == [""]

@@ -128,6 +128,16 @@ class Source(ABC):
             known[column] = self.column(column).coded()
         return known[column]
 
+    def _with_codes(
+        self, values: np.ndarray, columns: np.ndarray, rows: np.ndarray | None
+    ) -> np.ndarray:
+        """These numbers, or a copy in which those that are labels have become their codes."""
+        categories = np.flatnonzero(self.kinds[columns] == Kind.CATEGORY)
+        values = values.copy() if len(categories) else values
+        for j in categories:
+            values[j] = self._code(columns[j])[0][slice(None) if rows is None else rows]
+        return values
+
     def _narrowed(self, part: Source, columns: np.ndarray) -> Source:
         part.kinds, part.ticks = self.kinds[columns], self.ticks
         part.given_names = [self.names[j] for j in columns]

@@ -67,19 +67,13 @@ class ArraySource(Source):
 
     def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         if self.array.size > 100_000 and self.row_major is not None:
-            rows = np.empty(0, np.int64) if rows is None else rows
-            values = np.empty((len(columns), len(rows) or self.n_rows))
-            gather_columns(self.row_major, np.array(columns, np.int64), np.array(rows), values)
+            some = np.empty(0, np.int64) if rows is None else np.array(rows)
+            values = np.empty((len(columns), len(some) or self.n_rows))
+            gather_columns(self.row_major, np.array(columns, np.int64), some, values)
         else:
             cells = _cells(self.array.T, columns, rows)
             values = np.ascontiguousarray(as_floats(cells, self._origins[columns]))
-        categories = np.flatnonzero(self.kinds[columns] == Kind.CATEGORY)
-        if len(categories):
-            values = values.copy()
-        for j in categories:
-            codes = self._code(columns[j])[0]
-            values[j] = codes if rows is None or not len(rows) else codes[rows]
-        return values
+        return self._with_codes(values, columns, rows)
 
     def column(self, column: int) -> Column:
         return column_of(self.array[:, column])
@@ -151,10 +145,7 @@ class SparseSource(Source):
         return part if rows is None else part[rows]
 
     def read_as_is(self, columns: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
-        values = self.stored(columns, rows).toarray(order="F").T
-        for j in np.flatnonzero(self.kinds[columns] == Kind.CATEGORY):
-            values[j] = self._code(columns[j])[0][slice(None) if rows is None else rows]
-        return values
+        return self._with_codes(self.stored(columns, rows).toarray(order="F").T, columns, rows)
 
     def column(self, column: int) -> Column:
         return column_of(self.matrix[:, [column]].toarray().ravel())

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from featsift.data.inputs import is_sparse
 from featsift.errors import InputError
 from featsift.models.design import Design, spreads_of
 from featsift.models.learner import Predictions
+from featsift.models.own.frames import dense
 from featsift.models.own.nesting import is_lightgbm
 from featsift.models.own.tracing import Core, fitted_cores
 from featsift.models.threads import native_threads
@@ -117,7 +117,7 @@ class Fitted:
     def _by_column(
         self, values: Any, combine: np.ufunc, core: Core, by_spread: bool = False
     ) -> np.ndarray:
-        values = np.asarray(values.toarray() if is_sparse(values) else values, float)
+        values = np.asarray(dense(values), float)
         sizes, owner = np.zeros(self.width), self.owners(core)
         if values.shape[-1:] != owner.shape:
             raise InputError(
