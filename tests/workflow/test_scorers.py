@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import fbeta_score, get_scorer, make_scorer, recall_score
 from sklearn.model_selection import FixedThresholdClassifier, KFold, LeaveOneOut, cross_val_score
 from sklearn.multioutput import MultiOutputClassifier
@@ -142,6 +142,14 @@ def test_labels_are_scored_each_alone_for_gaps_or_a_scorer_of_one(scoring, of_on
         folds = [[rows[~np.isnan(own[rows])] for rows in fold] for fold in FOLDS.split(X)]
         each.append(cross_val_score(GaussianNB(), X, np.nan_to_num(own), scoring=of_one, cv=folds))
     assert labels_score(y, scoring) == pytest.approx(np.mean(each))
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", "f1_macro"])
+def test_a_wrapper_scores_several_labels_alike(scoring):
+    chosen = fs.RFECV(LogisticRegression(), scoring=scoring, cv=FOLDS, standardize=False)
+    model = MultiOutputClassifier(LogisticRegression())
+    expected = cross_val_score(model, X, LABELS, scoring=scoring, cv=FOLDS).mean()
+    assert chosen.fit(X, LABELS).cv_results_["mean_test_score"][-1] == pytest.approx(expected)
 
 
 def test_a_scorer_of_classes_refuses_a_number_among_the_labels():

@@ -152,7 +152,15 @@ class Scorer:
             raise InputError("scoring must take sample_weight, since the rows have weights")
 
     def __call__(self, model: Any, X: Any) -> float:
+        from featsift.models.replay import replay_several
+
+        several = isinstance(self.y, np.ndarray) and self.y.ndim == 2 and self.y.dtype == float
         with plain_calls(1):
+            if several and hasattr(self.function, "_score_func"):
+                made = np.reshape(model.predict(X), self.y.shape)
+                return replay_several(
+                    self.function, self.y, made, self.options.get("sample_weight")
+                )
             return float(self.function(model, X, self.y, **self.options))
 
 

@@ -10,9 +10,7 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
-from featsift.data.dataset import Dataset
 from featsift.errors import InputError
-from featsift.models.estimator import weights_of
 from featsift.models.learner import Predictions
 from featsift.tasks import Task
 
@@ -82,34 +80,40 @@ def with_positive(scorer: Any, target: Task) -> Any:
     return told
 
 
-def replay(scorer: Any, rows: Dataset, made: Predictions) -> float:
-    """Call the scorer with the caller's own labels, and a model that repeats these predictions.
+def replay(scorer: Any, target: Task, made: Predictions, weights: Any) -> float:
+    """Call the scorer with the caller's own labels, and a model that repeats these predictions."""
+    if target.parts:
+        return replay_several(scorer, target.labels, made.values, weights)
+    model = _Numbers(made) if target.classes is None else _Classes(made, target.classes)
+    return _call(scorer, model, target.labels, weights, target.n_classes)
 
-    Several targets are scored each alone, and averaged, if they have gaps or the scorer needs it.
+
+def replay_several(scorer: Any, y: np.ndarray, made: np.ndarray, weights: Any) -> float:
+    """Each target is scored alone, and they are averaged, if there are gaps or the scorer needs it.
+
+    Targets that are all 0 or 1 are labels, unless the scorer is one for numbers.
     """
-    target, weights = rows.target, weights_of(rows)
-    if not target.parts:
-        model = _Numbers(made) if target.classes is None else _Classes(made, target.classes)
-        return _call(scorer, model, target, target.labels, weights)
-    labels = target.is_labels and not is_for_numbers(scorer)
+    gaps = np.isnan(y)
+    labels = np.isin(y[~gaps], (0, 1)).all() and not is_for_numbers(scorer)
     name = getattr(getattr(scorer, "_score_func", None), "__name__", "")
     binary = getattr(scorer, "_kwargs", {}).get("average") == "binary"
     alone = binary or any(word in name for word in OF_ONE_LABEL)
-    if not (alone or np.isnan(target.labels).any()):
-        model = _Labels(made.values) if labels else _Numbers(made)
-        return _call(scorer, model, target, target.labels, weights)
+    if not (alone or gaps.any()):
+        return _call(scorer, _Labels(made) if labels else _Numbers(Predictions(made)), y, weights)
     each = []
-    for k, (known, part) in enumerate(target.parts):
-        own, y = Predictions(made.values[known, k : k + 1]), target.labels[known, k]
+    for k in np.flatnonzero(~gaps.all(axis=0)):
+        known = ~gaps[:, k]
+        own, truth = Predictions(made[known, k : k + 1]), y[known, k]
         model = _Classes(own, np.arange(2)) if labels else _Numbers(own)
         if labels and not alone:  # given once, a macro average would be over its yes and its no
-            model, y = _Labels(own.values.repeat(2, axis=1)), np.column_stack([y, y])
-        if len(known):
-            each.append(_call(scorer, model, part, y, None if weights is None else weights[known]))
+            model, truth = _Labels(own.values.repeat(2, axis=1)), np.column_stack([truth, truth])
+        counted = None if weights is None else weights[known]
+        each.append(_call(scorer, model, truth, counted, 2 if labels else 0))
     return float(np.mean([own for own in each if not np.isnan(own)] or np.nan))
 
 
-def _call(scorer: Any, model: Any, target: Task, y: Any, weights: Any) -> float:
+def _call(scorer: Any, model: Any, y: Any, weights: Any, n_classes: int = 0) -> float:
+    """NaN if the scorer refuses rows that lack one of the classes."""
     options = {} if weights is None else {"sample_weight": weights}
     try:
         with (
@@ -118,6 +122,6 @@ def _call(scorer: Any, model: Any, target: Task, y: Any, weights: Any) -> float:
         ):
             return float(scorer(model, np.zeros((len(y), 1)), y, **options))
     except (ValueError, TypeError) as error:
-        if isinstance(error, ValueError) and len(np.unique(target.values)) < target.n_classes:
+        if isinstance(error, ValueError) and len(np.unique(y)) < n_classes:
             return np.nan
         raise InputError(f"scoring failed on these rows: {error}") from error

@@ -7,7 +7,7 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.errors import InputError
-from featsift.models.estimator import scoring_function
+from featsift.models.estimator import scoring_function, weights_of
 from featsift.models.learner import Predictions
 from featsift.tasks import Scored, Task
 
@@ -45,7 +45,7 @@ class Replayed(Metric):
     def __call__(self, rows: Dataset, predictions: Predictions) -> float:
         from featsift.models.replay import replay
 
-        return replay(self.scorer, rows, predictions)
+        return replay(self.scorer, rows.target, predictions, weights_of(rows))
 
     def scored(self, rows: Dataset, predictions: Predictions, units: np.ndarray) -> Scored:
         value, parts = self(rows, predictions), min(JACKKNIFE_PARTS, int(units.max()) + 1)
