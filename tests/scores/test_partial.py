@@ -160,3 +160,13 @@ def test_what_the_covariates_do_together_leaves_nothing_to_a_proxy(name, shape):
         y = y > 0 if shape == "classes" else y
         found.append(fs.score(X, y, name, adjust=[0, 1], **keywords).pvalues)
     assert np.max(found, axis=0)[0] < 1e-6 and np.mean(np.array(found)[:, 1:] < 0.05) < 0.08
+
+
+def test_a_covariate_of_the_groups_keeps_the_level():
+    found, group = [], np.arange(600) % 20
+    for rng in map(np.random.default_rng, range(40)):
+        X = rng.normal(size=(20, 104))[group] + rng.normal(size=(600, 104))
+        X[:, 0] = X[group, 0]
+        y = X[:, 0] + X[:, -1]
+        found.append(fs.score(X[:, :-1], y, "trend", adjust=0, groups=group).pvalues)
+    assert 0.03 < np.mean(np.array(found) < 0.05) < 0.065

@@ -181,7 +181,8 @@ class Residual:
             units, t, exchanged, worth, mended, t_freedom = clusters.line_tests(
                 entries, self.facts, unit, by_unit, in_order
             )
-            line += [log_f_tail(t * t, 1.0, t_freedom), _log_correlation_tail(exchanged, worth)]
+            f = t * t / (self.fixed.unit_shrinkage(self.values, unit) if self.fixed else 1.0)
+            line += [log_f_tail(f, 1.0, t_freedom), _log_correlation_tail(exchanged, worth)]
             line.append(mended)
             if cuts is not None:
                 runs = units.clip(1) if in_order else np.full(len(n), len(by_unit))

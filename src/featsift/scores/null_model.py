@@ -42,19 +42,18 @@ def null_model(data: Dataset, target: Task) -> tuple[Covariates, np.ndarray]:
 
 
 def _missed(data: Dataset, fixed: Covariates, left: np.ndarray) -> list[tuple[float, np.ndarray]]:
-    """The products of two terms and the steps in one that follow what is left, after their χ²."""
+    """The products of terms and the steps in numbers that follow what is left, after their χ²."""
     terms, weights, units = fixed.terms[1:], fixed.weights, data.resampler.units
     pulls, spreads = left * weights, left * (np.sqrt(weights) if data.repeated else weights)
     variances = np.square(terms) * np.square(spreads).sum(axis=0) @ np.square(terms).T
     gains = sum(np.square(terms * pull @ terms.T) for pull in pulls) / (variances + 1e-300)
     pairs = np.transpose(np.triu_indices(len(terms)))
     pairs = pairs[np.argsort(-gains[*pairs.T], kind="stable")[:PAIRS]]
-    graded = [((term > term.min()) & (term < term.max())).any() for term in terms]
-    steps = best_steps(terms[graded], [pulls])[1]
-    basis = next(fixed.bases(left[:1]))[2]
+    numbers = data.covariates.matrix(np.flatnonzero(~data.covariates.category)).T
+    steps = best_steps(numbers, [pulls])[1]
 
     def weighed(term: np.ndarray) -> tuple[float, np.ndarray]:
-        new = fixed.less_fit(term[np.newaxis], weights, basis)[0]
+        new = fixed.less_fit(term[np.newaxis], weights, fixed.basis)[0]
         variance = np.square([np.bincount(units, new * own) for own in spreads]).sum(axis=1)
         return float(np.max(np.square(pulls @ new) / (variance + 1e-300))), term
 

@@ -38,15 +38,22 @@ class Covariates:
         For even leverage h it is 1 / (1 - h). Rows with more than the rest count as in HC3.
         """
         weights, each = self.weights, 1.0 if repeated else self.weights
-        left = np.maximum(1 - self._reach * each, 0.1)
+        left = np.maximum(1 - np.square(self.basis @ self.terms).sum(axis=0) * each, 0.1)
         typical = np.average(left, weights=weights / each)
         return float(typical * np.average(left**-2, weights=weights * each * np.square(residual)))
 
+    def unit_shrinkage(self, residual: np.ndarray, unit: np.ndarray) -> float:
+        """The same for whole units, by each one's leverage along its own residuals."""
+        pulls = residual * self.weights
+        sizes = np.bincount(unit, residual * pulls)
+        fitted = np.square(self.basis @ [np.bincount(unit, term * pulls) for term in self.terms])
+        left = np.maximum(1 - fitted.sum(axis=0) / (sizes + 1e-300), 0.1)
+        return float(np.average(left**-2, weights=sizes))
+
     @lazy
-    def _reach(self) -> np.ndarray:
-        """Each row's leverage for a weight of 1."""
-        basis = whitening(self._gram, NOTHING * self.weights.sum()) @ self.terms
-        return np.einsum("ji,ji->i", basis, basis)
+    def basis(self) -> np.ndarray:
+        """The mixes of the terms that are orthonormal on all the rows."""
+        return whitening(self._gram, NOTHING * self.weights.sum())
 
     def bases(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """The columns that have the same rows, their weights, and a whitening of the terms."""
