@@ -75,3 +75,10 @@ def test_dates_and_times_label_their_steps_even_at_the_end_of_the_calendar():
     day, hour = evidence(YEARS, pd.DataFrame({"day": days, "hour": hours})).profiles
     assert day.labels[0] == "2020-03-01" and day.counts == [N // 2] * 2
     assert hour.labels == ["08:30", "17:05"]
+
+
+def test_a_column_of_ticks_and_blanks_is_associated_by_its_ticks():
+    ticked = YEARS > 1
+    table = pd.DataFrame({"years": YEARS, "tick": np.where(ticked, 1, np.nan)})
+    expected = table.years.corr(pd.Series(ticked * 1), method="spearman")
+    assert evidence(COUNTS, table).association.matrix[0][1] == pytest.approx(expected, abs=1e-3)

@@ -63,7 +63,10 @@ def _summarise(block: Block) -> list[Baseline]:
     for j, steps in enumerate(learn_steps(block, least=2)[0]):
         if not has_levels(steps.kind):
             steps = replace(steps, edges=_fenced(steps.edges, block.values[j]))
-        counts = np.bincount(steps.place(block, j), block.data.weights, len(steps)).tolist()
+        places = (
+            steps.place(block, j) if has_levels(steps.kind) else steps.place_numbers(block.as_is[j])
+        )
+        counts = np.bincount(places, block.data.weights, len(steps)).tolist()
         found.append(
             Baseline(block.data.names[j], steps.kind.label, counts, steps.edges, steps.levels)
         )
@@ -115,7 +118,7 @@ def _compare(baseline: Baseline, block: Block, column: int) -> Drift:
 
 def _place(steps: Steps, block: Block, column: int) -> tuple[np.ndarray, str | None]:
     """Each row's step, and what to say if the column no longer holds what it did."""
-    kind, values = Kind(block.data.kinds[column]), block.values[column]
+    kind, values = Kind(block.data.kinds[column]), block.as_is[column]
     was = HOLDS.get(steps.kind, "text")
     if has_levels(kind) or (kind == Kind.BOOLEAN and has_levels(steps.kind)):
         labels = block.data.levels(column)

@@ -27,7 +27,7 @@ def summarise(data: Dataset, top: np.ndarray, trace: Trace | None = None) -> Evi
 def _association(data: Dataset) -> Association:
     from scipy.cluster.hierarchy import leaves_list, linkage
 
-    matrix = Associations(data, ranked=True).between(np.arange(data.n_columns))
+    matrix = Associations(data.with_ticks(), ranked=True).between(np.arange(data.n_columns))
     np.fill_diagonal(matrix, 1)
     order = leaves_list(linkage(1 - matrix[np.triu_indices(len(matrix), 1)].round(9), "average"))
     return Association(
