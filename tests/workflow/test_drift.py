@@ -199,3 +199,10 @@ def test_booleans_have_not_changed_kind_where_a_frame_holds_their_words():
     words, booleans = (pl.DataFrame({"x": x}) for x in (np.where(yes, "Yes", "No"), yes))
     moved = drift(booleans, words)
     assert moved.values.tolist() == [0] and moved.notes == [""]
+
+
+def test_infinities_are_the_same_values_in_both_tables():
+    x = np.random.default_rng(0).normal(size=(4000, 1))
+    x[::3] = np.inf
+    assert drift(x[:3000], x[3000:]).values[0] < 0.05
+    assert drift(x[:3000], np.nan_to_num(x[3000:], posinf=0)).values[0] > 0.25
