@@ -64,7 +64,7 @@ def knapsack(seed):
     return X, X @ slopes + rng.normal(size=8000), dict(enumerate(costs)), budget, truth
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 10, 16, 24])
+@pytest.mark.parametrize("seed", range(6))
 def test_the_list_under_a_budget_is_as_good_as_exhaustive_search_finds(seed):
     X, y, costs, budget, truth = knapsack(seed)
     kept = fs.select(X, y, costs=costs, budget=budget).kept
@@ -89,6 +89,35 @@ def test_nothing_is_paid_for_noise_and_a_family_is_paid_once(budget):
     assert (column(result, "feed_2").cost, column(result, "a").cost) == (2, 0)
 
 
+def among_noise(seed):
+    """Four causes and a twin of the first, among 36 columns of noise."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1500, 41))
+    X[:, 40] = X[:, 0] + 0.03 * X[:, 40]
+    return X, X[:, :4] @ [1, 0.7, 0.5, 0.4] + rng.normal(size=1500)
+
+
+@pytest.mark.parametrize(("others", "budget"), [(0, None), (0.1, None), (0.1, 5.3), (0, 20)])
+def test_cheap_noise_neither_joins_the_list_nor_crowds_out_a_dear_cause(others, budget):
+    costs = dict.fromkeys(range(41), others) | {0: 5, 3: 5}
+    result = fs.select(*among_noise(0), costs=costs, budget=budget)
+    assert result.kept == ["x40", "x1", "x2", "x3"]
+
+
+def test_a_tolerance_is_spent_on_the_dear_column_though_a_cheap_one_adds_less():
+    # x2 adds 0.086 to R², and x3 0.055.
+    result = fs.select(*among_noise(1), costs={2: 9, 3: 1}, tolerance=0.115)
+    assert "x3" in result.kept and result.cost == 1
+
+
+def test_a_budget_buys_a_pair_that_is_useless_apart():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 8))
+    y = X[:, :4] @ [0.4, 0.4, 0.4, 0.4] + np.sign(X[:, 6] * X[:, 7]) + rng.normal(size=3000)
+    costs = dict.fromkeys(range(6), 1) | {6: 2, 7: 2}
+    assert set(fs.select(X, y, costs=costs, budget=4).kept) == {"x6", "x7"}
+
+
 def test_a_budget_of_nothing_buys_the_free_columns():
     result = fs.select(*bought(), families=FEED, costs={"feed": 1}, budget=0)
     assert result.kept[0] == "a" and result.cost == 0
@@ -105,7 +134,8 @@ def test_a_budget_that_buys_only_noise_is_not_taken_for_no_signal(tmp_path):
 
 def test_tenths_add_up_to_their_budget():
     costs = {"feed": 0.1, "a": 0.2}
-    assert "a" in fs.select(*bought(), families=FEED, costs=costs, budget=0.3, keep="feed_1").kept
+    result = fs.select(*bought(), families=FEED, costs=costs, budget=0.3, keep="feed_1")
+    assert "a" in result.kept and result.cost == max(result.curve.costs) == 0.3
 
 
 @pytest.mark.parametrize(

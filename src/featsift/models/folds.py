@@ -61,10 +61,14 @@ class FoldFits:
             self._losses[key] = mean_loss(self.test, self._predict(self._fit(columns)).values)
         return self._losses[key]
 
+    def halves_loss(self, columns: np.ndarray) -> float:
+        """The loss of each half of the training rows, under a fit on the other."""
+        return float(np.mean([half.held_out_loss(self._places(columns)) for half in self._halves]))
+
     def training_loss(self, columns: np.ndarray) -> float:
-        """The loss to expect: that of the fit itself, or else of each half's fit on the other."""
+        """The loss to expect: that of the fit itself, or else that of the halves."""
         if not self.trusts_training:
-            return float(np.mean([h.held_out_loss(self._places(columns)) for h in self._halves]))
+            return self.halves_loss(columns)
         if (key := (columns.tobytes(), True)) not in self._losses:
             if (fitted := self._fit(columns)) is None:
                 return mean_loss(self.train, prior(self.train, self.train.n_rows).values)

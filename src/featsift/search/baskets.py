@@ -22,7 +22,7 @@ def best_baskets(
     ranked = first_of_each(forced, order[np.isin(order, chosen)], affordable).tolist()
     sure = max(len(forced), min(len(chosen) - IN_DOUBT // 2, len(ranked) - IN_DOUBT))
     lists = _full_lists(goal, ranked[:sure], ranked[sure : sure + IN_DOUBT])
-    one = replace(ground, folds=ground.folds[-1:])
+    one = replace(ground, folds=ground.folds[-1:], pooled=False)
     losses = parallel.run(lambda units: one.losses([units])[0], lists, local=True)
     return [lists[i] for i in np.argsort(losses, kind="stable")[:FINALISTS]]
 

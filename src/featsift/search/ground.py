@@ -27,6 +27,10 @@ class Goal:
         # Sums such as 0.1 + 0.2 must fit a budget of 0.3.
         return self.budget is None or self.units.cost(units) <= self.budget * (1 + 1e-12)
 
+    def spent(self, units: Any) -> float:
+        """The cost of an affordable list, which rounding never takes past the budget."""
+        return min(self.units.cost(units), np.inf if self.budget is None else float(self.budget))
+
     def allows(self, units: Any) -> bool:
         return (self.k is None or len(units) <= self.k) and self.affords(units)
 
@@ -47,7 +51,8 @@ class Ground:
 
     A fold's search has that fold alone, and never learns of its held-out rows. The search on all
     rows is ``pooled``: it hears every fold, and may use their held-out rows. ``rows`` has the
-    covariates as its last columns.
+    covariates as its last columns. A fit's own rows favour the longer list, so lists that differ
+    in length are judged on rows set ``aside``.
     """
 
     rows: Dataset
@@ -55,6 +60,7 @@ class Ground:
     folds: list[FoldFits]
     metric: Metric
     pooled: bool
+    aside: bool = False
 
     @property
     def model(self) -> Model:
@@ -94,15 +100,13 @@ class Ground:
         )
         return totals / (totals.sum() or 1.0)
 
-    def losses(self, lists: list[Any], held_out: bool = False) -> np.ndarray:
-        """The loss to expect from a model of each list of units.
-
-        Only a pooled search can have it from ``held_out`` rows.
-        """
+    def losses(self, lists: list[Any]) -> np.ndarray:
+        """The loss to expect from a model of each list of units."""
         sets = [self.units.columns(units) for units in lists]
-        found = parallel.run(self._losses, self.folds, sets, held_out, local=True)
+        found = parallel.run(self._losses, self.folds, sets, local=True)
         return np.mean(found, axis=0)
 
-    def _losses(self, fold: FoldFits, sets: list[np.ndarray], held_out: bool) -> list[float]:
-        own = (fold.trusts_training and not held_out) or not self.pooled
-        return [(fold.training_loss if own else fold.held_out_loss)(columns) for columns in sets]
+    def _losses(self, fold: FoldFits, sets: list[np.ndarray]) -> list[float]:
+        if fold.trusts_training and not self.aside:
+            return list(map(fold.training_loss, sets))
+        return list(map(fold.held_out_loss if self.pooled else fold.halves_loss, sets))

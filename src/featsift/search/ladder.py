@@ -1,15 +1,15 @@
 """The default search: eliminate by importance, then by refitting, and exchange at a limit."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from featsift.search.baskets import best_baskets
 from featsift.search.choice import Choice
-from featsift.search.exchange import exchange, prices
+from featsift.search.exchange import exchange
 from featsift.search.ground import Goal, Ground
 from featsift.search.registry import search
 
-# A unit that adds less than this share of the gain is not worth any price, and leaves first.
-TRIFLE = 0.01
 # From this many units down, each is judged by a refit without it, and no longer by importance.
 REFITTED = 8
 # An exchange takes hundreds of fits, so it sees this many rows x outputs, or at least these rows.
@@ -24,23 +24,22 @@ def descend(ground: Ground, goal: Goal) -> Choice:
     if goal.allows(order):
         return Choice(order)
     rows = max(EXCHANGE_CELLS // ground.rows.target.outputs, EXCHANGE_ROWS)
-    sample = ground.sampled(rows)
+    judge = replace(ground, aside=not goal.affords(order))
+    sample = judge.sampled(rows)
     lists = [np.array(goal.front(order, goal.k), np.int64), exchange(sample, goal, order)]
-    # A fit's own rows favour the longer list, and under a budget the lists differ in length.
-    if held_out := ground.pooled and not goal.affords(order):
+    if judge.aside:
         lists += best_baskets(sample, goal, order, lists[-1])
-    best = lists[int(np.argmin(ground.losses(lists, held_out)))]
-    within = eliminate(ground, goal, best, priced=False)
+    best = lists[int(np.argmin(judge.losses(lists)))]
+    within = eliminate(ground, goal, best)
     if goal.affords(order):
         return Choice(order, subsets={len(best): within})
     return Choice(order, subsets={size: within[:size] for size in goal.sizes})
 
 
-def eliminate(ground: Ground, goal: Goal, units: np.ndarray, priced: bool = True) -> np.ndarray:
+def eliminate(ground: Ground, goal: Goal, units: np.ndarray) -> np.ndarray:
     """The units in the reverse of the order in which they leave."""
     forced = ground.units.forced
-    price = prices(ground.units) if priced else np.ones(len(ground.units))
-    order, credit = np.array(units), np.zeros(len(price))
+    order, credit = np.array(units), np.zeros(len(ground.units))
     few = len(forced) + REFITTED
     rungs = [size for size in goal.sizes if few < size < len(order)]
     for size in [len(order), *rungs[::-1]]:
@@ -48,13 +47,13 @@ def eliminate(ground: Ground, goal: Goal, units: np.ndarray, priced: bool = True
         credit = credit / 2 + ground.shares(order[:size])
         credit[forced] = np.inf
         front = order[:size]
-        order[:size] = front[np.argsort(-(credit / price)[front], kind="stable")]
-    order[:few] = _by_refitting(ground, order[:few].tolist(), len(forced), price)
+        order[:size] = front[np.argsort(-credit[front], kind="stable")]
+    order[:few] = _by_refitting(ground, order[:few].tolist(), len(forced))
     return order
 
 
-def _by_refitting(ground: Ground, units: list[int], forced: int, price: np.ndarray) -> list[int]:
-    """Drop, one at a time, the unit whose absence costs least for its price.
+def _by_refitting(ground: Ground, units: list[int], forced: int) -> list[int]:
+    """Drop, one at a time, the unit whose absence costs least.
 
     A unit is seldom missed less once others are gone, so an old figure is a lower bound, and only
     the lowest needs refitting (Minoux 1978).
@@ -63,12 +62,9 @@ def _by_refitting(ground: Ground, units: list[int], forced: int, price: np.ndarr
     def missed(some: list[int]) -> dict[int, float]:
         lists = [units, *([other for other in units if other != unit] for unit in some)]
         whole, *without = ground.losses(lists)
-        whole += TRIFLE * max(nothing - whole, 0.0)
-        use = np.array(without) - whole
-        return dict(zip(some, np.where(use > 0, use / price[some], use * price[some]), strict=True))
+        return dict(zip(some, np.array(without) - whole, strict=True))
 
     gone: list[int] = []
-    nothing = ground.losses([[]])[0]
     if len(units) <= forced + 1:
         return units
     bounds = missed(units[forced:][::-1])

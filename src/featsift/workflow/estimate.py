@@ -19,9 +19,12 @@ from featsift.workflow.trials import EVERYTHING, FORCED, NOTHING, OWN_SIZE, Tria
 
 @dataclass(frozen=True)
 class Outcome:
-    """``size`` is the key of the chosen list in every Trial. ``alone`` is `linked_alone`'s."""
+    """``size`` is the key of the chosen list in every Trial, and ``fold_sizes`` those that the
+    folds were scored at. ``alone`` is `linked_alone`'s.
+    """
 
     size: int
+    fold_sizes: list[int]
     signal: bool
     estimate: Estimate
     board: Scoreboard
@@ -35,10 +38,12 @@ def settle(
     goal: Goal,
     tolerance: float | None,
     tested: bool,
+    part: float = 1.0,
 ) -> Outcome:
     """Choose the size, and score each fold at the size that the others chose.
 
     A method that is ``tested`` holds an error rate of its own, so its list needs no other test.
+    The size may use only this ``part`` of the tolerance.
     """
 
     def at(sizes: Sequence[int]) -> list[Predictions]:
@@ -60,21 +65,24 @@ def settle(
     elif not signal or OWN_SIZE in final.lists:
         size, *sizes = [OWN_SIZE if signal else FORCED] * (count + 1)
     else:
-        # Under a budget the best list is wanted, and not the cheapest.
-        if tolerance is None and goal.budget is not None:
-            tolerance = board.default_tolerance / 4
+        if part < 1:
+            tolerance = part * (board.default_tolerance if tolerance is None else tolerance)
         size = board.choose(tolerance)
         linked = np.flatnonzero(np.isin(final.lists[size], goal.units.holding(alone)))
         size = board.trimmed(size, int(linked.max(initial=-1)) + 1, tolerance)
+        if not goal.affords(final.order):
+            # The folds may have spent the budget on fewer units, so the list has a say too.
+            made = crossfit.predictions([goal.units.columns(final.lists[n]) for n in goal.sizes])
+            own_curve = replace(board, scores=np.transpose([*map(crossfit.values, made)]))
+            size = max(size, own_curve.needed(tolerance))
         sizes = [board.of(others).choose(tolerance) for others in others_of(crossfit.folds)]
     found = estimate(crossfit, at(sizes), at([EVERYTHING] * count), float(board.nothing.mean()))
     # The folds' lists rest on fewer rows than the final one, whose own score on the folds is
     # flattered. Its true score may lie anywhere between the two.
     own = crossfit.scores(crossfit.predictions([goal.units.columns(final.lists[size])])[0])
     high = np.fmax(found.interval[1], crossfit.interval(own, crossfit.metric.ceiling)[1])
-    return Outcome(
-        size, signal, replace(found, interval=[found.interval[0], float(high)]), board, alone
-    )
+    found = replace(found, interval=[found.interval[0], float(high)])
+    return Outcome(size, sizes, signal, found, board, alone)
 
 
 def estimate(
@@ -113,7 +121,7 @@ def curve_of(crossfit: CrossFit, board: Scoreboard, final: Trial, goal: Goal) ->
     scores = board.scores[:, shown]
     reach = crossfit.quantile * scores.std(axis=0, ddof=1) * np.sqrt(crossfit.repeats / len(scores))
     mean = scores.mean(axis=0)
-    costs = [] if goal.units.costs is None else [goal.units.cost(lists[i]) for i in shown]
+    costs = [] if goal.units.costs is None else [goal.spent(lists[i]) for i in shown]
     band = (mean - reach).tolist(), (mean + reach).tolist()
     return Curve([lengths[i] for i in shown], mean.tolist(), *band, costs)
 

@@ -52,6 +52,11 @@ class Scoreboard:
     def default_tolerance(self) -> float:
         return DEFAULT_TOLERANCE * max(float(self.smooth[-1] - self.nothing.mean()), 0.0)
 
+    def share(self, tolerance: float | None) -> float:
+        """A tolerance as a share of the gain."""
+        times = 1 if tolerance is None else tolerance / (self.default_tolerance or np.inf)
+        return times * DEFAULT_TOLERANCE
+
     def choose(self, tolerance: float | None) -> int:
         """A size loses what the smooth curve says, unless the folds clearly say otherwise.
 
@@ -66,6 +71,11 @@ class Scoreboard:
         least = self._shown(SURE, len(self.sizes))
         within = np.maximum(np.minimum(lost, most), least) <= allowed
         return self.sizes[int(np.argmax(within if within.any() else plateau))]
+
+    def needed(self, tolerance: float | None) -> int:
+        """The smallest size that no larger one has surely beaten by the tolerance."""
+        allowed = self.default_tolerance if tolerance is None else tolerance
+        return self.sizes[int(np.argmax(self._shown(SURE, len(self.sizes)) <= allowed))]
 
     def trimmed(self, size: int, linked: int, tolerance: float | None) -> int:
         """``size`` less its tail past the first ``linked`` units, unless that shows its use.

@@ -39,19 +39,14 @@ def ladder(width: int, fewest: int, k: int | None) -> list[int]:
     return sorted({min(size, width) for size in (*sizes, k or width)})
 
 
-def run_trials(
-    crossfit: CrossFit, search: Searching, goal: Goal, room: int
-) -> tuple[Trial, list[Trial]]:
-    """The search on all rows, and that of each fold."""
-    tasks = [None, *range(len(crossfit))]
-    final, *trials = parallel.run(
-        _run, tasks, crossfit, search, goal, room, label="Searching folds"
-    )
-    return final, trials
+def run_trials(crossfit: CrossFit, searches: list[Searching], goal: Goal, room: int) -> list[Trial]:
+    """The first search on all rows, and each of the others in its fold."""
+    tasks = zip([None, *range(len(crossfit))], searches, strict=True)
+    return parallel.run(_run, tasks, crossfit, goal, room, label="Searching folds")
 
 
-def _run(fold: int | None, crossfit: CrossFit, search: Searching, goal: Goal, room: int) -> Trial:
-    units, data = goal.units, crossfit.data
+def _run(task: tuple[int | None, Searching], crossfit: CrossFit, goal: Goal, room: int) -> Trial:
+    (fold, search), units, data = task, goal.units, crossfit.data
     if fold is None:
         folds = [crossfit.fits(each) for each in range(len(crossfit))]
     elif len(units.owner) <= room:
