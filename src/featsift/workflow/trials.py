@@ -1,5 +1,6 @@
 """Running the search in each fold, on its training rows and nothing else, and once on all rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,7 +40,7 @@ def ladder(width: int, fewest: int, k: int | None) -> list[int]:
     return sorted({min(size, width) for size in (*sizes, k or width)})
 
 
-def run_trials(crossfit: CrossFit, searches: list[Searching], goal: Goal, room: int) -> list[Trial]:
+def run_trials(crossfit: CrossFit, searches: Sequence[Searching], goal: Goal, room: int) -> list[Trial]:
     """The first search on all rows, and each of the others in its fold."""
     tasks = zip([None, *range(len(crossfit))], searches, strict=True)
     return parallel.run(_run, tasks, crossfit, goal, room, label="Searching folds")
