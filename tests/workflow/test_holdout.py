@@ -1,5 +1,6 @@
 """A second table, given as ``test``."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +25,7 @@ def tested():
 
 @pytest.fixture
 def no_search(monkeypatch):
-    monkeypatch.setattr("featsift.workflow.procedure.run_trials", None)
+    monkeypatch.setattr("featsift.workflow.procedure.choose", None)
 
 
 def test_the_test_table_changes_nothing_else(tested):
@@ -118,9 +119,30 @@ def test_a_column_that_was_not_kept_may_be_lost(tested, later):
 def test_a_dropped_column_may_hold_anything(tested, tmp_path):
     spoilt = LATER.assign(note=LATER.f.astype(str).mask(LATER.index == 4, "see above"))
     spoilt.to_csv(tmp_path / "later.csv", index=False)
-    for later in spoilt, tmp_path / "later.csv", LATER:
+    LATER.to_csv(tmp_path / "without.csv", index=False)
+    for later in spoilt, tmp_path / "later.csv", LATER, tmp_path / "without.csv":
         found = fs.select(FIRST.assign(note=0.5), "y", drop="note", test=later)
         assert found.estimate == tested.estimate
+
+
+def test_a_column_that_the_first_table_lacks_may_hold_anything(tested, tmp_path):
+    spoilt = LATER.assign(note=LATER.f.astype(str).mask(LATER.index == 4, "see above"))
+    spoilt.to_csv(tmp_path / "later.csv", index=False)
+    for later in spoilt, tmp_path / "later.csv":
+        assert fs.select(FIRST, "y", test=later).estimate == tested.estimate
+
+
+def test_the_test_table_may_come_through_a_pipe(tested, monkeypatch):
+    piped = io.TextIOWrapper(io.BytesIO(LATER.to_csv(index=False).encode()))
+    monkeypatch.setattr("sys.stdin", piped)
+    assert fs.select(FIRST, "y", test="-").estimate == tested.estimate
+
+
+def test_a_few_rows_of_numbers_held_as_text_are_numbers():
+    few = LATER.head(18)
+    expected = fs.select(FIRST, "y", test=few).estimate.test
+    as_text = few.astype(dict.fromkeys(NUMBERS, str))
+    assert fs.select(FIRST, "y", test=as_text).estimate.test == expected
 
 
 def test_words_for_true_and_false_match_booleans():

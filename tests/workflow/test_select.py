@@ -419,3 +419,13 @@ def test_an_exchange_on_a_sample_is_judged_by_all_the_rows(monkeypatch):
     X = rng.normal(size=(3000, 12))
     y = np.digitize(X[:, 3] + 0.2 * X[:, 7] + rng.normal(size=3000), [-1, 0, 1])
     assert fs.select(X, y, k=2).kept == ["x3", "x7"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_of_many_values_does_not_ride_along_with_a_category_that_has_a_proxy(seed):
+    rng = np.random.default_rng(seed)
+    plan = rng.integers(3, size=600)
+    X = pd.DataFrame(rng.normal(size=(600, 4)), columns=["age", "tenure", "noise1", "noise2"])
+    X = X.assign(plan=pd.Categorical(plan), fee=plan + 0.3 * rng.normal(size=600))
+    y = 0.8 * X.tenure + 0.5 * X.age + 1.1 * (plan == 1) + rng.normal(size=600)
+    assert {"age", "tenure", "plan"} <= set(fs.select(X, y).kept) <= set(X) - {"noise1", "noise2"}

@@ -5,7 +5,7 @@ import numpy as np
 from featsift.checks.leaks import leak
 from featsift.errors import listed
 from featsift.records import Column, Estimate, Finding
-from featsift.workflow.estimate import Outcome
+from featsift.workflow.choosing import Outcome
 from featsift.workflow.request import Request
 
 UNSTABLE = 0.4

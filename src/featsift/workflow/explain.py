@@ -11,9 +11,10 @@ from featsift.data.units import Units, first_of_each
 from featsift.models.crossfit import CrossFit
 from featsift.records import Column
 from featsift.search.ground import Goal
+from featsift.workflow.choosing import Outcome
 from featsift.workflow.conclusions import signal_withheld
 from featsift.workflow.direction import MOST_COLUMNS, directions
-from featsift.workflow.estimate import Outcome, frequencies
+from featsift.workflow.estimate import frequencies
 from featsift.workflow.request import Request
 from featsift.workflow.stand_ins import find_replacements, find_stand_ins
 from featsift.workflow.trials import EVERYTHING, Trial
@@ -44,7 +45,7 @@ def explain(
 ) -> Explanation:
     limit = request.limit
     units, data = goal.units, goal.units.candidates(crossfit.data)
-    kept = final.lists[outcome.size]
+    kept = outcome.kept
     informative = _informative(units, trials, outcome)
     rest = first_of_each(kept, final.order, units.holding(informative))[len(kept) :]
     spare = first_of_each(informative, units.members(rest))

@@ -1,7 +1,6 @@
 """The steps of a selection: screen, search in each fold, settle the size, explain."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,12 +21,12 @@ from featsift.scores.drift import make_baselines
 from featsift.scores.engine import find_method, objection
 from featsift.scores.registry import METHODS
 from featsift.search.ground import Goal
-from featsift.search.named import Searching, make_search
+from featsift.search.named import make_search
 from featsift.search.registry import SEARCHES
 from featsift.search.shortlist import room_for, shortlist
-from featsift.search.thrift import cheapen
+from featsift.workflow.choosing import Outcome, choose
 from featsift.workflow.conclusions import conclude
-from featsift.workflow.estimate import Outcome, curve_of, settle, stability
+from featsift.workflow.estimate import curve_of, stability
 from featsift.workflow.evidence import summarise
 from featsift.workflow.explain import explain
 from featsift.workflow.holdout import Holdout
@@ -35,13 +34,9 @@ from featsift.workflow.rank import tabulate
 from featsift.workflow.request import Request
 from featsift.workflow.second_table import read_second_table
 from featsift.workflow.setting import Setting, set_up
-from featsift.workflow.size import DEFAULT_TOLERANCE
-from featsift.workflow.trials import Trial, run_trials
+from featsift.workflow.trials import Trial
 
 COLUMNS_COMPARED, ROWS_COMPARED = 30, 4000
-# The size gets this part of the default tolerance under a budget, which asks for the best list, and
-# of the caller's own tolerance where that is to be spent on price.
-STRICT = 0.25
 
 
 def carry_out(table: Dataset, request: Request, run: Run, reading: Any = None) -> Selection:
@@ -58,28 +53,10 @@ def carry_out(table: Dataset, request: Request, run: Run, reading: Any = None) -
         holdout = None if later is None else Holdout(later, setting, goal.units, metric)
         room = room_for(data, goal.units, request.k)
         crossfit = CrossFit(model, data, setting.folds, metric, shortlist(data, goal.units, room))
-        final, trials, outcome = _choose(crossfit, search, goal, room, request)
-        scored = holdout and holdout.score(crossfit, final.lists[outcome.size])
+        final, trials, outcome = choose(crossfit, search, goal, room, request)
+        scored = holdout and holdout.score(crossfit, outcome.kept)
         result = _selection(setting, request, goal, crossfit, final, trials, outcome)
         return holdout.added_to(result, scored, crossfit.pool) if holdout and scored else result
-
-
-def _choose(
-    crossfit: CrossFit, search: Searching, goal: Goal, room: int, request: Request
-) -> tuple[Trial, list[Trial], Outcome]:
-    """The trials and their size. With costs, a good list comes first and is then made cheaper."""
-    tolerance, tested = request.tolerance, request.fdr is not None
-    thrifty = request.method == "auto" and request.costs is not None and goal.k is None
-    strict = goal.budget is not None if tolerance is None else thrifty and goal.budget is None
-    final, *trials = run_trials(crossfit, [search] * (len(crossfit) + 1), goal, room)
-    outcome = settle(crossfit, final, trials, goal, tolerance, tested, STRICT if strict else 1.0)
-    if not (thrifty and outcome.signal):
-        return final, trials, outcome
-    share = outcome.board.share(tolerance) if goal.budget is None else STRICT * DEFAULT_TOLERANCE
-    found = zip([final, *trials], [outcome.size, *outcome.fold_sizes], strict=True)
-    searches = [partial(cheapen, own.lists[size], own.order, share) for own, size in found]
-    final, *trials = run_trials(crossfit, searches, goal, room)
-    return final, trials, settle(crossfit, final, trials, goal, tolerance, tested)
 
 
 def _selection(
@@ -116,7 +93,7 @@ def _selection(
         steadiness,
         _side_by_side(data.take(columns=top), run),
         summarise(data, top, final.trace),
-        None if request.costs is None else goal.spent(final.lists[outcome.size]),
+        None if request.costs is None else goal.spent(outcome.kept),
         make_baselines(_as_given(setting.table).take(columns=setting.screened.usable[told.kept])),
     )
 

@@ -62,6 +62,11 @@ class Request:
         return next((cause for cause, applies in causes.items() if applies), "")
 
     @property
+    def thrifty(self) -> bool:
+        """Whether the list is to be made cheaper once it is found."""
+        return self.costs is not None and self.method == "auto" and self.k is None
+
+    @property
     def twins_alike(self) -> bool:
         """Whether either of two equal columns will do: not if they may differ in family or cost."""
         return self.families is None and self.costs is None

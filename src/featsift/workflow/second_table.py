@@ -1,6 +1,7 @@
 """Reading a test table by the first table's rules: its target, roles, levels and bins."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,14 +9,15 @@ import numpy as np
 
 from featsift.data.base import Source
 from featsift.data.blocks import Bins
+from featsift.data.coding import Coding
 from featsift.data.dataset import Dataset
 from featsift.data.inputs import open_source
 from featsift.data.intake import make_dataset
 from featsift.data.kinds import Kind
-from featsift.data.sources import CodedSource
+from featsift.data.text import numbers_of
 from featsift.errors import InputError, listed
 from featsift.files import ReadOptions
-from featsift.models.steps import has_levels, needs_declaring
+from featsift.models.steps import needs_declaring
 
 # The other kinds that a column may take in the test table, and still mean the same.
 STANDS_FOR = {
@@ -51,9 +53,12 @@ def _read(
     source, target = first.source, first.target
     categories = np.flatnonzero(np.isin(source.kinds, (Kind.CATEGORY, Kind.ORDINAL))).tolist()
     labels = [source.names[j] for j in categories if needs_declaring(source.levels(j))]
-    dropped = first.named(options.get("drop"), "drop")
-    as_text = replace(reading or ReadOptions(), categorical=(*labels, *dropped))
-    opened = open_source(X, as_text, first.memory_limit)[0]
+    needed = {*source.names} - {*first.named(options.get("drop"), "drop")}
+    needed |= {name for _, name in first.roles} | {*_sought(first)}
+    needed |= {y} if isinstance(y, str) else set()
+    only = tuple(needed) if source.given_names else None
+    reading = replace(reading or ReadOptions(), categorical=tuple(labels), only=only)
+    opened = open_source(X, reading, first.memory_limit)[0]
     if not (opened.given_names and source.given_names) and len(opened.names) != len(source.names):
         raise InputError(
             f"the test table has {len(opened.names):,} columns and the first {len(source.names):,}"
@@ -67,23 +72,26 @@ def _read(
     if target.exposure is not None and (target.exposure != 1).any() and "exposure" not in roles:
         raise InputError("give exposure as the name of a column that the test table has too")
     later = make_dataset(
-        X,
+        opened if isinstance(X, str | os.PathLike) else X,
         y,
         task=target.kind,
         positive=None if target.n_classes else options.get("positive"),
         categorical=[n for n in labels if n in opened.positions and n not in first.targets],
         random_state=first.seed,
         memory_limit=first.memory_limit,
-        reading=reading,
-        unread=[name for name in dropped if name in opened.positions],
+        unread=[name for name in opened.names if name not in needed],
         **roles,  # type: ignore[arg-type]
     )
     return replace(later, known_target=later.target.like(target), refused=first.refused)
 
 
-def _target_names(first: Dataset, opened: Source) -> Any:
+def _sought(first: Dataset) -> list[str]:
     """The target's columns. One that came as a named series is sought under that name."""
-    names = list(first.targets or first.target.names or [first.target.name])
+    return list(first.targets or first.target.names or [first.target.name])
+
+
+def _target_names(first: Dataset, opened: Source) -> Any:
+    names = _sought(first)
     if not (absent := [name for name in names if name not in opened.positions]):
         return names if len(names) > 1 else names[0]
     if opened.target is None:
@@ -102,39 +110,21 @@ def mismatch(first: Dataset, column: int, later: Dataset, own: int) -> str | Non
     if now != Kind.OTHER and np.isnan(later.matrix([own])).all():
         return None
     name = first.names[column]
+    if (was, now) == (Kind.NUMBER, Kind.CATEGORY):  # too few rows to show that it spells numbers
+        with suppress(InputError):
+            numbers_of(later.levels(own), name)
+            return None
     return f"{name!r} is a {was.label} in the table, but a {now.label} in the test table"
 
 
 def as_seen_by(train: Dataset, own: Dataset) -> Dataset:
     """The same columns of the test table, with the training rows' own levels and bins."""
-    matrix, labels = own.matrix(), {}
-    codes = np.empty((train.n_columns, own.n_rows), np.uint8)
-    for j, (kind, now) in enumerate(zip(train.kinds.tolist(), own.kinds.tolist(), strict=True)):
-        values = matrix[:, j]
-        if has_levels(kind) and (has_levels(now) or now == Kind.BOOLEAN):
-            labels[j], recoded = _recoded(train.levels(j), own.levels(j))
-            if kind == Kind.ORDINAL:  # a new level has no place in the order
-                recoded[recoded >= len(train.levels(j))] = np.nan
-            values[:] = recoded[np.nan_to_num(values, nan=-1).astype(np.int64)]
-        elif kind not in (Kind.NUMBER, Kind.DATE):
-            labels[j] = train.levels(j)
-        codes[j] = _binned_like(train.matrix([j])[:, 0], train.bins.codes[j], values, kind)
-    seen = replace(own.on(CodedSource(matrix, train.names, train.kinds, labels)), rows=None)
+    seen, codes = Coding.of(train).apply(own), np.empty((train.n_columns, own.n_rows), np.uint8)
+    for j, kind in enumerate(train.kinds.tolist()):
+        known, values = (data.matrix([j])[:, 0] for data in (train, seen))
+        codes[j] = _binned_like(known, train.bins.codes[j], values, kind)
     seen.keep_bins(Bins(codes, train.bins.counts, train.bins.category))
     return seen
-
-
-def _recoded(known: list[str], levels: list[str]) -> tuple[list[str], np.ndarray]:
-    """The known levels and then the new ones, and the code among those of each level and of NaN."""
-    spelt, exact = {_plainly(label): label for label in known}, set(known)
-    levels = [own if own in exact else spelt.get(_plainly(own), own) for own in levels]
-    code = {label: k for k, label in enumerate(dict.fromkeys([*known, *levels]))}
-    return list(code), np.array([*map(code.get, levels), np.nan], float)
-
-
-def _plainly(label: str) -> str:
-    """A gap turns whole codes into floats, and a reader may turn "True" into a boolean."""
-    return label.removesuffix(".0").lower()
 
 
 def _binned_like(known: np.ndarray, bins: np.ndarray, values: np.ndarray, kind: int) -> np.ndarray:

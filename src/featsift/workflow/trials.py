@@ -40,7 +40,9 @@ def ladder(width: int, fewest: int, k: int | None) -> list[int]:
     return sorted({min(size, width) for size in (*sizes, k or width)})
 
 
-def run_trials(crossfit: CrossFit, searches: Sequence[Searching], goal: Goal, room: int) -> list[Trial]:
+def run_trials(
+    crossfit: CrossFit, searches: Sequence[Searching], goal: Goal, room: int
+) -> list[Trial]:
     """The first search on all rows, and each of the others in its fold."""
     tasks = zip([None, *range(len(crossfit))], searches, strict=True)
     return parallel.run(_run, tasks, crossfit, goal, room, label="Searching folds")

@@ -7,7 +7,7 @@ import numpy as np
 from featsift.data.units import Units
 from featsift.models.crossfit import CrossFit
 from featsift.models.learner import Predictions
-from featsift.workflow.estimate import Outcome
+from featsift.workflow.choosing import Outcome
 from featsift.workflow.trials import Trial
 
 
