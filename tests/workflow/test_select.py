@@ -422,10 +422,11 @@ def test_an_exchange_on_a_sample_is_judged_by_all_the_rows(monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_noise_of_many_values_does_not_ride_along_with_a_category_that_has_a_proxy(seed):
+def test_noise_of_many_values_does_not_beat_a_category_that_has_a_proxy(seed):
     rng = np.random.default_rng(seed)
     plan = rng.integers(3, size=600)
     X = pd.DataFrame(rng.normal(size=(600, 4)), columns=["age", "tenure", "noise1", "noise2"])
     X = X.assign(plan=pd.Categorical(plan), fee=plan + 0.3 * rng.normal(size=600))
     y = 0.8 * X.tenure + 0.5 * X.age + 1.1 * (plan == 1) + rng.normal(size=600)
     assert {"age", "tenure", "plan"} <= set(fs.select(X, y).kept) <= set(X) - {"noise1", "noise2"}
+    assert set(fs.select(X, y, k=3).kept) == {"age", "tenure", "plan"}

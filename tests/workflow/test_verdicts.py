@@ -88,10 +88,10 @@ def test_no_signal_is_a_warning_and_k_columns_of_noise_are_not_called_helpful():
     assert not any("informative" in each.reason for each in result.columns)
 
 
-def test_a_list_of_one_among_many_equals_is_unstable():
-    X, rng = noise(300, range(30))
+def test_a_list_of_a_few_among_many_equals_is_unstable():
+    X, rng = noise(300, range(100))
     cause = rng.normal(size=300)
-    result = fs.select(X.add(cause, axis=0), cause + rng.normal(size=300), k=2)
+    result = fs.select(X.add(cause, axis=0), cause + rng.normal(size=300), k=5)
     assert severities(result).get("unstable") == "warning"
 
 

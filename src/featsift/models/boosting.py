@@ -19,6 +19,8 @@ L2, LEAST, SCARCE = 6.0, 2.0, 10.0
 BAR = 4.5
 # Each view has at least this many turns, and boosting stops if as many go by without a split.
 TURNS = 3
+# What a fit gains on its own rows from a bit of noise, in χ², over the root of its information.
+FLATTERY = 0.3
 
 
 class Boosting(Learner):
@@ -34,6 +36,7 @@ class Boosting(Learner):
         total = float(curvature.sum()) / train.target.outputs + 1e-300
         dispersion = float(np.square(residual).sum()) / train.target.outputs / total + 1e-12
         self._penalty = dispersion * total / (total + SCARCE * dispersion)
+        self.flattery = FLATTERY * math.sqrt(min(total / dispersion, train.n_rows)) / train.n_rows
         # Each set of rows has its own turns, so that folds average out one another's luck.
         rng = train.rng("boosting", 0 if train.rows is None else int(train.rows.sum()))
         self._turns = rng.permutation(len(self.views.owner))

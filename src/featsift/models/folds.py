@@ -34,6 +34,7 @@ class FoldFits:
         # A search asks for thousands of losses, so it keeps them without their predictions.
         self._answered: dict[bytes, tuple[Predictions, np.ndarray | None]] = {}
         self._losses: dict[tuple[bytes, bool], float] = {}
+        self._bits: dict[int, float] = {}
         self._varies = bool(np.ptp(self.train.target.values))
 
     @lazy
@@ -66,14 +67,22 @@ class FoldFits:
         return float(np.mean([half.held_out_loss(self._places(columns)) for half in self._halves]))
 
     def training_loss(self, columns: np.ndarray) -> float:
-        """The loss to expect: that of the fit itself, or else that of the halves."""
-        if not self.trusts_training:
-            return self.halves_loss(columns)
+        """The loss of the fit on its own rows."""
         if (key := (columns.tobytes(), True)) not in self._losses:
             if (fitted := self._fit(columns)) is None:
                 return mean_loss(self.train, prior(self.train, self.train.n_rows).values)
             self._losses[key] = self.learner.training_loss(fitted)
         return self._losses[key]
+
+    def optimism(self, columns: np.ndarray) -> float:
+        """By what share the most varied of these columns would lower that loss if it were noise."""
+        return max(map(self._entropy, self._places(columns).tolist())) * self.learner.flattery
+
+    def _entropy(self, place: int) -> float:
+        if place not in self._bits:
+            shares = np.bincount(self.train.bins.codes[place]) / self.train.n_rows
+            self._bits[place] = -float(shares @ np.log2(shares.clip(1e-300)))
+        return self._bits[place]
 
     @lazy
     def trusts_training(self) -> bool:

@@ -42,6 +42,8 @@ class Learner(ABC):
 
     restrained: ClassVar[bool] = False
     """Whether fits are quick, and so regularised that `training_loss` can compare columns."""
+    flattery = 0.0
+    """The share of that loss which a useless column takes off, for each bit of its entropy."""
 
     def __init__(self, train: Dataset) -> None:
         self.train = train

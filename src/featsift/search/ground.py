@@ -13,6 +13,8 @@ from featsift.models.folds import FoldFits
 from featsift.models.learner import Model
 from featsift.models.scoring import Metric
 
+MOST_CHARGE = 600  # Its exponential is still a number.
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -102,11 +104,13 @@ class Ground:
 
     def losses(self, lists: list[Any]) -> np.ndarray:
         """The loss to expect from a model of each list of units."""
-        sets = [self.units.columns(units) for units in lists]
-        found = parallel.run(self._losses, self.folds, sets, local=True)
-        return np.mean(found, axis=0)
+        return np.mean(parallel.run(self._losses, self.folds, lists, local=True), axis=0)
 
-    def _losses(self, fold: FoldFits, sets: list[np.ndarray]) -> list[float]:
-        if fold.trusts_training and not self.aside:
-            return list(map(fold.training_loss, sets))
-        return list(map(fold.held_out_loss if self.pooled else fold.halves_loss, sets))
+    def _losses(self, fold: FoldFits, lists: list[Any]) -> list[float]:
+        sets = map(self.units.columns, lists)
+        if self.aside or not fold.trusts_training:
+            return list(map(fold.held_out_loss if self.pooled else fold.halves_loss, sets))
+        # Without a charge, noise of many values would beat a cause of few.
+        charges = [sum(fold.optimism(self.units.members([u])) for u in units) for units in lists]
+        factors = np.exp(np.minimum(charges, MOST_CHARGE))
+        return list(factors * list(map(fold.training_loss, sets)))
