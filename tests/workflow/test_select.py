@@ -430,3 +430,14 @@ def test_noise_of_many_values_does_not_beat_a_category_that_has_a_proxy(seed):
     y = 0.8 * X.tenure + 0.5 * X.age + 1.1 * (plan == 1) + rng.normal(size=600)
     assert {"age", "tenure", "plan"} <= set(fs.select(X, y).kept) <= set(X) - {"noise1", "noise2"}
     assert set(fs.select(X, y, k=3).kept) == {"age", "tenure", "plan"}
+
+
+def test_a_date_does_not_swamp_an_estimator_that_measures_distance():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(400, 2)), columns=["a", "b"])
+    X["born"] = pd.Timestamp("1980-01-01") + pd.to_timedelta(rng.integers(9000, size=400), "D")
+    y, folds = X.a + 0.3 * rng.normal(size=400), KFold(5)
+    scaled = StandardScaler().fit_transform(X[["born"]].astype("int64"))
+    peer = cross_val_score(KNeighborsRegressor(), X.assign(born=scaled), y, cv=folds).mean()
+    found = fs.select(X, y, model=KNeighborsRegressor(), cv=folds).estimate.all_features
+    assert found == pytest.approx(peer, abs=0.01)

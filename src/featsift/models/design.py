@@ -11,6 +11,7 @@ import numpy as np
 from featsift import parallel
 from featsift.data.dataset import Dataset
 from featsift.data.inputs import is_sparse
+from featsift.data.kinds import Kind
 from featsift.data.memory import require_memory
 from featsift.data.scanning import pieces
 from featsift.kernels.scaling import locate, rescale
@@ -55,7 +56,7 @@ class Design:
         commonest recurring levels or, given ``most_codes``, one column of at most that many codes.
         ``standardize`` gives weighted variance 1 and, with ``center``, mean 0; a sparse column is
         centred only if it has no zeros to lose. Otherwise a number keeps its units, unless they are
-        extreme.
+        extreme or it is a date.
         """
         one_hot = most_codes is None
         categories = np.flatnonzero(data.category).tolist()
@@ -67,7 +68,9 @@ class Design:
 
         fills, centers = np.full(len(owner), np.nan), np.zeros(len(owner))
         scales = np.ones(len(owner)) if standardize and not data.is_sparse else units_of(matrix)
-        if standardize or impute:
+        # A date has no unit of the caller's, and as seconds it would swamp every other column.
+        scaled = standardize | (data.kinds == Kind.DATE)[owner]
+        if scaled.any() or impute:
             means, spreads = _locate(matrix, data.weights, scales)
             numbers = np.ones(len(owner), bool) if one_hot else ~data.category[owner]
             fills = np.where(numbers & impute, means, fills)
@@ -78,10 +81,10 @@ class Design:
                 filled = _dense(matrix[:, ticks])
                 filled = np.asfortranarray(np.where(np.isnan(filled), fills[ticks], filled))
                 means[ticks], spreads[ticks] = _locate(filled, data.weights, scales[ticks])
-            if standardize:
+            if scaled.any():
                 full = np.diff(matrix.indptr) == data.n_rows if data.is_sparse else True
-                centers = np.where(numbers & full & center, means, centers)
-                scales = np.where(numbers & (spreads > 0), spreads, scales)
+                centers = np.where(scaled & numbers & full & center, means, centers)
+                scales = np.where(scaled & numbers & (spreads > 0), spreads, scales)
         design = cls(owner, levels, one_hot, fills, centers, scales)
         return design, design._finish(matrix)
 

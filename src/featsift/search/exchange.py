@@ -30,11 +30,7 @@ def exchange(ground: Ground, goal: Goal, order: np.ndarray) -> np.ndarray:
     moves = _Moves(ground, goal, pool)
     for _ in range(MOST_MOVES):
         outsiders = moves.by_promise(current, [unit for unit in pool if unit not in current])
-        # Under a budget a poor addition may still be a good exchange, by what it saves.
-        tried = outsiders[:TRIED] if goal.affords(pool) else outsiders
-        lists = [current, *(moves.filled(moves.trimmed(current, unit)) for unit in tried)]
-        if not goal.affords(pool):
-            lists += [moves.traded(current, unit) for unit in current if unit not in forced]
+        lists = [current, *(moves.filled(moves.trimmed(current, u)) for u in outsiders[:TRIED])]
         best = int(np.argmin(ground.losses(lists)))
         if not best:
             break
@@ -66,13 +62,8 @@ class _Moves:
             units = lists[int(np.argmin((np.array(without) - whole) / saved))]
         return units
 
-    def traded(self, units: list[int], leaver: int) -> list[int]:
-        """The list with one unit's price spent on others."""
-        return self.filled([unit for unit in units if unit != leaver], barred=leaver)
-
-    def filled(self, units: list[int], barred: int = -1) -> list[int]:
-        pool = [unit for unit in self.pool if unit != barred]
-        while room := [u for u in pool if u not in units and self.goal.allows([*units, u])]:
+    def filled(self, units: list[int]) -> list[int]:
+        while room := [u for u in self.pool if u not in units and self.goal.allows([*units, u])]:
             before, *after = self.ground.losses([units, *([*units, unit] for unit in room)])
             gains = (before - np.array(after)) / self.price[room]
             if gains.max() <= 0:

@@ -22,13 +22,15 @@ def cheapen(
     From the dearest down, each unit makes way for the cheapest replacement that is good enough.
     Under a budget, one that needs no replacement stays, since the best list is wanted.
     """
-    ground, units, kept = replace(ground, aside=True), ground.units, chosen.tolist()
-    nothing, whole = ground.losses([[], kept])
-    most = whole + share * max(nothing - whole, 0.0)
+    units, kept = ground.units, chosen.tolist()
+    # Of many lists some pass by luck, so the fits' own rows and those set aside must agree.
+    judges = ground, replace(ground, aside=True)
+    nothing, whole = np.transpose([judge.losses([[], kept]) for judge in judges])
+    most = whole + share * np.maximum(nothing - whole, 0.0)
     paid = [unit for unit in kept[::-1] if units.cost([unit]) and unit not in units.forced]
     for unit in sorted(paid, key=lambda unit: -units.cost([unit])):
         lists = _without(ground, kept, unit, order)
-        enough = ground.losses(lists) <= most
+        enough = (np.transpose([judge.losses(lists) for judge in judges]) <= most).all(axis=1)
         if not enough[0] or (lists[0] and goal.budget is None):
             kept = min([kept, *itertools.compress(lists, enough)], key=units.cost)
     return Choice(first_of_each(kept, chosen, order), len(kept))
