@@ -145,6 +145,17 @@ def test_a_few_rows_of_numbers_held_as_text_are_numbers():
     assert fs.select(FIRST, "y", test=as_text).estimate.test == expected
 
 
+@pytest.mark.parametrize(("step", "task"), [(1, "regression"), (1.0, None)])
+def test_a_target_of_numbered_levels_is_the_same_in_a_file(tmp_path, step, task):
+    first, later = (
+        table.assign(y=pd.Categorical(step * np.digitize(table.y, [-1, 1]), ordered=bool(task)))
+        for table in (FIRST, LATER)
+    )
+    later.to_csv(path := tmp_path / "later.csv", index=False)
+    in_memory, in_file = (fs.select(first, "y", task=task, test=t).estimate for t in (later, path))
+    assert in_file.test.selected == pytest.approx(in_memory.test.selected)
+
+
 def test_words_for_true_and_false_match_booleans():
     first, later = (t.assign(g=(t.g == "u").astype(str)) for t in (FIRST, LATER))
     words, booleans = (

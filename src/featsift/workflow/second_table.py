@@ -53,6 +53,7 @@ def _read(
     source, target = first.source, first.target
     categories = np.flatnonzero(np.isin(source.kinds, (Kind.CATEGORY, Kind.ORDINAL))).tolist()
     labels = [source.names[j] for j in categories if needs_declaring(source.levels(j))]
+    labels = [name for name in labels if name not in first.targets]
     needed = {*source.names} - {*first.named(options.get("drop"), "drop")}
     needed |= {name for _, name in first.roles} | {*_sought(first)}
     needed |= {y} if isinstance(y, str) else set()
@@ -76,7 +77,7 @@ def _read(
         y,
         task=target.kind,
         positive=None if target.n_classes else options.get("positive"),
-        categorical=[n for n in labels if n in opened.positions and n not in first.targets],
+        categorical=[name for name in labels if name in opened.positions],
         random_state=first.seed,
         memory_limit=first.memory_limit,
         unread=[name for name in opened.names if name not in needed],
