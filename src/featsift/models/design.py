@@ -78,7 +78,7 @@ class Design:
                 ticks := _with_gaps(matrix, np.flatnonzero(numbers & (spreads == 0)))
             ):
                 fills[ticks] = means[ticks] == 0
-                filled = _dense(matrix[:, ticks])
+                filled = dense(matrix[:, ticks])
                 filled = np.asfortranarray(np.where(np.isnan(filled), fills[ticks], filled))
                 means[ticks], spreads[ticks] = _locate(filled, data.weights, scales[ticks])
             if scaled.any():
@@ -134,8 +134,8 @@ class Design:
         return matrix
 
 
-def _dense(matrix: Any) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+def dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if is_sparse(matrix) else matrix
 
 
 def _with_gaps(matrix: Any, places: np.ndarray) -> np.ndarray:

@@ -1,13 +1,11 @@
 """One fold: a Learner on its training rows, and what each set of columns does there."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
-from featsift.data.resampling import is_count
 from featsift.lazy import lazy
 from featsift.models.boosting import Boosting
 from featsift.models.learner import Fitted, Learner, Model, Predictions, mean_loss
@@ -15,8 +13,6 @@ from featsift.models.learner import Fitted, Learner, Model, Predictions, mean_lo
 # A column's own link counts a little. That orders the many that a model leaves unused, and makes
 # the choice among near-twins the same from one sample to the next.
 ALONE = 0.05
-# A frequency table is thinned to this many times max_rows, so that a rare class outlasts it.
-WRITTEN = 4
 
 
 class FoldFits:
@@ -175,22 +171,6 @@ def held(data: Dataset) -> Dataset:
     data = data if data.is_sparse else data.in_memory()
     data.keep_bins(data.bins)
     return data
-
-
-def written_out(data: Dataset, cv: Any = None, max_rows: int = 50_000) -> Dataset:
-    """A frequency table with each row as often as it counts, so that folds can share those out.
-
-    Rows that chance would not have repeated are copies, and stay single rows with weights. So do
-    those of a caller's own ``cv``, which counts the rows as given.
-    """
-    if not (data.repeated and is_count(cv)) or data.weights is None or data.n_rows > max_rows:
-        return data
-    share = min(WRITTEN * max_rows / data.total_weight, 1.0)
-    counts = data.rng("repeats").binomial(data.weights.astype(np.int64), share)
-    rows = np.repeat(np.arange(data.n_rows), counts)
-    written = replace(data.take(rows), weights=None, repeated=False)
-    copied = written.copies is not None and len(np.unique(written.copies)) <= data.n_rows
-    return data if copied else written
 
 
 def narrowed(data: Dataset, pool: np.ndarray) -> Dataset:

@@ -9,10 +9,10 @@ import numpy as np
 from featsift import parallel
 from featsift.data.blocks import Bins, Block
 from featsift.data.dataset import Dataset
+from featsift.data.frequencies import written_out
 from featsift.data.kinds import Kind
 from featsift.data.sums import column_sums
 from featsift.errors import InputError, unknown
-from featsift.models.folds import written_out
 from featsift.models.threads import native_threads
 from featsift.results import Scores
 from featsift.scores.distinct import distinct_rows

@@ -15,13 +15,13 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from featsift import parallel
 from featsift.data.dataset import Dataset
+from featsift.data.frequencies import written_out
 from featsift.data.inputs import is_sparse
 from featsift.data.intake import dataset_of
 from featsift.data.picking import as_pandas, column_names, opened, pick_names, pick_positions
 from featsift.data.queries import computed
 from featsift.errors import InputError
 from featsift.models.estimator import task_of
-from featsift.models.folds import written_out
 from featsift.search.choice import Choice
 from featsift.tasks import CLASSIFICATION
 

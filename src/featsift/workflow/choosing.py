@@ -48,7 +48,8 @@ def choose(
     With costs, a good list comes first and is then made cheaper.
     """
     final, *trials = run_trials(crossfit, [search] * (len(crossfit) + 1), goal, room)
-    outcome = _settle(crossfit, final, trials, goal, request)
+    alone = linked_alone(goal.units.candidates(crossfit.data))
+    outcome = _settle(crossfit, final, trials, goal, request, alone)
     if request.thrifty and outcome.signal:
         share = outcome.board.share(request.tolerance)
         share = share if goal.budget is None else STRICT * DEFAULT_TOLERANCE
@@ -56,12 +57,17 @@ def choose(
         found = zip([outcome.kept, *lists], [final, *trials], strict=True)
         searches = [partial(cheapen, kept, trial.order, share) for kept, trial in found]
         final, *trials = run_trials(crossfit, searches, goal, room)
-        outcome = _settle(crossfit, final, trials, goal, request)
+        outcome = _settle(crossfit, final, trials, goal, request, alone)
     return final, trials, outcome
 
 
 def _settle(
-    crossfit: CrossFit, final: Trial, trials: list[Trial], goal: Goal, request: Request
+    crossfit: CrossFit,
+    final: Trial,
+    trials: list[Trial],
+    goal: Goal,
+    request: Request,
+    alone: np.ndarray,
 ) -> Outcome:
     """Choose the size, and score each fold at the size that the others chose."""
 
@@ -72,7 +78,6 @@ def _settle(
     scores = np.transpose([crossfit.values(at([size] * count)) for size in goal.sizes])
     board = Scoreboard(goal.sizes, scores, crossfit.values(at([NOTHING] * count)), crossfit.repeats)
     candidates = goal.units.candidates(crossfit.data)
-    alone = linked_alone(candidates)
     if request.fdr is not None:  # The method holds an error rate of its own.
         signal = len(final.lists[OWN_SIZE]) > len(goal.units.forced)
     else:

@@ -7,10 +7,12 @@ import numpy as np
 from featsift.checks.screen import Screened
 from featsift.checks.units import infer_units
 from featsift.data.dataset import Dataset
+from featsift.data.frequencies import written_out
 from featsift.data.units import Units
 from featsift.errors import InputError, listed
+from featsift.kernels.clusters import FEWEST_UNITS
 from featsift.models.crossfit import CrossFit
-from featsift.models.folds import FoldFits, written_out
+from featsift.models.folds import FoldFits
 from featsift.models.held_out import HeldOut
 from featsift.models.scoring import Metric
 from featsift.records import Estimate, Finding
@@ -19,9 +21,6 @@ from featsift.scores.drift import make_baselines, measure_drift
 from featsift.workflow.estimate import estimate
 from featsift.workflow.second_table import as_seen_by, mismatch
 from featsift.workflow.setting import Setting
-
-# Fewer groups or periods than this have no spread to speak of, so the interval is the rows'.
-FEWEST_UNITS = 6
 
 
 class Holdout:
@@ -87,7 +86,10 @@ class Holdout:
 
 
 def _with_units(later: Dataset, setting: Setting, usable: np.ndarray) -> Dataset:
-    """The test table with its own groups or time, if the first table has any."""
+    """The test table with its own groups or time, if the first table has any.
+
+    A few have no spread to speak of, so the interval is then the rows'.
+    """
     if setting.table.groups is not None or setting.table.time is not None:
         later = infer_units(later, Screened(usable, usable[:0], {}))[0]
     if later.resampler.n_units < FEWEST_UNITS:

@@ -9,9 +9,10 @@ from featsift.checks.findings import examine
 from featsift.checks.screen import Screened
 from featsift.checks.units import infer_units
 from featsift.data.dataset import Dataset
+from featsift.data.frequencies import written_out
 from featsift.data.resampling import Fold, is_count
 from featsift.errors import InputError, require_count
-from featsift.models.folds import held, written_out
+from featsift.models.folds import held
 from featsift.models.learner import Model
 from featsift.records import Finding, Run
 from featsift.search.shortlist import MODEL_CELLS

@@ -63,7 +63,7 @@ class Scoreboard:
         It loses at most one standard error more than was measured against the curve's plateau,
         so a sharp knee is kept, and at least what any larger size has shown.
         """
-        allowed = self.default_tolerance if tolerance is None else tolerance
+        allowed = self._allowed(tolerance)
         lost = self.smooth[-1] - self.smooth
         plateau = lost <= allowed
         measured = self._known[:, plateau].mean(axis=1, keepdims=True) - self._known
@@ -74,7 +74,7 @@ class Scoreboard:
 
     def needed(self, tolerance: float | None) -> int:
         """The smallest size that no larger one has surely beaten by the tolerance."""
-        allowed = self.default_tolerance if tolerance is None else tolerance
+        allowed = self._allowed(tolerance)
         return self.sizes[int(np.argmax(self._shown(SURE, len(self.sizes)) <= allowed))]
 
     def trimmed(self, size: int, linked: int, tolerance: float | None) -> int:
@@ -83,10 +83,13 @@ class Scoreboard:
         The smooth curve rises a little even over noise. So units that are not linked to the
         target alone must add the tolerance, and a standard error besides.
         """
-        allowed = self.default_tolerance if tolerance is None else tolerance
+        allowed = self._allowed(tolerance)
         shown = self._shown(1.0, self.sizes.index(size) + 1)
         enough = zip(self.sizes, shown <= allowed, strict=False)
         return next((own for own, within in enough if within and own >= linked), size)
+
+    def _allowed(self, tolerance: float | None) -> float:
+        return self.default_tolerance if tolerance is None else tolerance
 
     def _shown(self, errors: float, count: int) -> np.ndarray:
         """For the first sizes, the best lead of a larger one of them, less some standard errors."""

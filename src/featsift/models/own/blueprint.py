@@ -11,10 +11,10 @@ import numpy as np
 
 from featsift.data.dataset import Dataset
 from featsift.data.sources import SparseFrameSource
-from featsift.models.design import EVERY_LEVEL, Design
+from featsift.models.design import EVERY_LEVEL, Design, dense
 from featsift.models.own.columns import Columns
 from featsift.models.own.constraints import declare_categories, takes_categories, text_columns
-from featsift.models.own.frames import Field, Frame, dense, fields_of, for_catboost
+from featsift.models.own.frames import Field, Frame, fields_of, for_catboost
 from featsift.models.own.narrowing import depends_on_columns, narrowed
 from featsift.models.own.nesting import (
     cores,

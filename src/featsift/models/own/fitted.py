@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from featsift.errors import InputError
-from featsift.models.design import Design, spreads_of
+from featsift.models.design import Design, dense, spreads_of
 from featsift.models.learner import Predictions
-from featsift.models.own.frames import dense
 from featsift.models.own.nesting import is_lightgbm
 from featsift.models.own.tracing import Core, fitted_cores
 from featsift.models.threads import native_threads

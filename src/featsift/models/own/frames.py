@@ -11,8 +11,8 @@ import numpy as np
 
 from featsift.data.columns import text_of
 from featsift.data.dataset import Dataset
-from featsift.data.inputs import is_sparse
 from featsift.data.kinds import Kind
+from featsift.models.design import dense
 from featsift.models.own.columns import distinct
 
 
@@ -60,10 +60,6 @@ def for_catboost(fields: list[Field], categories: set[int]) -> list[Field]:
         else Field(each.name, "float")
         for j, each in enumerate(fields)
     ]
-
-
-def dense(matrix: Any) -> np.ndarray:
-    return matrix.toarray() if is_sparse(matrix) else matrix
 
 
 @dataclass(frozen=True)
