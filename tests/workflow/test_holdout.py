@@ -145,7 +145,7 @@ def test_a_few_rows_of_numbers_held_as_text_are_numbers():
     assert fs.select(FIRST, "y", test=as_text).estimate.test == expected
 
 
-@pytest.mark.parametrize(("step", "task"), [(1, "regression"), (1.0, None)])
+@pytest.mark.parametrize(("step", "task"), [(1, "regression"), (5, "regression"), (1.0, None)])
 def test_a_target_of_numbered_levels_is_the_same_in_a_file(tmp_path, step, task):
     first, later = (
         table.assign(y=pd.Categorical(step * np.digitize(table.y, [-1, 1]), ordered=bool(task)))

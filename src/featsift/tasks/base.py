@@ -193,11 +193,12 @@ class Task(ABC):
         return replace(self, values=self.numbered_like(first))
 
     def numbered_like(self, first: Task) -> np.ndarray:
-        """The values. Another table may lack some of the grades, and so number them otherwise."""
-        if not self.grades:
+        """The values. Another table may lack some of the grades, or hold them as plain numbers."""
+        if not (self.grades or first.grades):
             return self.values
-        used, codes = np.unique(self.values.astype(int), return_inverse=True)
-        return self._places([self.grades[k] for k in used], first.grades)[codes].astype(float)
+        used, codes = np.unique(self.values, return_inverse=True)
+        names = [self.grades[int(k)] if self.grades else as_written(k) for k in used.tolist()]
+        return self._places(names, first.grades)[codes].astype(float)
 
     def _places(self, names: list[str], known: Sequence[str]) -> np.ndarray:
         """Where the test table's classes or grades stand among those of the first table."""
@@ -262,3 +263,8 @@ def share_explained(losses: np.ndarray, null_losses: np.ndarray, weights: np.nda
         return Scored(np.nan, np.zeros(len(weights)))
     ratio = left.sum() / whole.sum()
     return Scored(float(1 - ratio), (ratio * whole - left) / whole.sum())
+
+
+def as_written(label: object) -> str:
+    """A label as text: 3.0 is "3"."""
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from featsift.errors import InputError, unknown
-from featsift.tasks.base import KINDS, Response, Task
-from featsift.tasks.classification import Classification, as_written, named_class
+from featsift.tasks.base import KINDS, Response, Task, as_written
+from featsift.tasks.classification import Classification, named_class
 from featsift.tasks.count import Count
 from featsift.tasks.regression import Regression
 from featsift.tasks.several import Several

@@ -8,7 +8,7 @@ import numpy as np
 from featsift.errors import InputError
 from featsift.kernels.derivatives import Derivatives, exp
 from featsift.lazy import lazy
-from featsift.tasks.base import Scored, Task
+from featsift.tasks.base import Scored, Task, as_written
 
 TINY = 1e-7
 
@@ -132,11 +132,6 @@ class Classification(Task):
     def summary(self, rows: np.ndarray, weights: np.ndarray) -> list[float]:
         shares = np.bincount(self.codes[rows], weights[rows], self.n_classes)
         return (shares / shares.sum()).round(4).tolist()
-
-
-def as_written(label: object) -> str:
-    """A label as text: 3.0 is "3"."""
-    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
 def named_class(positive: Any, classes: np.ndarray, names: list[str]) -> int:

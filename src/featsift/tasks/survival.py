@@ -10,8 +10,8 @@ from featsift.kernels.compile import kernel
 from featsift.kernels.derivatives import Derivatives, exp
 from featsift.kernels.prefix import earlier_below
 from featsift.lazy import lazy
-from featsift.tasks.base import Response, Scored, Task
-from featsift.tasks.classification import Classification, as_written, named_class
+from featsift.tasks.base import Response, Scored, Task, as_written
+from featsift.tasks.classification import Classification, named_class
 from featsift.tasks.regression import Regression
 
 TIMES_SHOWN = 30
